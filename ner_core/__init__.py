@@ -1,0 +1,25 @@
+"""Named-entity tagging on one machine. The names in `__all__` are the whole public API."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ner_core.corpus.featuriser import Featuriser
+    from ner_core.errors import InputError
+    from ner_core.tagging.tagger import Entity, Tagger
+
+__all__ = ["Entity", "Featuriser", "InputError", "Tagger"]
+
+# Imported on first use, because Beam workers import this package and have no Numba.
+_HOMES = {
+    "Entity": "ner_core.tagging.tagger",
+    "Featuriser": "ner_core.corpus.featuriser",
+    "InputError": "ner_core.errors",
+    "Tagger": "ner_core.tagging.tagger",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

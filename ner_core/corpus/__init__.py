@@ -1,0 +1,1 @@
+"""The stored corpus, its vocabularies, and sentences as numbers."""

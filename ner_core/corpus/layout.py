@@ -1,0 +1,80 @@
+"""The stored corpus: Parquet splits, vocabularies, and a manifest that is written last."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import msgspec
+import pyarrow as pa
+
+from ner_core import storage
+from ner_core.corpus.vocabulary import Kind, Vocabulary
+from ner_core.errors import InputError
+from ner_core.labelled.schemes import Scheme
+from ner_core.text.settings import TextSettings, Unit
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+SENTENCE_SCHEMA = pa.schema(
+    [
+        ("source", pa.string()),
+        ("position", pa.int64()),
+        ("starts_document", pa.bool_()),
+        ("tokens", pa.list_(pa.string())),
+        ("words", pa.list_(pa.string())),
+        ("tags", pa.list_(pa.string())),
+    ]
+)
+
+
+class Split(msgspec.Struct, kw_only=True):
+    files: list[str]  # relative to the corpus, in reading order
+    sentences: int
+    tokens: int
+    entities: dict[str, int]  # by label
+
+
+class Manifest(msgspec.Struct, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    digest: str  # of the sentences and the settings: equal for equal corpora, however they were run
+    text: TextSettings
+    scheme: Scheme
+    min_count: int
+    splits: dict[str, Split]  # train and dev always, test if given
+
+
+def vocabulary_kinds(unit: Unit) -> list[Kind]:
+    return ["words", "chars", "tags", "bigrams"] if unit == "char" else ["words", "chars", "tags"]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    uri: str
+    manifest: Manifest
+
+    @classmethod
+    def open(cls, uri: storage.Location) -> Self:
+        try:
+            manifest = storage.read_record(storage.join(uri, MANIFEST), Manifest, FORMAT_VERSION)
+        except (FileNotFoundError, NotADirectoryError):
+            raise InputError(
+                f"{uri}: not a finished corpus, as it has no {MANIFEST}; make one with `tagmill build-vocab`"
+            ) from None
+        return cls(storage.absolute(uri), manifest)
+
+    def files(self, split: str) -> list[str]:
+        return [storage.join(self.uri, name) for name in self.manifest.splits[split].files]
+
+    def vocabularies(self) -> dict[Kind, Vocabulary]:
+        return {kind: self._vocabulary(kind) for kind in vocabulary_kinds(self.manifest.text.unit)}
+
+    def _vocabulary(self, kind: Kind) -> Vocabulary:
+        uri = storage.join(self.uri, "vocab", f"{kind}.parquet")
+        try:
+            return Vocabulary.from_parquet(kind, storage.read_bytes(uri))
+        except (OSError, KeyError, pa.ArrowException) as error:
+            raise damaged(uri) from error
+
+
+def damaged(uri: str) -> InputError:
+    return InputError(f"{uri}: missing or damaged; make the corpus again with `tagmill build-vocab`")

@@ -1,0 +1,1 @@
+"""Document stores, in whatever format, as documents."""

@@ -1,0 +1,1 @@
+"""Labelled files, in whatever format and tag scheme, as sentences."""

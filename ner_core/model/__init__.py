@@ -1,0 +1,1 @@
+"""A model as data: its configuration, its pretrained vectors and its folder."""

@@ -1,0 +1,1 @@
+"""The PyTorch modules that define every model."""

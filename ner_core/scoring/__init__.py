@@ -1,0 +1,1 @@
+"""Predicted entities against gold ones."""

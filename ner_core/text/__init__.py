@@ -1,0 +1,1 @@
+"""Raw text into tokens and sentences, and tokens into the spellings that a network sees."""

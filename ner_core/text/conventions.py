@@ -1,0 +1,74 @@
+"""Where corpora disagree about tokenising, and how to tell from a corpus's tokens which way it went."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import Self
+
+import msgspec
+
+_LETTER = r"[^\W\d_]"
+_SIGNS = re.compile(
+    rf"""(?P<hyphen_apart>-)
+    |(?P<hyphen_inside>{_LETTER}+(?:-{_LETTER}+)+)
+    |(?P<slash_apart>/)
+    |(?P<slash_inside>{_LETTER}+(?:/{_LETTER}+)+)
+    |(?P<clitic_apart>['’](?:s|re|ve|ll|d|m)|n['’]t)
+    |(?P<clitic_inside>{_LETTER}+['’](?:s|re|ve|ll|d|m|t))
+    |(?P<apostrophe_apart>['’])
+    |(?P<elision_apart>(?:[cdjlmnst]|qu|dell|all|nell|un)['’])
+    |(?P<elision_inside>(?:[cdjlmnst]|qu)['’]{_LETTER}{{2,}})
+    |(?P<sigil_apart>[@\#])
+    |(?P<sigil_inside>[@\#]{_LETTER}\w*)
+    |(?P<abbreviation>(?:{_LETTER}{{1,5}}\.)+)
+    |(?P<full_stop>\.)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_ENOUGH = 10  # sightings, below which a corpus says nothing about a convention
+_MOST_ABBREVIATIONS = 2000
+
+
+class Conventions(msgspec.Struct, frozen=True, kw_only=True):
+    split_hyphens: bool = False  # well - known
+    split_slashes: bool = True  # and / or
+    split_clitics: bool = True  # Ana 's, do n't
+    split_apostrophes: bool = False  # Ana ' s
+    split_elisions: bool = False  # l' Europe
+    split_sigils: bool = False  # @ ana, # Lima
+    split_abbreviations: bool = False  # Dr .
+    abbreviations: tuple[str, ...] = ()  # the corpus's own, beside the common ones
+
+    @classmethod
+    def from_observations(cls, seen: Mapping[str, int]) -> Self:
+        """Decide from the sum of `observe` over the training split."""
+        counts = Counter(seen)
+
+        def splits(sign: str, default: bool, odds: float = 1.0) -> bool:
+            apart, inside = counts[f"{sign}_apart"], counts[f"{sign}_inside"]
+            return default if apart + inside < _ENOUGH else apart > odds * inside
+
+        clitics = counts["clitic_apart"] + counts["clitic_inside"]
+        repeated = [token for token in counts if token.endswith(".") and counts[token] > 1]
+        repeated.sort(key=lambda token: (-counts[token], token))
+        return cls(
+            # A lone hyphen or slash may just be a dash or a separator, so it takes many more of them.
+            split_hyphens=splits("hyphen", default=False, odds=3),
+            split_slashes=splits("slash", default=True, odds=3),
+            split_clitics=splits("clitic", default=True),
+            split_apostrophes=counts["apostrophe_apart"] > _ENOUGH * (clitics + 1),
+            split_elisions=splits("elision", default=False),
+            split_sigils=splits("sigil", default=False),
+            split_abbreviations=counts["full_stop"] > 1000 * (counts["abbreviation"] + 1),
+            abbreviations=tuple(sorted(repeated[:_MOST_ABBREVIATIONS])),
+        )
+
+
+def observe(token_counts: Mapping[str, int]) -> Counter[str]:
+    """Count the signs of each convention among tokens as written. Counts of separate batches add up."""
+    seen: Counter[str] = Counter()
+    for token, count in token_counts.items():
+        if not token.isalnum() and (sign := _SIGNS.fullmatch(token)):
+            seen[str(sign.lastgroup)] += count
+            if sign.lastgroup == "abbreviation":
+                seen[token] += count
+    return seen

@@ -1,0 +1,27 @@
+"""What a network sees of a token. Nothing here changes what the user gets back."""
+
+import re
+import unicodedata
+
+LOWER, UPPER, TITLE, MIXED = range(4)
+
+_DIGIT = re.compile(r"\d")
+_PLAIN_MARKS = str.maketrans("‘’‚‛ʼ“”„‟«»‐‑‒–—―−", "'''''\"\"\"\"\"\"-------")
+
+
+def zero_digits(token: str) -> str:
+    return token if token.isalpha() else _DIGIT.sub("0", token)
+
+
+def capitalisation(token: str) -> int:
+    if token == token.lower():
+        return LOWER
+    if token == token.upper():
+        return UPPER
+    return TITLE if token[0] != token[0].lower() else MIXED
+
+
+def plain(token: str) -> str:
+    """The token without typography: straight quotes, no ligatures, composed accents, nothing invisible."""
+    visible = "".join(character for character in token if unicodedata.category(character) != "Cf")
+    return unicodedata.normalize("NFKC", visible.translate(_PLAIN_MARKS)) or token

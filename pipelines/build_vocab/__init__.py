@@ -1,0 +1,1 @@
+"""Labelled files into a corpus, on Apache Beam."""

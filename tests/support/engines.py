@@ -1,0 +1,1 @@
+"""Fixtures: a Ray cluster and object stores, all on loopback."""

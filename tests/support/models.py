@@ -1,0 +1,1 @@
+"""Fixtures: a toy corpus and a model trained on it."""
