@@ -1,0 +1,38 @@
+"""A few counts that show when text is unlike a model's training data."""
+
+from typing import Self
+
+import msgspec
+
+_ENOUGH_TOKENS = 1000
+
+
+class TextProfile(msgspec.Struct, frozen=True):
+    tokens: int = 0
+    unknown_words: int = 0
+    with_unknown_characters: int = 0
+    with_capitals: int = 0
+
+    def __add__(self, other: Self) -> Self:
+        pairs = zip(msgspec.structs.astuple(self), msgspec.structs.astuple(other), strict=True)
+        return type(self)(*map(sum, pairs))
+
+    def warnings(self, expected: Self) -> list[str]:
+        if self.tokens < _ENOUGH_TOKENS or not expected.tokens:
+            return []
+        words, characters, capitals = self._shares()
+        usual_words, usual_characters, usual_capitals = expected._shares()
+        signs = [
+            ("are unknown words", words, usual_words, words > usual_words + 0.25),
+            ("hold unknown characters", characters, usual_characters, characters > usual_characters + 0.1),
+            ("hold a capital", capitals, usual_capitals, usual_capitals > 0.05 and capitals < 0.01),
+        ]
+        return [
+            f"the text is unlike the training data, so accuracy may be lower: {share:.0%} of its tokens "
+            f"{sign}, against {usual:.0%} there"
+            for sign, share, usual, is_far in signs
+            if is_far
+        ]
+
+    def _shares(self) -> list[float]:
+        return [count / self.tokens for count in msgspec.structs.astuple(self)[1:]]

@@ -1,0 +1,98 @@
+"""Raw texts into tokens and sentences with exact offsets. Python sees only the distinct strings."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+
+from ner_core.text.sentences import sentence_starts
+from ner_core.text.settings import TextSettings
+from ner_core.text.words import splitter_for
+
+_SPACES = np.array([code for code in range(0x3001) if chr(code).isspace() or code < 0x20])
+
+
+@dataclass
+class Tokens:
+    starts: np.ndarray  # [tokens] code points within the token's own text
+    ends: np.ndarray
+    words: list[str]  # the distinct tokens
+    word_index: np.ndarray  # [tokens] into `words`
+    sentence_bounds: np.ndarray  # [sentences + 1] into the tokens
+    document_bounds: np.ndarray  # [texts + 1] into the tokens
+
+
+def tokenise(texts: Sequence[str], settings: TextSettings) -> Tokens:
+    block = "\n".join([*texts, ""])
+    codes = np.frombuffer(block.encode("utf-32-le", "surrogatepass"), np.uint32)
+    is_solid = np.isin(codes, _SPACES, invert=True, kind="table")
+    if settings.unit == "char":
+        starts = _visible(codes, is_solid)
+        ends = starts + 1
+    else:
+        starts, ends = _word_edges(block, codes, is_solid, settings)
+
+    text_starts = np.cumsum([0, *(len(text) + 1 for text in texts)])
+    document_bounds = np.searchsorted(starts, text_starts)
+    if not len(starts):
+        return Tokens(starts, ends, [], starts, np.zeros(1, np.int64), document_bounds)
+    documents = np.repeat(np.arange(len(texts)), np.diff(document_bounds))
+    words, word_index = _distinct(block, codes, starts, ends)
+    opens = sentence_starts(
+        codes, starts, ends, words, word_index, documents, settings.conventions.split_abbreviations
+    )
+    shift = text_starts[documents]
+    sentence_bounds = np.r_[np.flatnonzero(opens), len(starts)]
+    return Tokens(starts - shift, ends - shift, words, word_index, sentence_bounds, document_bounds)
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """`range(start, start + length)` for each pair, end to end."""
+    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+
+
+def _visible(codes: np.ndarray, is_solid: np.ndarray) -> np.ndarray:
+    present = np.flatnonzero(np.bincount(codes)).tolist()
+    invisible = np.array([code for code in present if unicodedata.category(chr(code)) == "Cf"], np.int64)
+    return np.flatnonzero(is_solid & ~np.isin(codes, invisible))
+
+
+def _word_edges(
+    block: str, codes: np.ndarray, is_solid: np.ndarray, settings: TextSettings
+) -> tuple[np.ndarray, np.ndarray]:
+    """Split at spaces, then split again the few chunks that hold more than ASCII letters."""
+    starts, ends = np.flatnonzero(np.diff(is_solid, prepend=False)).reshape(-1, 2).T
+    is_mixed = np.logical_or.reduceat(is_solid & ((codes | 0x20) - ord("a") >= 26), starts)
+    if not is_mixed.any():
+        return starts, ends
+    chunks, chunk_index = _distinct(block, codes, starts[is_mixed], ends[is_mixed])
+    edges = list(map(splitter_for(settings.conventions).edges, chunks))
+    counts = np.fromiter(map(len, edges), np.int64, len(edges))
+    offsets = np.fromiter(chain.from_iterable(edges), np.int64)
+    picked = ranges((np.cumsum(counts) - counts)[chunk_index], counts[chunk_index])
+    pieces = offsets[picked] + np.repeat(starts[is_mixed], counts[chunk_index])
+    return np.sort(np.r_[starts[~is_mixed], pieces[0::2]]), np.sort(np.r_[ends[~is_mixed], pieces[1::2]])
+
+
+def _distinct(
+    block: str, codes: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> tuple[list[str], np.ndarray]:
+    """Dictionary-encode slices of the block: the distinct strings, and which one each slice is."""
+    byte_offsets = np.column_stack([starts, ends]).ravel() * codes.itemsize
+    slices_and_gaps = pa.Array.from_buffers(
+        pa.large_binary(), len(byte_offsets) - 1, [None, pa.py_buffer(byte_offsets), pa.py_buffer(codes)]
+    )
+    encoded = slices_and_gaps.take(arrow_integers(np.arange(0, len(byte_offsets), 2))).dictionary_encode()
+    index = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(starts)).astype(np.int64)
+    example = np.empty(len(encoded.dictionary), np.int64)
+    example[index] = np.arange(len(index))
+    spans = zip(starts[example].tolist(), ends[example].tolist(), strict=True)
+    return [block[start:end] for start, end in spans], index
+
+
+def arrow_integers(values: np.ndarray) -> pa.Array:
+    """`pa.array` would import pandas, which takes longer than a short run's whole work."""
+    return pa.Array.from_buffers(pa.int64(), len(values), [None, pa.py_buffer(values)])
