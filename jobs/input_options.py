@@ -1,0 +1,73 @@
+"""The options that say how input is read, shared by the commands that read it."""
+
+import argparse
+
+from ner_core.documents.document import DocumentOptions
+from ner_core.labelled.layout import FORMATS, SCHEMES, ReadOptions
+
+
+def add_labelled_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group(
+        "reading labelled files", "Each is worked out from the file unless given."
+    )
+    group.add_argument("--input-format", choices=FORMATS, type=str.lower, help="the kind of file")
+    group.add_argument(
+        "--input-scheme", choices=SCHEMES, type=str.lower, help="the scheme of the file's tags"
+    )
+    column = "a name, or a number counted from 1"
+    group.add_argument("--token-column", metavar="COLUMN", help=f"where the tokens or the text are: {column}")
+    group.add_argument("--tag-column", metavar="COLUMN", help=f"where the tags or the spans are: {column}")
+    group.add_argument(
+        "--sentence-column", metavar="COLUMN", help=f"where a table numbers sentences: {column}"
+    )
+    group.add_argument(
+        "--tag-names", metavar="O,B-PER,…", help="what the tags 0, 1, … mean, in a file that does not say"
+    )
+    _add_encoding(group)
+
+
+def labelled_options(arguments: argparse.Namespace) -> ReadOptions:
+    return ReadOptions(
+        encoding=arguments.encoding,
+        format=arguments.input_format,
+        scheme=arguments.input_scheme,
+        token_column=arguments.token_column,
+        tag_column=arguments.tag_column,
+        sentence_column=arguments.sentence_column,
+        tag_names=tuple(arguments.tag_names.split(",")) if arguments.tag_names else (),
+    )
+
+
+def add_document_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading documents")
+    group.add_argument(
+        "--text-column", default="text", metavar="COLUMN", help="a name or a dotted path (default: text)"
+    )
+    group.add_argument(
+        "--id-column",
+        metavar="COLUMN",
+        help="default: id where there is one, otherwise the file and position",
+    )
+    group.add_argument(
+        "--keep",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="copy this column to the output; repeatable",
+    )
+    _add_encoding(group)
+
+
+def document_options(arguments: argparse.Namespace) -> DocumentOptions:
+    return DocumentOptions(
+        text_column=arguments.text_column,
+        id_column=arguments.id_column,
+        keep=tuple(dict.fromkeys(arguments.keep)),
+        encoding=arguments.encoding,
+    )
+
+
+def _add_encoding(group: argparse._ArgumentGroup) -> None:
+    group.add_argument(
+        "--encoding", default="utf-8", help="such as cp1252, gb18030 or utf-16 (default: utf-8)"
+    )

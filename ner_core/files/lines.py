@@ -1,0 +1,54 @@
+"""The lines of a byte range, in bounded memory, and their numbers on demand."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from ner_core.files.listing import StoredFile, describe_file
+from ner_core.files.streams import CHUNK_BYTES, LARGEST_RECORD, Source, open_bytes
+
+
+def skip_line(source: Source) -> int:
+    """Move past the next line break, however far off, and return the distance."""
+    skipped = 0
+    while piece := source.stream.readline(CHUNK_BYTES):
+        skipped += len(piece)
+        if piece.endswith(b"\n"):
+            break
+    return skipped
+
+
+def seek_line(source: Source, offset: int) -> int:
+    """Move to the first line that starts at or after `offset`, and return where that is."""
+    if offset <= source.origin:
+        return source.origin
+    source.stream.seek(offset - 1)
+    return offset - 1 + skip_line(source)
+
+
+def lines_between(source: Source, start: int, end: int | None) -> Iterator[tuple[int, bytes | None]]:
+    """The offset and content of each line that starts in the range. One past the size limit is None."""
+    position = seek_line(source, start)
+    while (end is None or position < end) and (line := source.stream.readline(LARGEST_RECORD + 1)):
+        fits = len(line) <= LARGEST_RECORD
+        yield position, line if fits else None
+        position += len(line) if fits or line.endswith(b"\n") else len(line) + skip_line(source)
+
+
+def lines_before(uri: str, offset: int) -> int:
+    """Count line breaks before `offset` in a plain file, going on from the nearest earlier count."""
+    counts = _counts_so_far(describe_file(uri))
+    position = max(known for known in counts if known <= offset)
+    count = counts[position]
+    with open_bytes(uri) as stream:
+        stream.seek(position)
+        while chunk := stream.read(min(CHUNK_BYTES, offset - position)):
+            count += chunk.count(b"\n")
+            position += len(chunk)
+    counts[offset] = count
+    return count
+
+
+@lru_cache(maxsize=16)
+def _counts_so_far(file: StoredFile) -> dict[int, int]:
+    """Without this memory, a fault in every slice of a large file would take quadratic time to report."""
+    return {0: 0}

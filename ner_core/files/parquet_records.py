@@ -1,0 +1,63 @@
+"""Parquet files, a batch at a time. Arrow is imported late, since most commands start without it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from ner_core.errors import InputError
+from ner_core.files.records import Record
+from ner_core.files.streams import CHUNK_BYTES, WRONG_ENCODING, is_store_failure, open_bytes
+from ner_core.files.wording import RecordError, error_at
+
+SUFFIXES = (".parquet", ".pq", ".parq")
+MAGIC = b"PAR1"
+
+_BATCH_BYTES = 4 << 20
+_MOST_BATCH_ROWS = 256
+
+
+@contextmanager
+def open_parquet(uri: str) -> Iterator[Any]:
+    import shutil
+    import tempfile
+
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with open_bytes(uri) as stream, tempfile.SpooledTemporaryFile(_BATCH_BYTES) as unpacked:
+            if not stream.seekable():  # compressed as a whole, while the index is at the end
+                shutil.copyfileobj(stream, unpacked)
+            # Without a buffer size, Arrow would load a whole row group, which can be the whole file.
+            yield pq.ParquetFile(
+                stream if stream.seekable() else unpacked, buffer_size=CHUNK_BYTES, pre_buffer=False
+            )
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        if isinstance(error, InputError) or is_store_failure(error):
+            raise
+        raise error_at(uri, None, f"is not a whole Parquet file ({error}); copy it again") from error
+
+
+def read_parquet(
+    file: Any, columns: Sequence[str], start: int = 0, end: int | None = None
+) -> Iterator[Record]:
+    """The rows of the row groups from `start` to `end`. A row's line is its number, from 1."""
+    groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
+    position = sum(group.num_rows for group in groups[:start])
+    for index, group in list(enumerate(groups))[start:end]:
+        rows = min(_MOST_BATCH_ROWS, 1 + _BATCH_BYTES * group.num_rows // (group.total_byte_size + 1))
+        for batch in file.iter_batches(rows, row_groups=[index], columns=columns, use_threads=False):
+            for value in _rows(batch):
+                yield Record(position, value, partial(int, position + 1))
+                position += 1
+
+
+def _rows(batch: Any) -> list[Any]:
+    try:
+        return batch.to_pylist(maps_as_pydicts="lossy")
+    except (ValueError, OverflowError) as error:
+        if batch.num_rows > 1:
+            return [row for index in range(batch.num_rows) for row in _rows(batch.slice(index, 1))]
+        is_text = isinstance(error, UnicodeDecodeError)
+        return [RecordError(WRONG_ENCODING if is_text else f"a value cannot be read ({error}); mend the row")]

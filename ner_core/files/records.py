@@ -1,0 +1,46 @@
+"""One record of a JSON, CSV or Parquet file, and how a column's name finds a value in it."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from ner_core.files.wording import RecordError, listed, quoted
+
+MISSING: Any = object()
+
+
+class Record(NamedTuple):
+    position: int  # the byte offset in JSON Lines, otherwise the number of records before it
+    value: Any  # a RecordError if it could not be parsed
+    line: Callable[[], int]  # asked only for a message: in the middle of a file, it takes counting
+
+
+@lru_cache(maxsize=4096)
+def plain_name(name: str) -> str:
+    """What is left of a column's name without letter case, padding and the way its words are joined."""
+    return re.sub(r"[\s_\-\ufeff\u200b]+", "", name).casefold()
+
+
+def match_name(wanted: str, names: Iterable[str]) -> str | None:
+    matches = [name for name in names if plain_name(name) == plain_name(wanted)]
+    if len(matches) > 1:
+        if matches.count(wanted) == 1:
+            return wanted
+        raise RecordError(f"the columns {listed(matches)} could each be {quoted(wanted)}; rename all but one")
+    return matches[0] if matches else None
+
+
+def look_up(value: Any, path: str) -> Any:
+    """The value under a name or a dotted path such as `pages.0.body`, or MISSING."""
+    if isinstance(value, dict):
+        if path in value:
+            return value[path]
+        if (name := match_name(path, value)) is not None:
+            return value[name]
+    elif isinstance(value, list) and re.fullmatch("[0-9]{1,9}", path):
+        return value[int(path)] if int(path) < len(value) else MISSING
+    first, dot, rest = path.partition(".")
+    if not dot or (inner := look_up(value, first)) is MISSING:
+        return MISSING
+    return None if inner is None else look_up(inner, rest)

@@ -1,0 +1,167 @@
+"""CSV and TSV files as rows of cells. A badly quoted row costs that row alone."""
+
+import csv
+import io
+import re
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from ner_core.files.records import Record
+from ner_core.files.streams import LARGEST_RECORD, TOO_LARGE, WRONG_ENCODING, Source, suffix_of
+from ner_core.files.wording import RecordError, error_at
+
+SUFFIXES = (".csv", ".tsv", ".tab")
+SEPARATORS = ("\t", ",", ";", "|")
+
+_HEADER_WITHIN = 50  # lines
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_BAD_QUOTES = 'a quoted cell is not closed properly; close it, and write each " inside it as ""'
+
+csv.field_size_limit(LARGEST_RECORD)
+
+
+class Header(NamedTuple):
+    separator: str
+    line: int
+    names: list[str]
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    """The cells of one line that is taken on its own, leniently."""
+    return next(
+        csv.reader([line.replace("\r", "").replace("\n", "")], delimiter=separator, skipinitialspace=True)
+    )
+
+
+def find_header(source: Source, is_header: Callable[[list[str]], bool]) -> Header | None:
+    """The first row that passes, below any title, and the separator that gives it most columns."""
+    separators = SEPARATORS if suffix_of(source.uri) != ".csv" else (",", *SEPARATORS)
+    found: list[Header] = []
+    for number, line in enumerate(source.head.splitlines()[:_HEADER_WITHIN], 1):
+        text = line.decode(errors="surrogateescape")
+        headers = [Header(separator, number, split_line(text, separator)) for separator in separators]
+        if passing := [header for header in headers if is_header([name.strip() for name in header.names])]:
+            found.append(max(passing, key=lambda header: len(header.names)))
+            if _named_count(found[-1]) > 1:
+                break
+    # A title can be the very word that we look for; a wider header right below it is the real one.
+    if len(found) > 1 and found[-1].line - found[0].line <= 2:
+        return found[-1]
+    return found[0] if found else None
+
+
+def _named_count(header: Header) -> int:
+    return sum(bool(name.strip()) for name in header.names)
+
+
+def read_table(source: Source, header: Header) -> Iterator[Record]:
+    """The rows below the header as dictionaries. A short row lacks its last names."""
+    names = [name.strip() for name in header.names]
+    while not names[-1]:
+        names.pop()
+    position = 0
+    for line, cells in read_rows(source, header.separator, header.line, len(header.names)):
+        value: object = cells
+        if isinstance(cells, list):
+            if not any(map(str.strip, cells)) or cells == header.names:  # joined files repeat the header
+                continue
+            value = dict(zip(names, cells, strict=False))
+            if any(map(str.strip, cells[len(header.names) :])):
+                value = RecordError(
+                    f"the row has {len(cells)} cells and the header {len(header.names)}; "
+                    f"put quotes around a cell that holds {header.separator!r}"
+                )
+        yield Record(position, value, partial(int, line))
+        position += 1
+
+
+def read_rows(
+    source: Source, separator: str, skip: int, width: int, *, quoting: bool = True
+) -> Iterator[tuple[int, list[str] | RecordError]]:
+    """Each row after the first `skip` lines, with the line on which it starts."""
+    lines = _Lines(source)
+    for _ in range(skip):
+        next(lines, None)
+    rows = csv.reader(
+        lines,
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
+        skipinitialspace=_pads_cells(source, separator),
+        strict=True,
+    )
+    while True:
+        line = lines.start_row()
+        cells: list[str] | RecordError | None
+        try:
+            if (cells := next(rows, None)) is None:
+                return
+        except csv.Error:
+            cells = RecordError(_BAD_QUOTES)
+        except RecordError as error:
+            cells = error
+        if lines.row and (isinstance(cells, RecordError) or _is_unquoted(lines.row, cells, separator, width)):
+            lines.keep_first_only()
+            text = lines.row[0].rstrip("\r\n")
+            if separator == "\t" and text.count("\t") == width - 1:
+                cells = text.split("\t")
+            elif isinstance(cells, list):
+                cells = [text]
+        yield line, RecordError(WRONG_ENCODING) if any(map(_UNDECODED.search, lines.row)) else cells
+
+
+def _pads_cells(source: Source, separator: str) -> bool:
+    """Whether spaces follow the separators, as typed by hand. Otherwise they belong to the text."""
+    first = next((line for line in source.head.splitlines() if separator.encode() in line), b"")
+    return first.count(separator.encode() + b" ") == first.count(separator.encode()) > 0
+
+
+def _is_unquoted(lines: list[str], cells: list[str], separator: str, width: int) -> bool:
+    """Whether the first line is a whole row, in which quotes or separators are just text."""
+    if width == 1:
+        return len(cells) > 1 and len(lines) == 1 and bool(cells[-1])
+    return separator == "\t" and len(lines) > 1 and all(line.count("\t") == width - 1 for line in lines)
+
+
+class _Lines:
+    """Feeds the CSV parser, and takes back the lines that an unclosed quote swallowed."""
+
+    def __init__(self, source: Source) -> None:
+        self._uri = source.uri
+        self._text = io.TextIOWrapper(source.stream, "utf-8", "surrogateescape", newline="")
+        self._returned: deque[str] = deque()
+        self._returned_count = 0
+        self._number = 0
+        self._row_size = 0
+        self.row: list[str] = []
+
+    def start_row(self) -> int:
+        self.row, self._row_size = [], 0
+        return self._number + 1
+
+    def keep_first_only(self) -> None:
+        swallowed, self.row = self.row[1:], self.row[:1]
+        self._returned.extendleft(reversed(swallowed))
+        self._returned_count += len(swallowed)
+        self._number -= len(swallowed)
+        if self._returned_count > 10 * (self._number + len(self._returned)):  # it would take quadratic time
+            raise error_at(self._uri, self._number, _BAD_QUOTES)
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        if self._row_size > LARGEST_RECORD:
+            raise RecordError(TOO_LARGE)
+        line = self._returned.popleft() if self._returned else self._text.readline(LARGEST_RECORD + 1)
+        if not line:
+            raise StopIteration
+        self._number += 1
+        if len(line) > LARGEST_RECORD:
+            while line and not line.endswith(("\n", "\r")):
+                line = self._text.readline(1 << 20)
+            raise RecordError(TOO_LARGE)
+        self.row.append(line)
+        self._row_size += len(line)
+        return line
