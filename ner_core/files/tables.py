@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -33,6 +34,12 @@ def split_line(line: str, separator: str) -> list[str]:
     return next(
         csv.reader([line.replace("\r", "").replace("\n", "")], delimiter=separator, skipinitialspace=True)
     )
+
+
+def split_lines(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    """The rows of a sample, leniently, up to the first that cannot be parsed."""
+    with suppress(csv.Error):
+        yield from csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
 def find_header(source: Source, is_header: Callable[[list[str]], bool]) -> Header | None:

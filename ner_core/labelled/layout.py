@@ -11,7 +11,7 @@ SCHEMES = ("io", "iob1", "iob2", "ioe", "iobes", "bilou", "bmes")
 
 # How a cell writes a tag: B-PER, PER-B, PER, B, (PER* or SpaceAfter=No|NER=B-PER.
 Notation = Literal["prefix", "suffix", "type only", "prefix only", "brackets", "features"]
-Shape = Literal["token rows", "token lists", "token objects", "character spans"]
+Shape = Literal["token rows", "token lists", "character spans"]
 
 _SEPARATOR_NAMES = {" ": "spaces", "\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 
@@ -49,7 +49,7 @@ class Columns(msgspec.Struct, frozen=True, kw_only=True):
     header: tuple[str, ...] = ()
     skipped_lines: int = 0  # the header, and any title above it
     quoted: bool = False
-    decoration: Literal["language prefix", "position suffix"] | None = None  # en:Ana, 科0
+    language_prefix: bool = False  # en:Ana
 
 
 class Fields(msgspec.Struct, frozen=True, kw_only=True):
@@ -57,6 +57,8 @@ class Fields(msgspec.Struct, frozen=True, kw_only=True):
 
     content: str  # the path of the tokens or the text
     labels: str  # the path of the tags or the spans
+    by_character: bool = False  # each character of the text is a token
+    first_position: int = 0
     separator: str = ""  # of a table, as are the next two
     header: tuple[str, ...] = ()
     header_line: int = 0
@@ -78,7 +80,7 @@ class Layout(msgspec.Struct, frozen=True, kw_only=True):
             parts = [
                 f"{kind} split by {_SEPARATOR_NAMES[columns.separator]}",
                 f"tokens in {_column(columns, columns.token)}"
-                + (f" without their {columns.decoration}" if columns.decoration else ""),
+                + (" without their language prefix" if columns.language_prefix else ""),
                 f"tags in {_column(columns, columns.tag)}",
             ]
             if columns.sentence is not None:

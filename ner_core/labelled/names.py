@@ -1,0 +1,35 @@
+"""What columns and fields are usually called, likeliest first, in the form that `plain_name` gives."""
+
+from collections.abc import Iterable, Sequence
+
+from ner_core.files.records import match_name, plain_name
+from ner_core.files.wording import RecordError, listed, quoted
+
+TOKENS = ("tokens", "token", "words", "word", "form", "chars", "char", "character", "orth", "strwords")
+TEXT = ("text", "content", "sentence", "fulltext", "data", "document", "body")
+TAGS = (
+    *("nertags", "nertag", "ner", "nerlabels", "nerlabel", "ne", "netag", "tags", "tag", "labels", "label"),
+    *("entity", "entities", "bio", "biotag", "biotags", "iob", "iobtag", "iob2", "wordlabels"),
+)
+SPANS = ("label", "labels", "entities", "spans", "annotations", "completions", "ner", "ents", "annotation")
+SENTENCE = (
+    *("sentence#", "sentenceid", "sentid", "sentenceidx", "sentenceindex", "sentencenumber", "sentenceno"),
+    *("sentencenum", "sentno", "sentnum", "sentidx", "sid", "sent", "sentence"),
+)
+DOCUMENT = ("docid", "documentid", "document#", "articleid", "doc", "document")
+
+
+def usual(names: Iterable[str], known: Sequence[str]) -> str | None:
+    """The name among `names` that comes first in `known`."""
+    present = {plain_name(name): name for name in reversed(list(names))}
+    return next((present[name] for name in known if name in present), None)
+
+
+def named_column(wanted: str, option: str, header: Sequence[str], width: int) -> int:
+    """The index of the column that the user gave by name or by number."""
+    if (name := match_name(wanted, header)) is not None:
+        return header.index(name)
+    if wanted.isdecimal() and len(wanted) < 10 and 1 <= int(wanted) <= width:
+        return int(wanted) - 1
+    choices = f"one of {listed(header)}, or " if header else ""
+    raise RecordError(f"there is no column {quoted(wanted)}; give {option} {choices}a number from 1 to {width}")

@@ -1,0 +1,63 @@
+"""The one reader of labelled files: `detect` decides how a file reads, and `read` reads it."""
+
+import re
+from collections.abc import Iterator
+
+from ner_core.files import json_records, parquet_records
+from ner_core.files.streams import Source, open_bytes, open_text, suffix_of
+from ner_core.labelled.conll import ConllReader
+from ner_core.labelled.guess_columns import guess_columns
+from ner_core.labelled.guess_fields import guess_json, guess_parquet, guess_table, header_of_records
+from ner_core.labelled.layout import Layout, ReadOptions
+from ner_core.labelled.notes import Notes
+from ner_core.labelled.records import read_records
+from ner_core.labelled.sentence import Sentence
+from ner_core.labelled.spreadsheet import read_spreadsheet
+
+__all__ = ["Layout", "ReadOptions", "detect", "read"]
+
+# More than a bracket, because a CoNLL file may begin with one as a token.
+_JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*(\[\s*){1,3}"[^\n]*",\s*["{]')
+
+
+def detect(uri: str, options: ReadOptions = ReadOptions()) -> Layout:  # noqa: B008 (it is immutable)
+    """Decide the format, columns and scheme from the head of the file."""
+    if options.format == "parquet" or (options.format is None and _is_parquet(uri)):
+        return guess_parquet(uri, options)
+    with open_text(uri, options.encoding, by_line=True) as source:
+        if options.format == "json" or (options.format is None and _is_json(source)):
+            return guess_json(source, options)
+        if options.format != "conll" and (header := header_of_records(source, options)):
+            return guess_table(source, header, options)
+        return guess_columns(source, options)
+
+
+def read(layout: Layout, notes: Notes, start: int = 0, end: int | None = None) -> Iterator[Sentence]:
+    """The sentences of a file, with its drops and repairs added to `notes`.
+
+    If the layout is splittable, the ranges of any partition of the file's bytes together give
+    exactly what one whole read gives.
+    """
+    if not layout.splittable:
+        if start:
+            return
+        end = None
+    if layout.fields:
+        yield from read_records(layout, layout.fields, notes, start, end)
+    elif layout.columns:
+        with open_text(layout.uri, layout.encoding, by_line=True) as source:
+            if layout.format == "conll":
+                yield from ConllReader(source, layout, layout.columns, notes).read(start, end)
+            else:
+                yield from read_spreadsheet(source, layout, layout.columns, notes)
+
+
+def _is_parquet(uri: str) -> bool:
+    if suffix_of(uri) in parquet_records.SUFFIXES:
+        return True
+    with open_bytes(uri) as stream:
+        return stream.peek().startswith(parquet_records.MAGIC + b"\x15")
+
+
+def _is_json(source: Source) -> bool:
+    return suffix_of(source.uri) in json_records.SUFFIXES or bool(_JSON_START.match(source.head[:4096]))

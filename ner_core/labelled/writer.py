@@ -1,0 +1,35 @@
+"""Labelled files written again in the two plainest formats, which read back the same."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from ner_core.files.wording import error_at, quoted
+from ner_core.labelled.layout import Layout
+from ner_core.labelled.notes import Notes
+from ner_core.labelled.reader import read
+from ner_core.labelled.rows import kind_of
+from ner_core.labelled.sentence import Sentence
+
+_MARKER = "-DOCSTART-\tO\n\n"
+_NOT_A_CELL = re.compile(r"[\t\r\n]|\A .|. \Z")
+
+
+def written(layouts: Sequence[Layout], to: str, notes: Notes) -> Iterator[str]:
+    """The text of each sentence in turn, as `jsonl` or `conll`."""
+    is_first = True
+    for layout in layouts:
+        for sentence in read(layout, notes):
+            if to == "jsonl":
+                yield json.dumps({"tokens": sentence.tokens, "tags": sentence.tags}, ensure_ascii=False) + "\n"
+            else:
+                yield _MARKER * (sentence.starts_document and not is_first) + _columns(sentence, layout.uri)
+            is_first = False
+
+
+def _columns(sentence: Sentence, uri: str) -> str:
+    lines = [f"{token}\t{tag}\n" for token, tag in zip(sentence.tokens, sentence.tags, strict=True)]
+    for token, line in zip(sentence.tokens, lines, strict=True):
+        if not token.isalnum() and (_NOT_A_CELL.search(token) or kind_of(line)):
+            raise error_at(uri, None, f"CoNLL columns cannot hold the token {quoted(token)}; use --to jsonl")
+    return "".join(lines) + "\n"
