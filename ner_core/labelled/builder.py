@@ -78,7 +78,9 @@ class SentenceBuilder:
             if not token:
                 self._note("empty tokens dropped", line_of, index)
         spans = [(kept_before[start], kept_before[end], label) for start, end, label in spans_of(tags)]
-        return list(filter(None, tokens)), tags_of((span for span in spans if span[0] < span[1]), kept_before[-1])
+        return list(filter(None, tokens)), tags_of(
+            (span for span in spans if span[0] < span[1]), kept_before[-1]
+        )
 
     def _note(self, reason: str, line_of: Callable[[int], int], index: int) -> None:
         self._notes.add(reason, self._layout.uri, partial(line_of, index))

@@ -72,6 +72,7 @@ class ConllReader:
                         if sentence := self._builder.build(tokens, tags, line_of):
                             sentence.position, sentence.text = first_position, text
                             sentence.starts_document = starts_document
+                            sentence.line = 0 if self._start else line_of(0)
                             yield sentence
                         tokens, tags, gaps, starts_document, text = [], [], [], False, None
                     if position >= stop:

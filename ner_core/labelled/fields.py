@@ -64,7 +64,9 @@ def _cell_value(cell: str) -> Any:
         return parse_json(printed)
     except RecordError:
         if len(printed) > _LONGEST_PRINTED_LIST:
-            raise RecordError(f"the cell {quoted(printed)} is too long for a Python list; write JSON") from None
+            raise RecordError(
+                f"the cell {quoted(printed)} is too long for a Python list; write JSON"
+            ) from None
     try:
         # NumPy prints no commas, and Python would join its strings into one.
         if not _QUOTED_ITEM.sub("", printed).strip("[], \r\n"):

@@ -36,7 +36,9 @@ def guess_columns(source: Source, options: ReadOptions) -> Layout:
     texts = [(number, text) for number, text in texts if text[0] != "#" or "\t" in text[:2]] or texts
     if not texts:
         if not is_whole_file:
-            raise error_at(source.uri, 1, "the file begins with no tokens; remove the comments or blank lines")
+            raise error_at(
+                source.uri, 1, "the file begins with no tokens; remove the comments or blank lines"
+            )
         return Layout(uri=source.uri, format="conll", shape="token rows")
     separator = max(_SEPARATORS[options.format], key=lambda sign: _fitness(texts, sign, options))
     rows = [_Row(number, cells_of(text, separator)) for number, text in texts]
@@ -120,10 +122,18 @@ def _is_quoted(uri: str, rows: list[_Row]) -> bool:
 
 def _header(uri: str, rows: list[_Row], separator: str, options: ReadOptions) -> _Row:
     """The row that names the columns, or an empty one at line 0."""
-    asked = {plain_name(name) for name in (options.tag_column, options.token_column) if name and not name.isdigit()}
-    readings = [as_tags(column, options.tag_names) for column in _transposed([row.cells for row in rows[:500]])]
-    tagged = [reading for reading in readings if is_tag_column(reading) and reading.style.notation != "type only"]
-    first_tagged = next((index for index in range(len(rows[:500])) if any(r.tags[index] for r in tagged)), None)
+    asked = {
+        plain_name(name) for name in (options.tag_column, options.token_column) if name and not name.isdigit()
+    }
+    readings = [
+        as_tags(column, options.tag_names) for column in _transposed([row.cells for row in rows[:500]])
+    ]
+    tagged = [
+        reading for reading in readings if is_tag_column(reading) and reading.style.notation != "type only"
+    ]
+    first_tagged = next(
+        (index for index in range(len(rows[:500])) if any(r.tags[index] for r in tagged)), None
+    )
     above = rows[: _HEADER_WITHIN if first_tagged is None else min(first_tagged, _HEADER_WITHIN)]
     for row in reversed(above) if tagged else above:
         cells = {plain_name(cell) for cell in row.cells}
@@ -133,8 +143,12 @@ def _header(uri: str, rows: list[_Row], separator: str, options: ReadOptions) ->
     # In a spreadsheet, words above the tags are their heading, in whatever language.
     if tagged and above and (separator not in " \t" or suffix_of(uri) in tables.SUFFIXES):
         cells = above[-1].cells
-        headings = [cells[index] for index in range(len(cells)) if index < len(readings) and readings[index] in tagged]
-        if headings and all(re.match(r"\s*[^\W\d_]{2}", cell) and cell not in tagged[0].types for cell in headings):
+        headings = [
+            cells[index] for index in range(len(cells)) if index < len(readings) and readings[index] in tagged
+        ]
+        if headings and all(
+            re.match(r"\s*[^\W\d_]{2}", cell) and cell not in tagged[0].types for cell in headings
+        ):
             return above[-1]
     return _Row(0, [])
 
@@ -142,7 +156,9 @@ def _header(uri: str, rows: list[_Row], separator: str, options: ReadOptions) ->
 class _Table:
     """The sample below the header, by column."""
 
-    def __init__(self, rows: list[list[str]], header: list[str], separator: str, options: ReadOptions) -> None:
+    def __init__(
+        self, rows: list[list[str]], header: list[str], separator: str, options: ReadOptions
+    ) -> None:
         self._options = options
         self._header = header
         self._example = separator.join(rows[0])
@@ -159,7 +175,11 @@ class _Table:
         if tag is None and len(self.columns) > 1:
             token = self._asked(self._options.token_column, "--token-column")
             token = self._named(names.TOKENS) if token is None else token
-            if token is None and len(self.columns) == 2 and self._readings[1].valid >= self._readings[0].valid:
+            if (
+                token is None
+                and len(self.columns) == 2
+                and self._readings[1].valid >= self._readings[0].valid
+            ):
                 token = 0  # the usual order settles a token such as B-52
             candidates = {index: reading for index, reading in enumerate(self._readings) if index != token}
             tag = choose_tags(candidates, is_whole_file)
@@ -184,8 +204,12 @@ class _Table:
         for is_unlikely in (
             lambda index: not any(self.columns[index]),
             lambda index: _is_numeric(self.columns[index]) or _is_in_runs(self.columns[index]),
-            lambda index: self._readings[index].valid == len(self.columns[index]) and self._is_prefixed(index),
-            lambda index: 3 * variety[index] < max(variety[other] for other in others) > 200,  # parts of speech
+            lambda index: (
+                self._readings[index].valid == len(self.columns[index]) and self._is_prefixed(index)
+            ),
+            lambda index: (
+                3 * variety[index] < max(variety[other] for other in others) > 200
+            ),  # parts of speech
         ):
             others = [index for index in others if not is_unlikely(index)] or others
         named = self._named(names.TEXT)

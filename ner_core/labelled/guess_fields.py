@@ -78,7 +78,11 @@ def _class_names(metadata: Mapping[bytes, bytes]) -> dict[str, tuple[str, ...]]:
 
 
 def _guess(
-    uri: str, kind: str, records: Iterable[Record], options: ReadOptions, classes: Mapping[str, tuple[str, ...]]
+    uri: str,
+    kind: str,
+    records: Iterable[Record],
+    options: ReadOptions,
+    classes: Mapping[str, tuple[str, ...]],
 ) -> Layout:
     head: list[Record] = []
     size = 0
@@ -116,16 +120,22 @@ class _Sample:
         lists = [name for name in self._names if self._holds(name, list) and self._all_lists(name)]
         tokens = self._content or names.usual(lists, (*names.TOKENS, *names.TEXT))
         text = self._content or self._text_field()
-        candidates = [self._labels] if self._labels else [name for name in self._names if name not in (tokens, text)]
+        candidates = (
+            [self._labels] if self._labels else [name for name in self._names if name not in (tokens, text)]
+        )
         content = tokens or names.usual(self._names, names.TOKENS) or text
         if content is None:
-            raise RecordError(f"none of {listed(self._names)} holds tokens or text; name one with --token-column")
+            raise RecordError(
+                f"none of {listed(self._names)} holds tokens or text; name one with --token-column"
+            )
         spans = self._span_field(candidates) if text and self._holds(text, str) else None
         columns = {name: self._as_tags(name) for name in candidates if self._is_per_token(name, content)}
         tags = self._labels if self._labels in columns else choose_tags(columns, is_whole_file)
         if tags and not (spans and not columns[tags].types and self._span_count(spans)):
             if columns[tags].valid or not self._is_numbers(tags):
-                fields = Fields(content=content, labels=tags, by_character=self._is_by_character(content, tags))
+                fields = Fields(
+                    content=content, labels=tags, by_character=self._is_by_character(content, tags)
+                )
                 return "token lists", fields, settle_style(columns[tags], self._options.scheme)
         if spans and text:
             self._check_not_token_offsets(spans, tokens)
@@ -138,12 +148,16 @@ class _Sample:
         """Nothing reads well. Go by name, so that reading finds the first faulty record."""
         labels = self._labels or names.usual(candidates, (*names.TAGS, *names.SPANS))
         if labels is None:
-            raise RecordError(f"none of {listed(self._names)} holds tags or spans; name one with --tag-column")
+            raise RecordError(
+                f"none of {listed(self._names)} holds tags or spans; name one with --tag-column"
+            )
         if self._is_numbers(labels) and not (self._options.tag_names or labels in self._classes):
             raise RecordError(
                 f"the tags in {quoted(labels)} are numbers; say what they mean with --tag-names O,B-PER,I-PER,…"
             )
-        return Fields(content=content, labels=labels), settle_style(self._as_tags(labels), self._options.scheme)
+        return Fields(content=content, labels=labels), settle_style(
+            self._as_tags(labels), self._options.scheme
+        )
 
     def _asked(self, wanted: str | None, option: str) -> str | None:
         if wanted is None or self._values(wanted):
@@ -163,7 +177,9 @@ class _Sample:
         if name := names.usual([name for name in self._names if self._holds(name, str)], names.TEXT):
             return name
         data = self._records[0].get("data")  # Label Studio's, whose keys each project chooses
-        if isinstance(data, dict) and (texts := [key for key, value in data.items() if isinstance(value, str)]):
+        if isinstance(data, dict) and (
+            texts := [key for key, value in data.items() if isinstance(value, str)]
+        ):
             name = names.usual(texts, names.TEXT) or (texts[0] if len(texts) == 1 else None)
             return name and f"data.{name}"
         return None
@@ -190,15 +206,21 @@ class _Sample:
 
     def _is_by_character(self, content: str, tags: str) -> bool:
         pairs = [(look_up(record, content), as_tag_list(look_up(record, tags))) for record in self._records]
-        return 2 * sum(isinstance(text, str) and len(text) == len(cells or ()) for text, cells in pairs) > len(pairs)
+        return 2 * sum(
+            isinstance(text, str) and len(text) == len(cells or ()) for text, cells in pairs
+        ) > len(pairs)
 
     def _span_field(self, candidates: list[str]) -> str | None:
-        counts = {name: self._span_count(name) for name in candidates if self._labels or name not in _NOT_GOLD}
+        counts = {
+            name: self._span_count(name) for name in candidates if self._labels or name not in _NOT_GOLD
+        }
         known = {name: count for name, count in counts.items() if plain_name(name) in names.SPANS}
         counts = known if any(known.values()) else counts
         if densest := [name for name, count in counts.items() if count == max(counts.values()) > 0]:
             if any(self._values(name) != self._values(densest[0]) for name in densest):
-                raise RecordError(f"{listed(densest)} are equally likely to hold the spans; choose with --tag-column")
+                raise RecordError(
+                    f"{listed(densest)} are equally likely to hold the spans; choose with --tag-column"
+                )
             return densest[0]
         # There are no entities so far, or only faulty ones, which reading will report.
         blank = [name for name in counts if not any(value and as_list(value) for value in self._values(name))]

@@ -16,7 +16,8 @@ Key = TypeVar("Key")
 
 # Phrase chunks, parse trees and semantic roles are written just like entities.
 _SYNTAX = re.compile(
-    r"NP|VP|PP|ADVP|ADJP|SBAR|PRT|INTJ|CONJP|LST|UCP|NC|VC|PC|AP|S|TOP|V|([RC]-)?(ARG|A)([0-5A]|M-.+)", re.IGNORECASE
+    r"NP|VP|PP|ADVP|ADJP|SBAR|PRT|INTJ|CONJP|LST|UCP|NC|VC|PC|AP|S|TOP|V|([RC]-)?(ARG|A)([0-5A]|M-.+)",
+    re.IGNORECASE,
 )
 _FILLERS = ("_", "-", "*")
 _NOTATIONS: tuple[Notation, ...] = ("prefix", "suffix", "brackets", "features", "prefix only")
@@ -35,7 +36,10 @@ class TagColumn(NamedTuple):
 
     @property
     def is_syntax(self) -> bool:
-        return 2 * sum(count for name, count in self.types.items() if _SYNTAX.fullmatch(name)) > self.types.total()
+        return (
+            2 * sum(count for name, count in self.types.items() if _SYNTAX.fullmatch(name))
+            > self.types.total()
+        )
 
 
 def as_tags(cells: Sequence[str], names: tuple[str, ...] = ()) -> TagColumn:
@@ -63,14 +67,18 @@ def choose_tags(columns: Mapping[Key, TagColumn], is_whole_file: bool) -> Key | 
     usable = {key: column for key, column in columns.items() if is_tag_column(column)}
     if not (entities := {key: column for key, column in usable.items() if not column.is_syntax}):
         if usable:
-            raise RecordError("the tags are phrase chunks, not entities; to use them anyway, give --tag-column")
+            raise RecordError(
+                "the tags are phrase chunks, not entities; to use them anyway, give --tag-column"
+            )
         return None
     ranks = {key: _rank(column) for key, column in entities.items()}
     first, *tied = (key for key, rank in ranks.items() if rank == max(ranks.values()))
     is_blank = not entities[first].types and not is_whole_file  # they may differ further on
     if rivals := [key for key in tied if is_blank or entities[key].tags != entities[first].tags]:
         names = listed(str(key + 1 if isinstance(key, int) else key) for key in [first, *rivals])
-        raise RecordError(f"the columns {names} are equally likely to hold the entities; choose with --tag-column")
+        raise RecordError(
+            f"the columns {names} are equally likely to hold the entities; choose with --tag-column"
+        )
     return first
 
 
@@ -115,7 +123,9 @@ def _scheme(column: TagColumn) -> str:
         if prefixes["M"] > prefixes["I"]:
             return "bmes"
         return "iobes" if prefixes["B"] or prefixes["S"] else "ioe"
-    openers = Counter(tag[0] for previous, tag in pairwise(["O", *tags]) if tag[2:] and tag[2:] != previous[2:])
+    openers = Counter(
+        tag[0] for previous, tag in pairwise(["O", *tags]) if tag[2:] and tag[2:] != previous[2:]
+    )
     if openers["I"] > openers["B"]:
         return "iob1" if prefixes["B"] else "io"
     return "iob2"

@@ -97,7 +97,9 @@ class Layout(msgspec.Struct, frozen=True, kw_only=True):
             return "an empty file"
         if self.shape != "character spans":
             notation = "" if self.tags.notation == "prefix" else f" written as {self.tags.notation}"
-            parts.append(self.tags.scheme.upper() + notation)
+            # They read alike, and the first B- of an IOB1 file may come long after the sample.
+            scheme = "IO or IOB1" if self.tags.scheme == "io" else self.tags.scheme.upper()
+            parts.append(scheme + notation)
         return printable(", ".join(parts))
 
 

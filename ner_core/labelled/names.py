@@ -32,4 +32,6 @@ def named_column(wanted: str, option: str, header: Sequence[str], width: int) ->
     if wanted.isdecimal() and len(wanted) < 10 and 1 <= int(wanted) <= width:
         return int(wanted) - 1
     choices = f"one of {listed(header)}, or " if header else ""
-    raise RecordError(f"there is no column {quoted(wanted)}; give {option} {choices}a number from 1 to {width}")
+    raise RecordError(
+        f"there is no column {quoted(wanted)}; give {option} {choices}a number from 1 to {width}"
+    )

@@ -1,9 +1,10 @@
 """The one reader of labelled files: `detect` decides how a file reads, and `read` reads it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ner_core.files import json_records, parquet_records
+from ner_core.files.listing import list_files
 from ner_core.files.streams import Source, open_bytes, open_text, suffix_of
 from ner_core.labelled.conll import ConllReader
 from ner_core.labelled.guess_columns import guess_columns
@@ -14,7 +15,7 @@ from ner_core.labelled.records import read_records
 from ner_core.labelled.sentence import Sentence
 from ner_core.labelled.spreadsheet import read_spreadsheet
 
-__all__ = ["Layout", "ReadOptions", "detect", "read"]
+__all__ = ["Layout", "ReadOptions", "detect", "detect_all", "read"]
 
 # More than a bracket, because a CoNLL file may begin with one as a token.
 _JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*(\[\s*){1,3}"[^\n]*",\s*["{]')
@@ -30,6 +31,12 @@ def detect(uri: str, options: ReadOptions = ReadOptions()) -> Layout:  # noqa: B
         if options.format != "conll" and (header := header_of_records(source, options)):
             return guess_table(source, header, options)
         return guess_columns(source, options)
+
+
+def detect_all(locations: Sequence[str], options: ReadOptions) -> list[Layout]:
+    """The layout of every file under some paths, folders and globs, in the order given."""
+    uris = dict.fromkeys(file.uri for location in locations for file in list_files([location]))
+    return [detect(uri, options) for uri in uris]
 
 
 def read(layout: Layout, notes: Notes, start: int = 0, end: int | None = None) -> Iterator[Sentence]:

@@ -29,10 +29,14 @@ def is_labelled_record(value: dict[str, Any]) -> bool:
     return bool(names.usual(value, names.TOKENS)) or (text is not None and not isinstance(value[text], list))
 
 
-def read_records(layout: Layout, fields: Fields, notes: Notes, start: int, end: int | None) -> Iterator[Sentence]:
+def read_records(
+    layout: Layout, fields: Fields, notes: Notes, start: int, end: int | None
+) -> Iterator[Sentence]:
     records = _records(layout, fields, notes, start, end)
     read = _read_spans if layout.shape == "character spans" else _read_tokens
-    return read(records, layout, fields, notes)
+    for record, sentence in read(records, layout, fields, notes):
+        sentence.position, sentence.line = record.position, 0 if start else record.line()
+        yield sentence
 
 
 def _records(layout: Layout, fields: Fields, notes: Notes, start: int, end: int | None) -> Iterator[Record]:
@@ -55,7 +59,9 @@ def _present(records: Iterable[Record], layout: Layout, notes: Notes) -> Iterato
             yield record
 
 
-def _read_tokens(records: Iterable[Record], layout: Layout, fields: Fields, notes: Notes) -> Iterator[Sentence]:
+def _read_tokens(
+    records: Iterable[Record], layout: Layout, fields: Fields, notes: Notes
+) -> Iterator[tuple[Record, Sentence]]:
     builder = SentenceBuilder(layout, notes)
     for record in records:
         try:
@@ -73,13 +79,16 @@ def _read_tokens(records: Iterable[Record], layout: Layout, fields: Fields, note
         except RecordError as error:
             raise error_at(layout.uri, record.line(), error) from None
         if sentence:
-            sentence.position = record.position
             sentence.starts_document = record.position == fields.first_position
-            sentence.text = text if isinstance(text := values.get("text"), str) and text is not content else None
-            yield sentence
+            sentence.text = (
+                text if isinstance(text := values.get("text"), str) and text is not content else None
+            )
+            yield record, sentence
 
 
-def _read_spans(records: Iterable[Record], layout: Layout, fields: Fields, notes: Notes) -> Iterator[Sentence]:
+def _read_spans(
+    records: Iterable[Record], layout: Layout, fields: Fields, notes: Notes
+) -> Iterator[tuple[Record, Sentence]]:
     for batch in _span_batches(records, layout, fields, notes):
         texts = [item for _, item in batch]
         for (record, item), sentences in zip(batch, sentences_of(texts, fields.by_character), strict=True):
@@ -88,8 +97,8 @@ def _read_spans(records: Iterable[Record], layout: Layout, fields: Fields, notes
             for index, sentence in enumerate(sentences):
                 if len(sentence.tokens) > LONGEST_SENTENCE:
                     raise error_at(layout.uri, record.line(), TOO_LONG)
-                sentence.position, sentence.starts_document = record.position, index == 0
-                yield sentence
+                sentence.starts_document = index == 0
+                yield record, sentence
 
 
 def _span_batches(

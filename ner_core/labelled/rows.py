@@ -93,7 +93,9 @@ class RowParser:
             return False
         if cells[0].strip("#"):
             return " " not in cells[0] and "=" not in cells[0]
-        return len(cells) == self._columns.width and bool(re.fullmatch("0|[BIESLUM][-_]?", cells[self._columns.tag]))
+        return len(cells) == self._columns.width and bool(
+            re.fullmatch("0|[BIESLUM][-_]?", cells[self._columns.tag])
+        )
 
     def _wrong_width(self, cells: list[str]) -> RecordError:
         separator, width = self._columns.separator, self._columns.width

@@ -91,7 +91,9 @@ def _claims_of_object(labels: dict[str, Any], note: Note) -> Iterator[Claim]:
         yield from claims_of(labels["entities"], note)
     elif columns and all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns):
         # Hugging Face stores a list of objects as an object of lists.
-        yield from claims_of([dict(zip(labels, row, strict=True)) for row in zip(*columns, strict=True)], note)
+        yield from claims_of(
+            [dict(zip(labels, row, strict=True)) for row in zip(*columns, strict=True)], note
+        )
     else:
         for label, mentions in labels.items():  # CLUENER, whose ends are inclusive
             if not isinstance(mentions, dict) or not all(isinstance(at, list) for at in mentions.values()):

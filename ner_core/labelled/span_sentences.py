@@ -40,7 +40,11 @@ def _sentences(item: SpanText, tokens: list[tuple[int, int]], opening: set[int])
         else:
             item.note("spans of no visible text dropped")
     tags = tags_of(entities, len(tokens))
-    cuts = [index for index, start in enumerate(starts) if not index or (start in opening and tags[index][0] != "I")]
+    cuts = [
+        index
+        for index, start in enumerate(starts)
+        if not index or (start in opening and tags[index][0] != "I")
+    ]
     for first, last in pairwise([*cuts, len(tokens)]):
         words = [item.text[start:end] for start, end in tokens[first:last]]
         yield Sentence(words, tags[first:last], text=item.text[starts[first] : tokens[last - 1][1]])

@@ -18,7 +18,8 @@ def read_spreadsheet(source: Source, layout: Layout, columns: Columns, notes: No
     for starts_document, rows in _groups(source, columns, parser, notes):
         lines, tokens, tags = map(list, zip(*rows, strict=True))
         if sentence := builder.build(tokens, tags, lines.__getitem__):
-            sentence.position, sentence.starts_document = lines[0], starts_document
+            sentence.position = sentence.line = lines[0]
+            sentence.starts_document = starts_document
             yield sentence
 
 

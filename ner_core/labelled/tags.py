@@ -90,7 +90,9 @@ class TagReader:
         if not cell:
             return "the tag is missing; write O for a token outside any entity"
         if self._style.names and cell.lstrip("-").isdigit():
-            return f"the tag {quoted(cell)} is not among the {len(self._style.names)} named; check --tag-names"
+            return (
+                f"the tag {quoted(cell)} is not among the {len(self._style.names)} named; check --tag-names"
+            )
         if cell == "0":
             return "the tag is the digit 0; write the letter O"
         return f"{quoted(cell)} is not a tag like the file's others; write O, or a tag such as B-PER"

@@ -21,7 +21,9 @@ def written(layouts: Sequence[Layout], to: str, notes: Notes) -> Iterator[str]:
     for layout in layouts:
         for sentence in read(layout, notes):
             if to == "jsonl":
-                yield json.dumps({"tokens": sentence.tokens, "tags": sentence.tags}, ensure_ascii=False) + "\n"
+                yield (
+                    json.dumps({"tokens": sentence.tokens, "tags": sentence.tags}, ensure_ascii=False) + "\n"
+                )
             else:
                 yield _MARKER * (sentence.starts_document and not is_first) + _columns(sentence, layout.uri)
             is_first = False
@@ -31,5 +33,7 @@ def _columns(sentence: Sentence, uri: str) -> str:
     lines = [f"{token}\t{tag}\n" for token, tag in zip(sentence.tokens, sentence.tags, strict=True)]
     for token, line in zip(sentence.tokens, lines, strict=True):
         if not token.isalnum() and (_NOT_A_CELL.search(token) or kind_of(line)):
-            raise error_at(uri, None, f"CoNLL columns cannot hold the token {quoted(token)}; use --to jsonl")
+            raise error_at(
+                uri, sentence.line, f"CoNLL columns cannot hold the token {quoted(token)}; use --to jsonl"
+            )
     return "".join(lines) + "\n"

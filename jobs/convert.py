@@ -1,0 +1,38 @@
+"""Print a labelled file as it was read, with IOB2 tags."""
+
+import argparse
+import logging
+import sys
+
+from jobs.cli import main
+from jobs.input_options import add_labelled_options, labelled_options
+
+log = logging.getLogger("jobs.convert")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="F", help="labelled files, folders or globs")
+    parser.add_argument("--to", required=True, choices=["jsonl", "conll"], help="the format to print")
+    add_labelled_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from ner_core.files.wording import place
+    from ner_core.labelled.notes import Notes
+    from ner_core.labelled.reader import detect_all
+    from ner_core.labelled.writer import written
+
+    layouts = detect_all(arguments.files, labelled_options(arguments))
+    notes = Notes()
+    for layout in layouts:
+        log.info("%s: %s", place(layout.uri), layout.describe())
+    # As bytes, so that the output is UTF-8 whatever the locale.
+    sys.stdout.buffer.writelines(text.encode() for text in written(layouts, arguments.to, notes))
+    sys.stdout.buffer.flush()
+    for line in notes.describe():
+        log.info("%s", line)
+    return 0
+
+
+if __name__ == "__main__":
+    main("convert")

@@ -1,0 +1,28 @@
+"""Show how labelled files read, and what is odd in them."""
+
+import argparse
+import json
+
+from jobs.cli import main
+from jobs.input_options import add_labelled_options, labelled_options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="F", help="labelled files, folders or globs")
+    parser.add_argument("--json", action="store_true", help="print the findings as JSON")
+    add_labelled_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    import msgspec
+
+    from ner_core.labelled.reader import detect_all
+    from ner_core.labelled.survey import describe, survey
+
+    found = survey(detect_all(arguments.files, labelled_options(arguments)))
+    print(json.dumps(msgspec.to_builtins(found), indent=2) if arguments.json else "\n".join(describe(found)))
+    return 0
+
+
+if __name__ == "__main__":
+    main("inspect")
