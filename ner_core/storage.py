@@ -2,6 +2,8 @@
 
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 import fsspec
@@ -13,6 +15,7 @@ Record = TypeVar("Record")
 Location = str | os.PathLike[str]
 
 _EXTRAS = {"s3": "aws", "gs": "gcp", "gcs": "gcp"}
+_STORE_CLIENTS = {"aiobotocore", "aiohttp", "botocore", "fsspec", "gcsfs", "google", "s3fs"}
 
 
 def is_local(uri: Location) -> bool:
@@ -72,6 +75,60 @@ def write_bytes(uri: Location, content: bytes) -> None:
             os.remove(draft)
 
 
+def create_exclusively(uri: Location, content: bytes) -> None:
+    """Write a file, or raise FileExistsError. Of several processes that try, one succeeds."""
+    filesystem, path = resolve(uri)
+    if is_local(uri):
+        with filesystem.open(path, "xb") as file:
+            file.write(content)
+    else:
+        filesystem.pipe_file(path, content, mode="create")
+
+
+def move(source: Location, target: Location) -> None:
+    """Make `target` appear whole. An object store has no rename, so there both exist for a moment."""
+    filesystem, source_path = resolve(source)
+    if is_local(source):
+        os.replace(source_path, resolve(target)[1])
+    else:
+        filesystem.cp_file(source_path, resolve(target)[1])
+        remove(source)
+
+
+def remove(uri: Location) -> None:
+    """Delete one file, if it is there."""
+    filesystem, path = resolve(uri)
+    with suppress(FileNotFoundError):
+        filesystem.rm_file(path)
+
+
+def sizes(folder: Location) -> dict[str, int]:
+    """The size of every file under `folder`, by relative path. A failure is never taken for emptiness."""
+    filesystem, root = resolve(folder)
+    found, unvisited = {}, [root]
+    while unvisited:
+        path = unvisited.pop()
+        with suppress(FileNotFoundError):
+            for entry in filesystem.ls(path, detail=True):
+                name = entry["name"].rstrip("/")
+                if entry["type"] == "file" and not entry["name"].endswith("/"):
+                    found[name[len(root) + 1 :]] = int(entry["size"])
+                elif name != path:
+                    unvisited.append(name)
+    return found
+
+
+@contextmanager
+def failures_as_os_errors() -> Iterator[None]:
+    """Cloud clients raise classes of their own for a store that is down or refuses us."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, OSError) or type(error).__module__.partition(".")[0] not in _STORE_CLIENTS:
+            raise
+        raise OSError(f"the store failed: {str(error) or type(error).__name__}") from error
+
+
 def write_record(uri: Location, record: object) -> None:
     write_bytes(uri, msgspec.json.format(msgspec.json.encode(record)) + b"\n")
 
@@ -82,7 +139,10 @@ class _Versioned(msgspec.Struct):
 
 def read_record(uri: Location, kind: type[Record], newest_version: int) -> Record:
     """Read one of our own JSON files, refusing a damaged one or one from a later Tagmill."""
-    content = read_bytes(uri)
+    return decode_record(uri, read_bytes(uri), kind, newest_version)
+
+
+def decode_record(uri: Location, content: bytes, kind: type[Record], newest_version: int) -> Record:
     try:
         version = msgspec.json.decode(content, type=_Versioned).format_version
         if version > newest_version:
