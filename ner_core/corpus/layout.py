@@ -9,6 +9,7 @@ import pyarrow as pa
 from ner_core import storage
 from ner_core.corpus.vocabulary import Kind, Vocabulary
 from ner_core.errors import InputError
+from ner_core.labelled.notes import Notes
 from ner_core.labelled.schemes import Scheme
 from ner_core.text.settings import TextSettings, Unit
 
@@ -34,6 +35,16 @@ class Split(msgspec.Struct, kw_only=True):
     entities: dict[str, int]  # by label
 
 
+class Source(msgspec.Struct, kw_only=True):
+    """One labelled file, and what became of it."""
+
+    split: str
+    uri: str
+    read_as: str
+    sentences: int
+    notes: Notes  # drops and repairs, by reason
+
+
 class Manifest(msgspec.Struct, kw_only=True):
     format_version: int = FORMAT_VERSION
     digest: str  # of the sentences and the settings: equal for equal corpora, however they were run
@@ -41,6 +52,10 @@ class Manifest(msgspec.Struct, kw_only=True):
     scheme: Scheme
     min_count: int
     splits: dict[str, Split]  # train and dev always, test if given
+    dev_held_out: bool = False
+    tokens_split: int = 0  # into characters
+    vocabulary_sizes: dict[str, int] = {}  # special entries included
+    sources: list[Source] = []
 
 
 def vocabulary_kinds(unit: Unit) -> list[Kind]:

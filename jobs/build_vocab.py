@@ -1,0 +1,79 @@
+"""Clean labelled files and count their vocabularies, on Apache Beam."""
+
+import argparse
+import logging
+
+from jobs.cli import main
+from jobs.input_options import add_labelled_options, labelled_options
+
+log = logging.getLogger("jobs.build_vocab")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    def add_split(name: str, purpose: str, required: bool = False) -> None:
+        parser.add_argument(
+            name, nargs="+", action="extend", default=[], required=required, metavar="F", help=purpose
+        )
+
+    add_split("--train", "labelled files, folders or globs to train on", required=True)
+    add_split("--dev", "files to choose the best model on (default: a tenth of --train)")
+    add_split("--test", "files to score the chosen model on")
+    parser.add_argument("--output", required=True, metavar="CORPUS", help="the folder or URI to write")
+    parser.add_argument(
+        "--scheme", choices=["iobes", "iob2"], default="iobes", help="the tags to train on (default: iobes)"
+    )
+    parser.add_argument(
+        "--min-count", type=_positive, default=4, metavar="N", help="rarer words are unknown (default: 4)"
+    )
+    parser.add_argument("--no-zero-digits", action="store_true", help="let the network see digits as written")
+    parser.add_argument("--no-lower-case", action="store_true", help="keep case in the word vocabulary")
+    parser.add_argument(
+        "--unit",
+        choices=["auto", "word", "char"],
+        default="auto",
+        help="what a token is (default: char for text that is mostly Han or kana, otherwise word)",
+    )
+    parser.add_argument("--runner", default="local", help="local (the default), dataflow, or any Beam runner")
+    add_labelled_options(parser)
+    parser.epilog = "Any other option goes to Beam, such as --direct_num_workers or --project."
+    parser.set_defaults(engine_options=[])
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from ner_core import storage
+    from ner_core.corpus.plan import plan_recipe, plan_slices
+    from ner_core.corpus.summary import concerns, describe
+    from pipelines.build_vocab.options import beam_options, choose_runner, is_dataflow
+    from pipelines.build_vocab.pipeline import build_corpus
+    from pipelines.build_vocab.remote import check_dataflow
+
+    locations = {"train": arguments.train, "dev": arguments.dev, "test": arguments.test}
+    runner = choose_runner(arguments.runner)
+    options = beam_options(runner, arguments.engine_options, arguments.parser._option_string_actions)
+    if is_dataflow(runner):
+        check_dataflow(options, [*arguments.train, *arguments.dev, *arguments.test, arguments.output])
+    slices = plan_slices(locations, labelled_options(arguments))
+    recipe = plan_recipe(
+        slices,
+        storage.absolute(arguments.output),
+        unit=arguments.unit,
+        zero_digits=not arguments.no_zero_digits,
+        lower_case=not arguments.no_lower_case,
+        scheme=arguments.scheme,
+        min_count=arguments.min_count,
+    )
+    if corpus := build_corpus(slices, recipe, runner, options):
+        print(*describe(corpus.manifest), f"Wrote {arguments.output}", sep="\n")
+        for concern in concerns(corpus.manifest):
+            log.warning("warning: %s", concern)
+    return 0
+
+
+def _positive(word: str) -> int:
+    if not word.isdecimal() or int(word) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number of at least 1, got {word!r}")
+    return int(word)
+
+
+if __name__ == "__main__":
+    main("build-vocab")

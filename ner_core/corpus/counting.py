@@ -1,0 +1,66 @@
+"""What the vocabularies are made from, counted a Parquet part at a time. Counts of separate parts add up."""
+
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ner_core import storage
+from ner_core.corpus.plan import Recipe
+from ner_core.corpus.vocabulary import bigrams_of
+from ner_core.text.conventions import observe
+
+Counts = dict[str, int]
+# A kind of thing counted, and a share of its tokens. No worker has to hold every rare word of a large corpus.
+Bucket = tuple[str, int]
+
+SIGNS = "signs"  # of tokenising conventions: counted like a vocabulary, but not stored
+_BUCKETS = 64
+_THINNED = ("words", "bigrams")
+
+
+def count_part(name: str, recipe: Recipe) -> Iterator[tuple[Bucket, Counts]]:
+    part = pq.ParquetFile(pa.BufferReader(storage.read_bytes(storage.join(recipe.output, name))))
+    tokens, words, tags, bigrams, chars = (Counter[str]() for _ in range(5))
+    for number in range(part.num_row_groups):
+        rows = part.read_row_group(number, ["tokens", "words", "tags"], use_threads=False)
+        for counts, column in ((tokens, "tokens"), (words, "words"), (tags, "tags")):
+            counts.update(_value_counts(rows[column]))
+        if recipe.text.unit == "char":
+            for sentence in rows["words"].to_pylist():
+                bigrams.update(bigrams_of(sentence))
+    for token, count in tokens.items():
+        for character in recipe.text.letters(token):
+            chars[character] += count
+    for kind, counts in (("chars", chars), ("tags", tags), (SIGNS, observe(tokens))):
+        yield (kind, 0), dict(counts)
+    yield from _in_buckets("words", words)
+    yield from _in_buckets("bigrams", bigrams)
+
+
+def add_up(counts: Iterable[Counts]) -> Counts:
+    total: Counter[str] = Counter()
+    for each in counts:
+        total.update(each)
+    return dict(total)
+
+
+def frequent(total: tuple[Bucket, Counts], min_count: int) -> tuple[str, Counts]:
+    (kind, _), counts = total
+    least = min_count if kind in _THINNED else 0
+    return kind, {token: count for token, count in counts.items() if count >= least}
+
+
+def _value_counts(lists: pa.ChunkedArray) -> Counts:
+    values, counts = lists.combine_chunks().flatten().value_counts().flatten()
+    return dict(zip(values.to_pylist(), counts.to_pylist(), strict=True))
+
+
+def _in_buckets(kind: str, counts: Counts) -> Iterable[tuple[Bucket, Counts]]:
+    buckets: dict[Bucket, Counts] = {}
+    for token, count in counts.items():
+        # Not `hash`, which differs between processes.
+        buckets.setdefault((kind, zlib.crc32(token.encode()) % _BUCKETS), {})[token] = count
+    return buckets.items()

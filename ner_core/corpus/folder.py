@@ -1,0 +1,81 @@
+"""The output folder while a corpus is built: which of its files are ours, and word from a failed worker."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from ner_core import storage
+from ner_core.corpus.layout import MANIFEST
+from ner_core.errors import InputError
+
+SPLITS = ("train", "dev", "test")
+
+# Written first and kept. Without it, a file that merely has one of our names is somebody else's.
+_CLAIM = "_tagmill-corpus"
+_REFUSAL = "_refusal.txt"
+_OUR_NAME = r"sentences-\d+-\d+\.parquet|(?:words|chars|tags|bigrams)\.parquet|manifest\.json|_refusal\.txt"
+_OURS = re.compile(rf"(?:{_OUR_NAME})|\.(?:{_OUR_NAME})\.[0-9a-f]{{32}}\.draft")
+
+
+def part_name(split: str, slice_number: int, part_number: int) -> str:
+    return f"{split}/sentences-{slice_number:06}-{part_number:04}.parquet"
+
+
+def earlier_files(output: str, inputs: Collection[str]) -> list[str]:
+    """What an earlier run left in `output`, manifest first. Refuses a folder where we would do harm."""
+    filesystem, root = storage.resolve(output)
+    if filesystem.isfile(root):
+        raise InputError(f"{output}: is a file; give --output a folder")
+    claimed = storage.exists(storage.join(output, _CLAIM))
+    ours = []
+    for folder in (output, *(storage.join(output, name) for name in (*SPLITS, "vocab"))):
+        for name in _names_in(folder):
+            uri, has_our_name = storage.join(folder, name), _OURS.fullmatch(name)
+            if uri in inputs and (has_our_name or folder != output):
+                raise InputError(
+                    f"{uri}: is an input, and lies where the corpus goes; choose another --output"
+                )
+            if has_our_name and claimed:
+                ours.append(uri)
+            elif has_our_name or (folder != output and not name.startswith((".", "_"))):
+                raise InputError(
+                    f"{uri}: lies where the corpus goes, and build-vocab did not write it; "
+                    "move it, or choose another --output"
+                )
+    return sorted(ours, key=lambda uri: uri != storage.join(output, MANIFEST))
+
+
+def start_afresh(output: str, earlier: list[str]) -> None:
+    try:
+        storage.write_bytes(storage.join(output, _CLAIM), b"`tagmill build-vocab` writes this folder.\n")
+    except OSError as error:
+        raise InputError(f"{output}: cannot be written ({error}); choose another --output") from error
+    for uri in earlier:
+        filesystem, path = storage.resolve(uri)
+        filesystem.rm_file(path)
+
+
+@contextmanager
+def leaving_word(output: str) -> Iterator[None]:
+    """Store an `InputError`'s message for the driver, because each runner mangles exceptions its own way."""
+    try:
+        yield
+    except InputError as error:
+        storage.write_bytes(storage.join(output, _REFUSAL), str(error).encode(errors="backslashreplace"))
+        raise
+
+
+def word_left(output: str) -> str | None:
+    uri = storage.join(output, _REFUSAL)
+    return storage.read_bytes(uri).decode() if storage.exists(uri) else None
+
+
+def _names_in(folder: str) -> list[str]:
+    filesystem, path = storage.resolve(folder)
+    try:
+        entries = filesystem.ls(path, detail=False)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    if storage.is_local(folder) and entries == [path]:
+        raise InputError(f"{folder}: is a file where the corpus needs a folder; choose another --output")
+    return sorted(entry.rstrip("/").rsplit("/", 1)[-1] for entry in entries if entry.rstrip("/") != path)

@@ -1,0 +1,115 @@
+"""What is decided once, before any worker starts: how each file reads, its slices, and the settings."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+import xxhash
+
+from ner_core.corpus.units import carry_positions, choose_unit
+from ner_core.errors import InputError
+from ner_core.files.listing import list_files
+from ner_core.labelled.notes import Notes
+from ner_core.labelled.reader import Layout, ReadOptions, detect, read
+from ner_core.labelled.schemes import Scheme
+from ner_core.labelled.sentence import Sentence
+from ner_core.text.settings import TextSettings, Unit
+
+log = logging.getLogger(__name__)
+
+# Fixed, not shared out by worker count, so that every runner writes the same files.
+SLICE_BYTES = 8 << 20
+_SAMPLED_SLICES = 16
+_SAMPLED_SENTENCES = 1000
+_A_TENTH = 2**64 // 10
+
+
+@dataclass(frozen=True)
+class Slice:
+    """One worker's task: the sentences that start in a byte range of a file."""
+
+    number: int
+    split: str
+    layout: Layout
+    start: int
+    end: int | None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What every worker needs to know."""
+
+    output: str
+    text: TextSettings
+    scheme: Scheme
+    min_count: int
+    hold_out_below: int | None  # a training sentence with a smaller `lot` goes to dev
+
+
+def lot(sentence: Sentence) -> int:
+    """Drawn from the text alone, so a sentence keeps its split as files grow, and its copies go with it."""
+    return xxhash.xxh3_64_intdigest("\n".join(sentence.tokens).encode())
+
+
+def plan_slices(locations: Mapping[str, Sequence[str]], options: ReadOptions) -> list[Slice]:
+    """Cut each split's files, folders and globs into slices, in reading order."""
+    files = [(split, file) for split, places in locations.items() if places for file in list_files(places)]
+    with ThreadPoolExecutor(8) as threads:  # an object store answers slowly, and files may be many
+        layouts = list(threads.map(lambda entry: detect(entry[1].uri, options), files))
+    slices: list[Slice] = []
+    first_split: dict[str, str] = {}
+    for (split, file), layout in zip(files, layouts, strict=True):
+        if first_split.setdefault(file.uri, split) != split:
+            log.warning("warning: %s is in both %s and %s", file.uri, first_split[file.uri], split)
+        cuts = range(SLICE_BYTES, file.size, SLICE_BYTES) if layout.splittable else ()
+        for start, end in zip([0, *cuts], [*cuts, None], strict=True):
+            slices.append(Slice(len(slices), split, layout, start, end))
+    return slices
+
+
+def plan_recipe(
+    slices: Sequence[Slice],
+    output: str,
+    *,
+    unit: Unit | Literal["auto"] = "auto",
+    zero_digits: bool = True,
+    lower_case: bool = True,
+    scheme: Scheme = "iobes",
+    min_count: int = 4,
+) -> Recipe:
+    training = [piece for piece in slices if piece.split == "train"]
+    sample = _sample(training)
+    if not sample:
+        raise InputError(
+            f"{training[0].layout.uri}: no sentences to train on; check it with `tagmill inspect`"
+        )
+    tokens = [token for sentence in sample for token in sentence.tokens]
+    unit = choose_unit(tokens) if unit == "auto" else unit
+    if unit == "char" and carry_positions(tokens):
+        log.warning(
+            "warning: tokens such as %r look like a character plus its position in a word; "
+            "remove those digits, or they are trained on as text",
+            tokens[0],
+        )
+    has_dev = any(piece.split == "dev" for piece in slices)
+    text = TextSettings(unit=unit, zero_digits=zero_digits, lower_case=lower_case)
+    return Recipe(output, text, scheme, min_count, None if has_dev else _hold_out_threshold(sample))
+
+
+def _sample(slices: Sequence[Slice]) -> list[Sentence]:
+    spread = slices[:: -(-len(slices) // _SAMPLED_SLICES)]
+    share = _SAMPLED_SENTENCES // len(spread)
+    return [
+        sentence
+        for piece in spread
+        for sentence in islice(read(piece.layout, Notes(), piece.start, piece.end), share)
+    ]
+
+
+def _hold_out_threshold(sample: Sequence[Sentence]) -> int:
+    """A tenth, moved just far enough that a tiny corpus leaves neither split empty."""
+    lots = [lot(sentence) for sentence in sample]
+    return min(max(_A_TENTH, min(lots) + 1), max(lots)) if len(set(lots)) > 1 else _A_TENTH

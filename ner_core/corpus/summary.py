@@ -1,0 +1,43 @@
+"""A finished corpus in words."""
+
+from collections.abc import Iterator
+
+from ner_core.corpus.layout import Manifest
+
+_MOST_SOURCES = 12
+
+
+def describe(manifest: Manifest) -> Iterator[str]:
+    for source in manifest.sources[:_MOST_SOURCES]:
+        yield f"{source.split}: {source.uri}"
+        yield from (f"  {line}" for line in (source.read_as, *source.notes.describe()))
+    if rest := manifest.sources[_MOST_SOURCES:]:
+        noted = sum(bool(source.notes.describe()) for source in rest)
+        yield f"and {len(rest):,} more files, {noted:,} with drops or repairs; the manifest lists each"
+    yield ""
+    yield f"{'':5} {'sentences':>12} {'tokens':>14} {'entities':>12}"
+    for name, split in manifest.splits.items():
+        yield f"{name:5} {split.sentences:12,} {split.tokens:14,} {sum(split.entities.values()):12,}"
+    yield ""
+    if manifest.dev_held_out:
+        yield "With no --dev, about a tenth of the sentences, the same on every run, is held out as dev."
+    if manifest.tokens_split:
+        yield f"{manifest.tokens_split:,} tokens were split into characters, with their entities kept."
+    entities = manifest.splits["train"].entities
+    yield "Types: " + ", ".join(f"{label} {count:,}" for label, count in entities.items())
+    yield "Vocabularies: " + ", ".join(f"{size:,} {kind}" for kind, size in manifest.vocabulary_sizes.items())
+    unit, digits = manifest.text.unit, "zeroed" if manifest.text.zero_digits else "kept"
+    yield f"Unit {unit}, scheme {manifest.scheme}, digits {digits}, min count {manifest.min_count}"
+
+
+def concerns(manifest: Manifest) -> Iterator[str]:
+    """What will make scores misleading, though the corpus can be trained on."""
+    for source in manifest.sources:
+        if not source.sentences:
+            yield f"{source.uri} holds no sentences"
+    known = manifest.splits["train"].entities
+    for name, split in manifest.splits.items():
+        if not split.entities:
+            yield f"{name} has no entities, so its F1 will be 0"
+        if unknown := [label for label in split.entities if label not in known]:
+            yield f"{name} has types that train lacks ({', '.join(unknown)}); they will count as missed"

@@ -1,0 +1,23 @@
+"""The cleanup stage: slices of labelled files become the corpus's Parquet parts."""
+
+import apache_beam as beam
+
+from ner_core.corpus.cleanup import CleanedSlice, clean
+from ner_core.corpus.folder import leaving_word
+from ner_core.corpus.plan import Recipe, Slice
+
+
+class Cleanup(beam.PTransform):
+    """Slices in, a report on each out. Sentences go straight to storage, so none is ever shuffled."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__()
+        self.recipe = recipe
+
+    def expand(self, slices: beam.PCollection) -> beam.PCollection:
+        return slices | "Share out" >> beam.Reshuffle() | "Clean" >> beam.Map(_clean, self.recipe)
+
+
+def _clean(piece: Slice, recipe: Recipe) -> CleanedSlice:
+    with leaving_word(recipe.output):
+        return clean(piece, recipe)

@@ -1,0 +1,75 @@
+"""The two stages joined into one Beam job, which ends by writing the manifest."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
+
+import apache_beam as beam
+from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions, TestOptions
+from apache_beam.runners.runner import PipelineRunner
+
+from ner_core.corpus import folder
+from ner_core.corpus.cleanup import CleanedSlice
+from ner_core.corpus.counting import Counts
+from ner_core.corpus.finishing import finish
+from ner_core.corpus.layout import Corpus
+from ner_core.corpus.plan import Recipe, Slice
+from ner_core.errors import InputError, JobError
+from pipelines.build_vocab.cleanup import Cleanup
+from pipelines.build_vocab.options import is_dataflow, is_local
+from pipelines.build_vocab.remote import staging_our_code
+from pipelines.build_vocab.vocabulary import CountVocabularies
+from pipelines.logs import engine_log
+
+log = logging.getLogger(__name__)
+
+
+def build_corpus(
+    slices: Sequence[Slice], recipe: Recipe, runner: PipelineRunner, options: PipelineOptions
+) -> Corpus | None:
+    """Run the job. There is no corpus to return after `--dry_run` or `--no_wait_until_finish`."""
+    inputs = {piece.layout.uri for piece in slices}
+    earlier = folder.earlier_files(recipe.output, inputs)
+    staging = nullcontext() if is_local(runner) else staging_our_code(options, [*inputs, recipe.output])
+    with engine_log("build-vocab") as log_path, staging:
+        pipeline = assemble(slices, recipe, runner, options)
+        if options.view_as(TestOptions).dry_run:
+            if is_dataflow(runner):  # other runners ignore the option, and would run
+                pipeline.run()
+            log.info("Dry run: the job was checked, and nothing was written")
+            return None
+        folder.start_afresh(recipe.output, earlier)
+        log.info("Building the corpus; Beam's log is %s", log_path)
+        try:
+            result = pipeline.run()
+            if options.view_as(StandardOptions).no_wait_until_finish and not is_local(runner):
+                log.info("Submitted. The corpus is whole once it has its manifest")
+                return None
+            result.wait_until_finish()
+            return Corpus.open(recipe.output)
+        except Exception as error:
+            logging.getLogger("apache_beam").exception("The job failed")
+            if message := folder.word_left(recipe.output):
+                raise InputError(message) from error
+            cause = (str(error).strip() or repr(error)).splitlines()[-1]
+            raise JobError(f"the Beam job failed: {cause}; see {log_path}") from error
+
+
+def assemble(
+    slices: Sequence[Slice], recipe: Recipe, runner: PipelineRunner, options: PipelineOptions
+) -> beam.Pipeline:
+    try:
+        pipeline = beam.Pipeline(runner, options)
+    except ValueError as error:
+        raise InputError(" ".join(str(error).split())) from error
+    cleaned = pipeline | "Slices" >> beam.Create(slices, reshuffle=False) | Cleanup(recipe)
+    counted = cleaned | CountVocabularies(recipe)
+    # Side inputs are complete before they are read, so this runs after every part is written.
+    everything = beam.pvalue.AsIter(cleaned), beam.pvalue.AsIter(counted)
+    _ = pipeline | "Once" >> beam.Create([recipe]) | "Finish" >> beam.Map(_finish, *everything)
+    return pipeline
+
+
+def _finish(recipe: Recipe, cleaned: Iterable[CleanedSlice], counted: Iterable[tuple[str, Counts]]) -> None:
+    with folder.leaving_word(recipe.output):
+        finish(recipe, cleaned, counted)
