@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 
 from jobs.cli import main
 from jobs.input_options import add_labelled_options, labelled_options
@@ -20,7 +21,9 @@ def run(arguments: argparse.Namespace) -> int:
     from ner_core.labelled.survey import describe, survey
 
     found = survey(detect_all(arguments.files, labelled_options(arguments)))
-    print(json.dumps(msgspec.to_builtins(found), indent=2) if arguments.json else "\n".join(describe(found)))
+    lines = [json.dumps(msgspec.to_builtins(found), indent=2)] if arguments.json else describe(found)
+    sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)  # UTF-8 whatever the locale
+    sys.stdout.buffer.flush()
     return 0
 
 

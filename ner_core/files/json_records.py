@@ -111,7 +111,7 @@ class _ValueStream:
             if self._next_sign() == ",":
                 self._advance(self._at + 1)
             elif self._next_sign() != "]":
-                problem = "not valid JSON (expecting ',' or ']'); mend it, or copy the file again if it is cut short"
+                problem = "not valid JSON (expecting ',' or ']'); mend it, or copy it again if cut short"
                 raise error_at(self._source.uri, self._line, problem)
         self._advance(self._at + 1)
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from ner_core import storage
 from ner_core.errors import InputError
@@ -68,7 +68,7 @@ def open_stored(uri: str) -> BinaryIO:
 def open_bytes(uri: str) -> Iterator[io.BufferedReader]:
     """The file's content, decompressed. It can seek only if it was not compressed."""
     with open_stored(uri) as stored:
-        stream = io.BufferedReader(stored, CHUNK_BYTES)  # type: ignore[type-var]
+        stream: io.BufferedReader = io.BufferedReader(cast(Any, stored), CHUNK_BYTES)
         unpacked = _decompressor(stream)
         yield _buffered(_unpack(uri, unpacked)) if unpacked else stream
 
@@ -77,23 +77,32 @@ def open_bytes(uri: str) -> Iterator[io.BufferedReader]:
 def open_text(uri: str, encoding: str, *, by_line: bool = False) -> Iterator[Source]:
     """Bytes that the encoding forbids come out as invalid UTF-8, for the reader to report at their line.
 
-    With `by_line`, a file whose lines end in a bare carriage return gets line feeds instead.
+    With `by_line`, each line ends in a line feed, after one carriage return at most.
     """
     with open_bytes(uri) as stream:
         if _codec(encoding).name not in ("utf-8", "utf-8-sig"):
+            if stream.peek().startswith(codecs.BOM_UTF8):
+                raise error_at(uri, 1, f"the file is marked as UTF-8, not {encoding}; leave out --encoding")
             stream = _buffered(_transcode(uri, stream, encoding))
         head = stream.peek()
-        if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            raise error_at(uri, None, "is an Office file or a zip archive; save it as CSV, or unpack it")
-        # UTF-16 of Latin letters is valid UTF-8 too, but every other byte is zero.
-        if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or head.count(0, 0, 512) * 4 > len(
-            head[:512]
-        ):
-            raise error_at(uri, 1, WRONG_ENCODING)
-        if by_line and head.count(b"\r") > 2 * head.count(b"\n") and b"\r\n" not in head[:-2]:
-            stream = _buffered(map(partial(re.sub, rb"\r", b"\n"), _chunks(stream)))
+        _check_is_text(uri, head)
+        if by_line and b"\r\r\n" in head:  # as Python's csv module writes on Windows
+            stream = _buffered(chunk.replace(b"\r", b"") for chunk in _chunks(stream))
+        elif by_line and head.count(b"\r") > 2 * head.count(b"\n") and b"\r\n" not in head[:-2]:
+            stream = _buffered(chunk.replace(b"\r", b"\n") for chunk in _chunks(stream))
         origin = len(stream.read(len(codecs.BOM_UTF8))) if head.startswith(codecs.BOM_UTF8) else 0
         yield Source(uri, stream, stream.peek(), origin, stream.seekable())
+
+
+def _check_is_text(uri: str, head: bytes) -> None:
+    if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise error_at(uri, None, "is an Office file or a zip archive; save it as CSV, or unpack it")
+    if head[257:262] == b"ustar" and b"\0" in head[:257]:
+        raise error_at(uri, None, "is a tar archive; unpack it")
+    # UTF-16 of Latin letters is valid UTF-8 too, but every other byte is zero.
+    start = head[:512]
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or 4 * start.count(0) > len(start):
+        raise error_at(uri, 1, WRONG_ENCODING)
 
 
 def _codec(encoding: str) -> codecs.CodecInfo:

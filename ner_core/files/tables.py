@@ -95,7 +95,7 @@ def read_rows(
         lines,
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
-        skipinitialspace=_pads_cells(source, separator),
+        skipinitialspace=separator == " " or _pads_cells(source, separator),
         strict=True,
     )
     while True:

@@ -15,6 +15,7 @@ TOO_LONG = (
     f"a sentence is longer than the limit of {LONGEST_SENTENCE:,} tokens; part sentences with blank lines "
     "or separate records, or in a table give --sentence-column"
 )
+RESPELLED = "types changed to their usual letter case"
 
 # The prefixes with which a scheme writes an entity of one token, and the first and last of a longer one.
 _EDGES = {
@@ -41,7 +42,8 @@ class SentenceBuilder:
         if self._layout.tags.notation == "brackets":
             tags = without_brackets(tags)
         if tags.count("O") < len(tags):
-            tags = self._respelled(tags, line_of)
+            if self.tags.has_met_unusual_spelling:
+                tags = self._respelled(tags, line_of)
             spans = spans_of(tags)
             for span in spans:
                 if not self._is_legal(span, tags):
@@ -56,11 +58,9 @@ class SentenceBuilder:
 
     def _respelled(self, tags: list[str], line_of: Callable[[int], int]) -> list[str]:
         usual = {tag: tag[:2] + self.tags.usual_spelling(tag[2:]) for tag in set(tags)}
-        if all(tag == spelling for tag, spelling in usual.items()):
-            return tags
         for index, tag in enumerate(tags):
             if tag != usual[tag]:
-                self._note("types changed to their usual letter case", line_of, index)
+                self._note(RESPELLED, line_of, index)
         return [usual[tag] for tag in tags]
 
     def _is_legal(self, span: Span, tags: list[str]) -> bool:

@@ -59,7 +59,7 @@ class ConllReader:
             # A last blank line ends the last sentence.
             for index, line in enumerate(chain(self._lines, [b""])):
                 row = known.get(line) or self._parse(line)
-                if not isinstance(row, Line):
+                if isinstance(row, tuple):
                     if not tokens:
                         first_position, first_index = position, index
                     elif len(tokens) == LONGEST_SENTENCE:
@@ -96,7 +96,7 @@ class ConllReader:
         if len(line) > LONGEST_LINE:
             raise RecordError(LINE_TOO_LONG)
         row = self._parser.parse_line(decode(line).rstrip("\r\n"))
-        if not isinstance(row, Line) and len(line) < _REMEMBERED_LENGTH:
+        if isinstance(row, tuple) and len(line) < _REMEMBERED_LENGTH:
             if len(self._known) == _REMEMBERED_LINES:
                 self._known.clear()
             self._known[line] = row

@@ -69,9 +69,8 @@ def _cell_value(cell: str) -> Any:
             ) from None
     try:
         # NumPy prints no commas, and Python would join its strings into one.
-        if not _QUOTED_ITEM.sub("", printed).strip("[], \r\n"):
-            if printed.count("[") - sum(item.count("[") for item in _QUOTED_ITEM.findall(printed)) == 1:
-                return [ast.literal_eval(item) for item in _QUOTED_ITEM.findall(printed)]
+        if not _QUOTED_ITEM.sub("", printed)[1:-1].strip(", \r\n"):
+            return [ast.literal_eval(item) for item in _QUOTED_ITEM.findall(printed)]
         return ast.literal_eval(printed)
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return cell

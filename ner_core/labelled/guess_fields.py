@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import chain, islice
 from typing import Any
@@ -15,7 +16,7 @@ from ner_core.files.streams import Source
 from ner_core.files.wording import RecordError, error_at, listed, quoted
 from ner_core.labelled import names
 from ner_core.labelled.fields import as_fields, as_list, as_tag_list
-from ner_core.labelled.guess_tags import TagColumn, as_tags, choose_tags, settle_style
+from ner_core.labelled.guess_tags import TagColumn, as_tags, choose_tags, settle_style, usual_spellings
 from ner_core.labelled.layout import Fields, Layout, ReadOptions, Shape, TagStyle
 from ner_core.labelled.records import is_labelled_record
 from ner_core.labelled.span_exports import claims_of
@@ -131,17 +132,20 @@ class _Sample:
         spans = self._span_field(candidates) if text and self._holds(text, str) else None
         columns = {name: self._as_tags(name) for name in candidates if self._is_per_token(name, content)}
         tags = self._labels if self._labels in columns else choose_tags(columns, is_whole_file)
-        if tags and not (spans and not columns[tags].types and self._span_count(spans)):
-            if columns[tags].valid or not self._is_numbers(tags):
-                fields = Fields(
-                    content=content, labels=tags, by_character=self._is_by_character(content, tags)
-                )
-                return "token lists", fields, settle_style(columns[tags], self._options.scheme)
+        if tags and spans and not columns[tags].types and self._span_count(spans):
+            tags = None  # only the spans hold any entity
+        if tags and (columns[tags].valid or not self._is_numbers(tags)):
+            fields = Fields(content=content, labels=tags, by_character=self._is_by_character(content, tags))
+            return "token lists", fields, settle_style(columns[tags], self._options.scheme)
         if spans and text:
             self._check_not_token_offsets(spans, tokens)
             sample = "".join(value[:2000] for value in self._values(text) if isinstance(value, str))
             is_chinese = 2 * len(_HAN.findall(sample)) > sum(map(str.isalpha, sample))
-            return "character spans", Fields(content=text, labels=spans, by_character=is_chinese), TagStyle()
+            types = Counter(
+                str(claim[2]).strip() for value in self._values(spans) for claim in _claims(value)
+            )
+            fields = Fields(content=text, labels=spans, by_character=is_chinese)
+            return "character spans", fields, TagStyle(types=usual_spellings(types))
         return "token lists", *self._last_resort(content, candidates)
 
     def _last_resort(self, content: str, candidates: list[str]) -> tuple[Fields, TagStyle]:
@@ -153,7 +157,7 @@ class _Sample:
             )
         if self._is_numbers(labels) and not (self._options.tag_names or labels in self._classes):
             raise RecordError(
-                f"the tags in {quoted(labels)} are numbers; say what they mean with --tag-names O,B-PER,I-PER,…"
+                f"the tags in {quoted(labels)} are numbers; say what they mean with --tag-names O,B-PER,…"
             )
         return Fields(content=content, labels=labels), settle_style(
             self._as_tags(labels), self._options.scheme
@@ -239,8 +243,8 @@ class _Sample:
         ]
         if ends and all(isinstance(end, int) and end <= length for end, length in ends):
             raise RecordError(
-                f"the offsets in {quoted(spans)} may count tokens or characters; if characters, name the text "
-                "with --token-column, and otherwise export a tag for each token"
+                f"the offsets in {quoted(spans)} may count tokens or characters; if characters, name the "
+                "text with --token-column, and otherwise export a tag for each token"
             )
 
 

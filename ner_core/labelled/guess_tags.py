@@ -90,8 +90,13 @@ def is_tag_column(column: TagColumn) -> bool:
 
 
 def settle_style(column: TagColumn, scheme: str | None) -> TagStyle:
-    spellings = {label.casefold(): label for label, _ in reversed(column.types.most_common(MOST_TYPES))}
-    return replace(column.style, scheme=scheme or _scheme(column), types=tuple(sorted(spellings.values())))
+    return replace(column.style, scheme=scheme or _scheme(column), types=usual_spellings(column.types))
+
+
+def usual_spellings(types: Counter[str]) -> tuple[str, ...]:
+    """Each type in its commonest letter case."""
+    spellings = {label.casefold(): label for label, _ in reversed(types.most_common(MOST_TYPES))}
+    return tuple(sorted(spellings.values()))
 
 
 def _explained(counts: Mapping[str, int], style: TagStyle) -> int:

@@ -16,6 +16,7 @@ SENTENCE = (
     *("sentence#", "sentenceid", "sentid", "sentenceidx", "sentenceindex", "sentencenumber", "sentenceno"),
     *("sentencenum", "sentno", "sentnum", "sentidx", "sid", "sent", "sentence"),
 )
+NOT_TOKENS = ("pos", "postag", "upos", "xpos", "chunk", "chunktag", "id", *SENTENCE[:-1])
 DOCUMENT = ("docid", "documentid", "document#", "articleid", "doc", "document")
 
 

@@ -19,7 +19,7 @@ class Notes(msgspec.Struct):
         self.counts[reason] = self.counts.get(reason, 0) + times
 
     def add(self, reason: str, uri: str, line: Callable[[], int]) -> None:
-        """Record a drop or repair. Finding its line can be slow, so that is asked only if it could be kept."""
+        """Record a drop or repair. Finding its line can be slow, so that is done only if it is kept."""
         self.count(reason)
         places = self.places.setdefault(reason, [])
         if len(places) < _PLACES_KEPT or uri <= places[-1][0]:

@@ -57,6 +57,8 @@ def read(layout: Layout, notes: Notes, start: int = 0, end: int | None = None) -
                 yield from ConllReader(source, layout, layout.columns, notes).read(start, end)
             else:
                 yield from read_spreadsheet(source, layout, layout.columns, notes)
+    else:
+        notes.add("empty files skipped", layout.uri, lambda: 1)
 
 
 def _is_parquet(uri: str) -> bool:

@@ -1,6 +1,6 @@
 """Files with a record per sentence or document: JSON, Parquet, and tables whose cells hold lists."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -11,10 +11,11 @@ from ner_core.files.streams import open_text
 from ner_core.files.tables import Header, read_table
 from ner_core.files.wording import RecordError, error_at, listed, quoted
 from ner_core.labelled import names
-from ner_core.labelled.builder import LONGEST_SENTENCE, TOO_LONG, SentenceBuilder
+from ner_core.labelled.builder import LONGEST_SENTENCE, RESPELLED, TOO_LONG, SentenceBuilder
 from ner_core.labelled.fields import as_fields, as_list, as_tag_list
 from ner_core.labelled.layout import Fields, Layout
 from ner_core.labelled.notes import Notes
+from ner_core.labelled.schemes import Span
 from ner_core.labelled.sentence import Sentence
 from ner_core.labelled.span_exports import exported_spans
 from ner_core.labelled.span_sentences import SpanText, sentences_of
@@ -116,8 +117,7 @@ def _span_batches(
                 raise RecordError(f"{quoted(fields.content)} is not text; mend or remove the record")
             _check_characters(text)
             spans = exported_spans(values, _spans_field(values, fields), text, note)
-            for span in spans or ():
-                types.admit(span.label)
+            spans = spans and [_respelled(span, types, note) for span in spans]
         except RecordError as error:
             raise error_at(layout.uri, record.line(), error) from None
         if spans is not None:
@@ -128,6 +128,13 @@ def _span_batches(
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def _respelled(span: Span, types: TagReader, note: Callable[[str], None]) -> Span:
+    types.admit(span.label)
+    if (label := types.usual_spelling(span.label)) != span.label:
+        note(RESPELLED)
+    return span._replace(label=label)
 
 
 def _field(values: dict[str, Any], path: str) -> Any:

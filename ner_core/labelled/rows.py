@@ -29,7 +29,9 @@ class Line(Enum):
 
 def cells_of(text: str, separator: str) -> list[str]:
     if separator == " " or (separator == "\t" and "\t" not in text):  # editors turn tabs into spaces
-        cells = _SPACES.split(text.strip(" \t"))
+        cells = text.split(" ")
+        if "" in cells or "\t" in text:  # the regular expression is several times slower
+            cells = _SPACES.split(text.strip(" \t"))
         return [" ", *cells] if len(cells) == 1 and text.startswith("  ") else cells
     return text.split("\t") if separator == "\t" else split_line(text, separator)
 
@@ -38,6 +40,8 @@ def kind_of(text: str) -> Line | None:
     """What a line is whatever the columns are. None means that they decide."""
     if not text.strip() or text == "\x1a":  # the end-of-file mark of old Windows tools
         return Line.BLANK
+    if text[0] != "#" and "docstart" not in text.lower():  # as nearly all lines
+        return None
     if _MARKER.match(text):
         return Line.MARKER
     return Line.COMMENT if _METADATA.match(text) else None
@@ -66,15 +70,22 @@ class RowParser:
         try:
             if columns.separator == " " and len(cells) < columns.width and not self._is_ragged:
                 raise self._wrong_width(cells)
-            return self.parse_cells(cells)
+            return self._parse_cells(cells)
         except RecordError:
             if text[0] == "#" and not self._could_be_token(cells):
                 return Line.COMMENT
             raise
 
-    def parse_cells(self, cells: list[str]) -> tuple[str, str] | Line:
+    def parse_row(self, cells: list[str]) -> tuple[str, str] | Line:
+        """A row of a table, which the CSV parser has split."""
+        if not any(map(str.strip, cells)):
+            return Line.BLANK
+        return kind_of(self._columns.separator.join(cells)) or self._parse_cells(cells)
+
+    def _parse_cells(self, cells: list[str]) -> tuple[str, str] | Line:
         columns = self._columns
-        if len(cells) < self._needed or (not self._is_ragged and any(map(str.strip, cells[columns.width :]))):
+        is_wider = len(cells) > columns.width and any(map(str.strip, cells[columns.width :]))
+        if len(cells) < self._needed or (is_wider and not self._is_ragged):
             raise self._wrong_width(cells)
         if tuple(cells) == columns.header:  # joined files repeat it
             return Line.HEADER
@@ -103,7 +114,9 @@ class RowParser:
             remedy = "add the missing tag or column"
         elif separator == " ":
             remedy = "if a token holds a space, part the columns with tabs"
+        elif separator == "\t":
+            remedy = "remove the stray tab"
         else:
             remedy = "put quotes around a token that holds the separator"
         row = quoted(separator.join(cells))
-        return RecordError(f"{row} has {len(cells)} of the {width} columns that other rows have; {remedy}")
+        return RecordError(f"other rows have {width} columns, but {row} has {len(cells)}; {remedy}")

@@ -120,7 +120,7 @@ def _checked(claim: Claim, text: str, astral: Callable[[], list[int]], note: Not
         moved = [offset - bisect_left(astral(), offset) for offset in (start, end)]
         if not _is_same(mention, text[moved[0] : moved[1]]):
             raise RecordError(
-                f"the span {start} to {end} should be {quoted(mention)} but covers {quoted(text[start:end])}; "
+                f"the span {start} to {end} covers {quoted(text[start:end])}, not {quoted(mention)}; "
                 "offsets count characters from 0, and the end is exclusive"
             )
         start, end = moved

@@ -37,7 +37,7 @@ def _groups(
         try:
             if isinstance(cells, RecordError):
                 raise cells
-            row = parser.parse_cells(cells) if any(map(str.strip, cells)) else Line.BLANK
+            row = parser.parse_row(cells)
         except RecordError as error:
             raise error_at(source.uri, line, error) from None
         if isinstance(row, Line):

@@ -14,6 +14,7 @@ from ner_core.labelled.schemes import spans_of
 from ner_core.labelled.sentence import Sentence
 
 _EXAMPLES = 3
+_PAIRS_SHOWN = 10
 
 
 class FileSurvey(msgspec.Struct):
@@ -73,8 +74,11 @@ def describe(found: Survey) -> Iterator[str]:
         yield place(file.file)
         yield from (f"  {line}" for line in _describe_file(file))
     yield from _describe_finding("sentences labelled in two ways", found.conflicts)
-    for overlap in found.shared:
+    largest = sorted(found.shared, key=lambda overlap: -overlap.sentences)
+    for overlap in largest[:_PAIRS_SHOWN]:
         yield from _describe_finding(f"sentences in both {' and '.join(map(place, overlap.files))}", overlap)
+    if len(largest) > _PAIRS_SHOWN:
+        yield f"further pairs of files that share sentences: {len(largest) - _PAIRS_SHOWN:,} (see --json)"
     if len(found.files) > 1 and not found.shared:
         yield "sentences shared between files: 0"
 

@@ -18,6 +18,7 @@ _PATTERNS = {
     "type only": re.compile(r"(?![BI][-_]|[BIESLUM]\W?$)(?P<type>[^\W\d_][\w./ -]{0,99})"),
     "brackets": re.compile(r"\((?P<type>[\w.-]{1,100})(?:\*|(?P<closed>\*?\)))"),
 }
+_SEVERAL = re.compile(r"[ |,;]+(?:O(?:[ |,;]|$)|[BIES]-\S)|[|,;]$")
 _FEATURE = re.compile(r"(?:^|\|)(?:ner?|name|entity)=([^|]*)", re.IGNORECASE)
 _NO_ENTITY_FEATURE = re.compile(r"_|\w+=.*")
 
@@ -63,12 +64,17 @@ class TagReader:
         self._spellings = {label.casefold(): label for label in style.types}
         self._types: set[str] = set()
         self._tags: dict[str, str] = {}
+        self.has_met_unusual_spelling = False
 
     def read(self, cell: str) -> str:
         if tag := self._tags.get(cell):
             return tag
         if (tag := parse_tag(cell, self._style)) is None:
             raise RecordError(self._explain(cell.strip()))
+        if _SEVERAL.search(tag, 2):
+            raise RecordError(
+                f"{quoted(cell)} holds more than a tag; write one token and one tag on each line"
+            )
         if tag[2:]:
             self.admit(tag[2:])
         if len(self._tags) < 10 * MOST_TYPES:  # cells of features hardly ever repeat
@@ -77,6 +83,7 @@ class TagReader:
 
     def admit(self, label: str) -> None:
         self._types.add(label)
+        self.has_met_unusual_spelling |= label != self.usual_spelling(label)
         if len(self._types) > MOST_TYPES:
             raise RecordError(
                 f"more than {MOST_TYPES} entity types (the last is {quoted(label)}), which suggests the "

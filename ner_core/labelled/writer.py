@@ -27,6 +27,8 @@ def written(layouts: Sequence[Layout], to: str, notes: Notes) -> Iterator[str]:
             else:
                 yield _MARKER * (sentence.starts_document and not is_first) + _columns(sentence, layout.uri)
             is_first = False
+    if is_first:
+        raise error_at(layouts[0].uri, 1, "there are no sentences in it; export or copy the file again")
 
 
 def _columns(sentence: Sentence, uri: str) -> str:
