@@ -1,0 +1,65 @@
+"""Trains each preset on each corpus, and prints its test F1 beside the published one.
+
+python benchmarks/accuracy.py [CORPUS or CORPUS:PRESET]...
+"""
+
+import json
+import statistics
+import sys
+
+import resources
+
+from ner_core.model import folder
+
+# Corpus, preset, seeds, whether it has vectors, and the published F1.
+RUNS = [
+    ("conll", "default", [0, 1, 2], True, "90.94 to 91.21"),
+    ("conll", "default", [0], False, ""),
+    ("conll", "classic", [0], True, "91.00"),
+    ("conll", "lample", [0], True, "90.94"),
+    ("conll", "idcnn", [0], True, "90.54"),
+    ("conll", "softmax", [0], True, ""),
+    ("resume", "default", [0], True, "94.41"),
+    ("resume", "lample", [0], True, "93.48"),
+    ("resume", "idcnn", [0], True, "93.48"),
+    ("weibo", "default", [0], True, "56.75"),
+    ("wnut", "default", [0], True, "45.55"),
+]
+
+
+def summarise(values: list[float]) -> str:
+    each = ", ".join(f"{value:.2f}" for value in values)
+    return f"{statistics.mean(values):.2f} ({each})" if len(values) > 1 else each
+
+
+def main(wanted: set[str]) -> None:
+    print(resources.processor(), end="\n\n")
+    print("| Corpus | Preset | Vectors | Seeds | Dev F1 | Test F1 | Published | CPU-minutes |")
+    print("| --- " * 8 + "|")
+    for corpus, preset, seeds, with_vectors, published in RUNS:
+        if wanted and not wanted & {corpus, f"{corpus}:{preset}"}:
+            continue
+        dev, test, minutes = [], [], []
+        for seed in seeds:
+            model, file = (
+                resources.model(corpus, preset, seed, with_vectors),
+                resources.labelled_files(corpus)[2],
+            )
+            test.append(
+                json.loads(resources.tagmill("evaluate", "--model", model, "--input", file, "--json"))["f1"]
+            )
+            metrics = folder.describe(model)[2]
+            dev.append(metrics.dev["f1"])
+            minutes.append(sum(epoch.cpu_seconds for epoch in metrics.epochs) / 60)
+        cells = [corpus, f"`{preset}`", "yes" if with_vectors else "no", ", ".join(map(str, seeds))]
+        cells += [
+            f"{statistics.mean(dev):.2f}",
+            summarise(test),
+            published,
+            f"{statistics.mean(minutes):.1f}",
+        ]
+        print("|", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main(set(sys.argv[1:]))

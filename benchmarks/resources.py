@@ -1,0 +1,118 @@
+"""What the benchmarks share: the corpora, the pretrained vectors, and a folder that keeps their work."""
+
+import functools
+import gzip
+import os
+import platform
+import re
+import subprocess
+import sys
+import urllib.request
+from pathlib import Path
+
+import numpy as np
+import safetensors
+
+WORK = Path(os.environ.get("TAGMILL_BENCHMARKS", Path(__file__).parent / "work"))
+
+# Train, dev and test, under TAGMILL_DATA.
+CORPORA = {
+    "conll": ["conll2003/eng.train.gz", "conll2003/eng.testa.gz", "conll2003/eng.testb.gz"],
+    "resume": [f"resume/{split}.char.bmes.gz" for split in ("train", "dev", "test")],
+    "weibo": [f"weibo/weiboNER_2nd_conll.{split}.gz" for split in ("train", "dev", "test")],
+    "wnut": [
+        f"wnut17/{name}.gz" for name in ("wnut17train.conll", "emerging.dev.conll", "emerging.test.annotated")
+    ],
+}
+CHINESE = {"resume", "weibo"}
+
+_BERT = "https://huggingface.co/google-bert/bert-base-chinese/resolve/main"
+
+
+def data() -> Path:
+    return Path(os.environ.get("TAGMILL_DATA") or sys.exit("Set TAGMILL_DATA: see docs/performance.md"))
+
+
+def processor() -> str:
+    if not Path("/proc/cpuinfo").exists():
+        return platform.processor()
+    facts = dict(re.findall(r"(?m)^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text()))
+    widest = [flag for flag in ("avx512f", "avx2") if flag in facts.get("flags", "").split()][:1]
+    return ", ".join(
+        [facts.get("model name", platform.machine()), f"family {facts.get('cpu family')}", *widest]
+    )
+
+
+def tagmill(*words: object) -> str:
+    command = [sys.executable, "-m", "jobs.cli", *map(str, words)]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def labelled_files(name: str) -> list[Path]:
+    files = [data() / file for file in CORPORA[name]]
+    if name != "weibo":
+        return files
+    # Weibo writes each character's place in its word after it, which a tagger would not be given.
+    WORK.mkdir(parents=True, exist_ok=True)
+    for file in files:
+        text = re.sub(r"(?m)^(\S+?)\d+\t", r"\1\t", gzip.decompress(file.read_bytes()).decode())
+        (WORK / file.stem).write_text(text, encoding="utf-8")
+    return [WORK / file.stem for file in files]
+
+
+def corpus(name: str) -> Path:
+    folder = WORK / "corpora" / name
+    if not (folder / "manifest.json").exists():
+        train, dev, test = labelled_files(name)
+        tagmill("build-vocab", "--train", train, "--dev", dev, "--test", test, "--output", folder)
+    return folder
+
+
+def model(name: str, preset: str = "default", seed: int = 0, with_vectors: bool = True) -> Path:
+    """Trained on first use. Delete the work folder to train again."""
+    folder = WORK / "models" / f"{name}-{preset}-{seed}{'' if with_vectors else '-no-vectors'}"
+    if not (folder / "model.json").exists():
+        options = ["--preset", preset, "--seed", seed]
+        if with_vectors:
+            options += ["--vectors", chinese_vectors() if name in CHINESE else english_vectors()]
+        tagmill("train", "--corpus", corpus(name), "--output", folder, *options)
+    return folder
+
+
+def spacy_model(package: str) -> Path:
+    folder = WORK / package.replace("=", "-")
+    if not folder.exists():
+        install = ["micromamba", "create", "-qy", "--no-deps", "-c", "conda-forge", "-p", str(folder)]
+        subprocess.run([*install, f"spacy-model-{package}"], check=True)
+    return next(folder.rglob("vocab")).parent
+
+
+def english_vectors() -> Path:
+    return spacy_model("en_core_web_lg=3.5.0")
+
+
+@functools.cache
+def chinese_vectors() -> Path:
+    """BERT's input embedding of each character, reduced to 300 values, as a word2vec file."""
+    file = WORK / "bert-base-chinese.vec"
+    if not file.exists():
+        WORK.mkdir(parents=True, exist_ok=True)
+        with urllib.request.urlopen(f"{_BERT}/vocab.txt") as response:
+            keys = response.read().decode().split("\n")
+        download, _ = urllib.request.urlretrieve(f"{_BERT}/model.safetensors")
+        with safetensors.safe_open(download, "numpy") as weights:
+            table = weights.get_tensor("bert.embeddings.word_embeddings.weight")
+        urllib.request.urlcleanup()
+        kept = [row for row, key in enumerate(keys) if len(key) == 1 and not key.isspace()]
+        centred = table[kept] - table[kept].mean(axis=0)
+        reduced = centred @ np.linalg.svd(centred, full_matrices=False).Vh[:300].T
+        lines = (
+            " ".join([keys[row], *map("{:.5f}".format, values)])
+            for row, values in zip(kept, reduced, strict=True)
+        )
+        file.write_text(f"{len(kept)} 300\n" + "\n".join(lines) + "\n", encoding="utf-8")
+    return file
+
+
+if __name__ == "__main__":
+    print(english_vectors(), chinese_vectors(), sep="\n")

@@ -1,0 +1,95 @@
+"""Reads any part of a split, so that no process holds the whole of it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ner_core import storage
+from ner_core.corpus.layout import SENTENCE_SCHEMA, Corpus, damaged
+from ner_core.text.encoded import Sentences, bounds_of
+
+PART_TOKENS = 250_000  # the most that a process should hold at once
+
+_COLUMNS = ["tokens", "tags"]
+
+
+class RowGroup(NamedTuple):
+    file: str
+    number: int
+    tokens: int
+
+
+@dataclass
+class Labelled:
+    sentences: Sentences
+    tags: list[str]  # the distinct ones, in IOBES or IOB2
+    tag_index: np.ndarray  # [tokens]
+
+    def mentions(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each entity's first token, its end, and its label."""
+        prefixes = np.array([tag[0] for tag in self.tags], str)[self.tag_index]
+        starts = np.flatnonzero(np.isin(prefixes, ["B", "S"]))
+        continues = np.append(np.isin(prefixes, ["I", "E"])[1:], False)
+        ends = np.flatnonzero((prefixes != "O") & ~continues) + 1
+        return starts, ends, np.array([tag[2:] for tag in self.tags], str)[self.tag_index[starts]]
+
+
+def row_groups(corpus: Corpus, split: str) -> list[RowGroup]:
+    groups = []
+    for uri in corpus.files(split):
+        with _open(uri) as file:
+            paths = [column.path.partition(".")[0] for column in file.schema]
+            for number in range(file.num_row_groups):
+                tokens = file.metadata.row_group(number).column(paths.index("tokens")).num_values
+                groups.append(RowGroup(uri, number, tokens))
+    if sum(group.tokens for group in groups) != corpus.manifest.splits[split].tokens:
+        raise damaged(storage.join(corpus.uri, split))
+    return groups
+
+
+def count_parts(groups: Sequence[RowGroup], workers: int = 1) -> int:
+    """How many parts each worker needs, for none to be too large."""
+    return max(1, -(-sum(group.tokens for group in groups) // (workers * PART_TOKENS)))
+
+
+def read_part(groups: Sequence[RowGroup], part: int, parts: int) -> Labelled:
+    """Cut the tokens into equal stretches, and read the sentences that start in one of them."""
+    bounds = bounds_of(np.array([group.tokens for group in groups], np.int64)).tolist()
+    first, end = bounds[-1] * part // parts, bounds[-1] * (part + 1) // parts
+    tables = [SENTENCE_SCHEMA.empty_table().select(_COLUMNS)]
+    for group, origin in zip(groups, bounds, strict=False):
+        if origin < end and first < origin + group.tokens:
+            with _open(group.file) as file:
+                table = file.read_row_group(group.number, _COLUMNS, use_threads=False)
+            starts = origin + table["tokens"].combine_chunks().offsets.to_numpy()[:-1].astype(np.int64)
+            tables.append(table[slice(*np.searchsorted(starts, [first, end]))].cast(tables[0].schema))
+    tokens, tags = (column.combine_chunks() for column in pa.concat_tables(tables).columns)
+    lengths = np.diff(tokens.offsets.to_numpy()).astype(np.int64)
+    return Labelled(Sentences(*_numbered(tokens), lengths), *_numbered(tags))
+
+
+def read_share(groups: Sequence[RowGroup], rank: int = 0, workers: int = 1) -> Iterator[Labelled]:
+    parts = count_parts(groups, workers)
+    return (read_part(groups, rank * parts + part, workers * parts) for part in range(parts))
+
+
+def _numbered(lists: pa.ListArray) -> tuple[list[str], np.ndarray]:
+    encoded = lists.flatten().dictionary_encode()
+    return encoded.dictionary.to_pylist(), encoded.indices.to_numpy().astype(np.int64)
+
+
+@contextmanager
+def _open(uri: str) -> Iterator[pq.ParquetFile]:
+    filesystem, path = storage.resolve(uri)
+    try:
+        with filesystem.open(path, "rb", cache_type="none") as stored:
+            yield pq.ParquetFile(stored)
+    except (OSError, ValueError) as error:
+        if isinstance(error, FileNotFoundError | ValueError) or not getattr(error, "errno", None):
+            raise damaged(uri) from error
+        raise

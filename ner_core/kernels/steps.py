@@ -1,0 +1,104 @@
+"""What the recurrent kernels are made of: activations, and the walk through unpadded sequences."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ner_core.kernels.compiler import inner, kernel
+
+ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
+
+# A rational fit of tanh, within 1e-6 everywhere. Unlike the library's tanh, it vectorises.
+_SATURATED = np.float32(8)
+_NUMERATOR = np.array([1.34437325e-01, 3.57068557e-03, 2.18794871e-05, 1.52088555e-08], np.float32)
+_DENOMINATOR = np.array([4.67770603e-01, 2.61609796e-02, 3.40979386e-04, 8.51375157e-07], np.float32)
+
+_FEWEST_ROWS_FOR_BLAS = 24
+
+
+class Inputs(NamedTuple):
+    """A token's projected input is its row of `words`, plus its row of `bigrams` if there are any."""
+
+    words: np.ndarray  # [rows, directions, width]
+    word_rows: np.ndarray  # [tokens]
+    bigrams: np.ndarray
+    bigram_rows: np.ndarray  # [tokens], or empty
+
+    @classmethod
+    def of(cls, table: np.ndarray, rows: np.ndarray) -> "Inputs":
+        return cls(table, rows, table[:0], rows[:0])
+
+
+def longest_first(lengths: np.ndarray) -> np.ndarray:
+    """[sequences, 2] of start and length. In this order, those still running are always the first few."""
+    return np.column_stack([np.cumsum(lengths) - lengths, lengths])[np.argsort(-lengths, kind="stable")]
+
+
+@inner
+def count_running(sequences: np.ndarray, step: int) -> int:
+    count = 0
+    while count < len(sequences) and sequences[count, 1] > step:
+        count += 1
+    return count
+
+
+@inner
+def token_at(sequence: np.ndarray, step: int, direction: int) -> int:
+    return sequence[0] + (sequence[1] - 1 - step if direction else step)
+
+
+@inner
+def tanh(x: np.float32) -> np.float32:
+    x = min(max(x, -_SATURATED), _SATURATED)
+    u, p, q = x * x, _NUMERATOR, _DENOMINATOR
+    above = ONE + u * (p[0] + u * (p[1] + u * (p[2] + u * p[3])))
+    below = ONE + u * (q[0] + u * (q[1] + u * (q[2] + u * q[3])))
+    return x * above / below
+
+
+@inner
+def sigmoid(x: np.float32) -> np.float32:
+    return HALF + HALF * tanh(HALF * x)
+
+
+@inner
+def add(target: np.ndarray, source: np.ndarray) -> None:
+    for k in range(len(source)):
+        target[k] += source[k]
+
+
+@inner
+def copy(target: np.ndarray, source: np.ndarray) -> None:
+    for k in range(len(source)):
+        target[k] = source[k]
+
+
+@inner
+def add_inputs(gates: np.ndarray, inputs: Inputs, token: int, direction: int) -> None:
+    add(gates, inputs.words[inputs.word_rows[token], direction])
+    if len(inputs.bigram_rows):
+        add(gates, inputs.bigrams[inputs.bigram_rows[token], direction])
+
+
+@inner
+def _multiply_row(row: np.ndarray, matrix: np.ndarray, product: np.ndarray) -> None:
+    product[:] = ZERO
+    odd = len(row) % 4
+    for k in range(odd):
+        for column in range(len(product)):
+            product[column] += row[k] * matrix[k, column]
+    for k in range(odd, len(row), 4):  # four at a time, to load and store the product less often
+        a, b, c, d = row[k], row[k + 1], row[k + 2], row[k + 3]
+        first, second, third, fourth = matrix[k], matrix[k + 1], matrix[k + 2], matrix[k + 3]
+        for column in range(len(product)):
+            product[column] += a * first[column] + b * second[column] + c * third[column] + d * fourth[column]
+
+
+@kernel
+def multiply(rows: np.ndarray, matrix: np.ndarray, products: np.ndarray) -> None:
+    """`products = rows @ matrix`. BLAS rearranges the matrix at every call, which a few rows do not repay."""
+    if len(rows) >= _FEWEST_ROWS_FOR_BLAS:
+        np.dot(rows, matrix, products)
+    else:
+        for row in range(len(rows)):
+            _multiply_row(rows[row], matrix, products[row])

@@ -1,0 +1,77 @@
+"""A model in memory, and its way to and from a folder."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import safetensors.numpy
+
+from ner_core.corpus.featuriser import Featuriser
+from ner_core.corpus.layout import vocabulary_kinds
+from ner_core.corpus.vocabulary import Vocabulary
+from ner_core.kernels.hashing import hash_strings
+from ner_core.model import folder
+from ner_core.model.config import Config
+from ner_core.model.features import Features
+from ner_core.model.vectors import Vectors
+from ner_core.scoring.calibration import Calibration
+from ner_core.storage import Location
+
+
+def mention_hashes(mentions: Iterable[Sequence[str]]) -> np.ndarray:
+    """Spaces are left out, so that it does not matter how a mention was tokenised."""
+    return hash_strings(["".join("".join(tokens).split()) for tokens in mentions])
+
+
+@dataclass
+class Model:
+    config: Config
+    features: Features
+    weights: dict[str, np.ndarray]  # the state of `networks.network.Network`
+    calibration: Calibration = field(default_factory=Calibration)
+    metrics: folder.Metrics = field(default_factory=folder.Metrics)
+    mentions: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))  # sorted hashes
+    identity: str = ""  # known once it is stored
+
+    def has_seen(self, tokens: Sequence[str]) -> bool:
+        """Whether the training split had this mention, under any label."""
+        [key] = mention_hashes([tokens])
+        return bool(key in self.mentions[self.mentions.searchsorted(key) :][:1])
+
+    @classmethod
+    def load(cls, uri: Location) -> Self:
+        identity, content, metrics = folder.describe(uri)
+        paths = {role: folder.local_file(uri, name) for role, name in content.files.items()}
+        vocabularies = {
+            kind: Vocabulary.from_parquet(kind, Path(paths[kind]).read_bytes())
+            for kind in vocabulary_kinds(content.text.unit)
+        }
+        features = Features(
+            Featuriser(content.text, content.scheme, vocabularies),
+            content.config.network,
+            Vectors.map(paths["vectors"]) if "vectors" in paths else None,
+        )
+        weights = safetensors.numpy.load_file(paths["weights"])
+        mentions = safetensors.numpy.load_file(paths["mentions"])["hashes"]
+        return cls(content.config, features, weights, content.calibration, metrics, mentions, identity)
+
+    def save(self, uri: Location) -> None:
+        featuriser, vectors = self.features.featuriser, self.features.vectors
+        files = {
+            role: folder.write_file(uri, role, "safetensors", safetensors.numpy.save(arrays))
+            for role, arrays in [("weights", self.weights), ("mentions", {"hashes": self.mentions})]
+        }
+        for kind, vocabulary in featuriser.vocabularies.items():
+            files[kind] = folder.write_file(uri, kind, "parquet", vocabulary.to_parquet())
+        if vectors:
+            files["vectors"] = folder.write_file(uri, "vectors", "safetensors", vectors.to_bytes())
+        content = folder.Content(
+            config=self.config,
+            text=featuriser.text,
+            scheme=featuriser.scheme,
+            calibration=self.calibration,
+            files=files,
+        )
+        folder.publish(uri, content, self.metrics)

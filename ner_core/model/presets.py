@@ -1,0 +1,97 @@
+"""Named configurations, and a user's changes to them."""
+
+import difflib
+import tomllib
+from typing import Any
+
+import msgspec
+
+from ner_core import storage
+from ner_core.errors import InputError
+from ner_core.model.config import Config, NetworkConfig, TrainingConfig
+
+PRESETS = {
+    "default": Config(network=NetworkConfig(caseless=True, vector_ranks=True)),
+    "classic": Config(network=NetworkConfig(char_encoder="lstm", char_units=25)),
+    "softmax": Config(network=NetworkConfig(char_encoder="lstm", char_units=25, output="softmax")),
+    "lample": Config(
+        network=NetworkConfig(
+            char_encoder="lstm", char_units=25, encoder="peephole", units=100, tanh_units=100
+        )
+    ),
+    "idcnn": Config(
+        network=NetworkConfig(encoder="idcnn", units=160, vector_ranks=True),
+        training=TrainingConfig(learning_rate=1e-3, input_dropout=0.35, output_dropout=0.15),
+    ),
+    "tiny": Config(
+        network=NetworkConfig(word_dim=24, bigram_dim=16, char_dim=12, char_units=24, units=32),
+        training=TrainingConfig(
+            epochs=3, min_steps=300, batch_tokens=200, learning_rate=1e-2, input_dropout=0.2, word_dropout=0.2
+        ),
+    ),
+}
+
+# With no pretrained vectors, the learned parts are all that a network knows of a word.
+_WITHOUT_VECTORS = {
+    "network": {"word_dim": 100, "char_units": 100},
+    "training": {"word_dropout": 0.1, "char_dropout": 0.05},
+}
+
+
+def configure(
+    preset: str,
+    has_vectors: bool,
+    file: str | None = None,
+    epochs: int | None = None,
+    seed: int | None = None,
+) -> Config:
+    """The preset, changed by the TOML file, changed by the flags."""
+    if preset not in PRESETS:
+        raise InputError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
+    config = PRESETS[preset]
+    if not has_vectors and preset != "tiny":
+        config = override(config, _WITHOUT_VECTORS, preset)
+        if config.network.char_encoder == "lstm":
+            config = override(config, {"network": {"char_units": PRESETS[preset].network.char_units}}, preset)
+    if file:
+        config = override(config, _read_toml(file), file)
+    if epochs is not None:
+        config = override(config, {"training": {"epochs": epochs}}, "--epochs")
+    if seed is not None:
+        config = override(config, {"training": {"seed": seed}}, "--seed")
+    return config
+
+
+def override(config: Config, changes: dict[str, Any], source: str) -> Config:
+    sections = msgspec.to_builtins(config)
+    for name, settings in changes.items():
+        if name not in sections or not isinstance(settings, dict):
+            raise InputError(f"{source}: unknown key `{name}`; {_suggestion(name, sections)}")
+        for key in settings.keys() - sections[name].keys():
+            raise InputError(f"{source}: unknown key `{name}.{key}`; {_suggestion(key, sections)}")
+        if "epochs" in settings:  # whoever names a number of epochs means exactly that many
+            sections[name]["min_steps"] = 0
+        sections[name] |= settings
+    try:
+        return msgspec.convert(sections, Config)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at `$.")
+        raise InputError(
+            f"{source}: impossible value for `{place}: {problem}; docs/configuration.md lists the choices"
+        ) from None
+
+
+def _suggestion(key: str, sections: dict[str, dict[str, Any]]) -> str:
+    homes = {known: section for section, settings in sections.items() for known in settings}
+    if close := difflib.get_close_matches(key.lower(), homes, n=1):
+        return f"did you mean `{close[0]}` under [{homes[close[0]]}]?"
+    return "settings go under [network] and [training], as docs/configuration.md lists them"
+
+
+def _read_toml(uri: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(storage.read_bytes(uri).decode("utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{uri}: cannot be read ({error.strerror or error}); check --config") from None
+    except (UnicodeDecodeError, tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{uri}: not TOML in UTF-8: {error}") from None

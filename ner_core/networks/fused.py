@@ -1,0 +1,75 @@
+"""The recurrent kernels as autograd functions, from projected inputs to [tokens, 2 * units] states."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ner_core.kernels.lstm import lstm_gradient, lstm_states
+from ner_core.kernels.peephole import peephole_gradient, peephole_states
+from ner_core.kernels.steps import Inputs, longest_first
+
+
+def _array(tensor: Tensor) -> np.ndarray:
+    return tensor.detach().contiguous().numpy()
+
+
+def _by_direction(values: Tensor) -> np.ndarray:
+    return _array(values).reshape(len(values), 2, -1)
+
+
+def _inputs(projected: Tensor) -> Inputs:
+    return Inputs.of(_by_direction(projected), np.arange(len(projected)))
+
+
+def _step_before(values: np.ndarray, sequences: np.ndarray) -> Tensor:
+    """[tokens, 2, units] into [2, tokens, units]: what each direction held on reaching each token."""
+    before = np.empty((2, len(values), values.shape[2]), np.float32)
+    before[0, 1:], before[1, :-1] = values[:-1, 0], values[1:, 1]
+    before[0, sequences[:, 0]] = before[1, sequences.sum(axis=1) - 1] = 0
+    return torch.from_numpy(before)
+
+
+class FusedLstm(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, projected: Tensor, recurrent: Tensor, lengths: np.ndarray) -> Tensor:
+        sequences = longest_first(lengths)
+        trace = np.empty((len(projected), 2, 5 * recurrent.shape[2]), np.float32)
+        states = lstm_states(_inputs(projected), sequences, _array(recurrent.mT), trace)
+        context.saved = sequences, _array(recurrent), trace, states
+        return torch.from_numpy(states).flatten(1)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None]:
+        sequences, recurrent, trace, states = context.saved
+        d_inputs = torch.from_numpy(lstm_gradient(_by_direction(gradients[0]), sequences, recurrent, trace))
+        return d_inputs.flatten(1), d_inputs.permute(1, 2, 0) @ _step_before(states, sequences), None
+
+
+class FusedPeephole(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        context: Any, projected: Tensor, recurrent: Tensor, peepholes: Tensor, lengths: np.ndarray
+    ) -> Tensor:
+        sequences = longest_first(lengths)
+        trace = np.empty((len(projected), 2, 4 * recurrent.shape[1]), np.float32)
+        states = peephole_states(_inputs(projected), sequences, _array(recurrent), _array(peepholes), trace)
+        context.saved = sequences, (_array(recurrent.mT), _array(peepholes.mT)), trace, states
+        return torch.from_numpy(states).flatten(1)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
+        sequences, weights, trace, states = context.saved
+        d_inputs = torch.from_numpy(
+            peephole_gradient(_by_direction(gradients[0]), sequences, *weights, trace)
+        )
+        d_gates = d_inputs.transpose(0, 1)
+        d_entry, _, d_output = d_gates.chunk(3, dim=2)
+        cells = trace[:, :, -states.shape[2] :]
+        d_peepholes = [
+            _step_before(cells, sequences).mT @ d_entry,
+            torch.from_numpy(cells).permute(1, 2, 0) @ d_output,
+        ]
+        d_recurrent = _step_before(states, sequences).mT @ d_gates
+        return d_inputs.flatten(1), d_recurrent, torch.stack(d_peepholes, dim=1), None

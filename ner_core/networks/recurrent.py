@@ -1,0 +1,75 @@
+"""The two bidirectional LSTMs, from [tokens, inputs] to [tokens, 2 * units].
+
+`define` is each one's definition, and is what a GPU runs. Training on a CPU takes the same weights
+through the kernels in `fused`, which is about twice as fast.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+from ner_core.networks.fused import FusedLstm, FusedPeephole
+from ner_core.networks.layers import padded_layout, project
+
+
+class BiLstm(nn.Module):
+    def __init__(self, inputs: int, learned_inputs: int, units: int) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(inputs, units, bidirectional=True, batch_first=True)
+        self.learned_inputs, self.width = learned_inputs, 2 * units
+
+    def forward(self, inputs: Tensor, lengths: np.ndarray) -> Tensor:
+        if not (self.training and inputs.is_cpu):
+            return self.define(inputs, lengths)
+
+        def both(name: str) -> list[Tensor]:
+            return [getattr(self.lstm, f"{name}_l0"), getattr(self.lstm, f"{name}_l0_reverse")]
+
+        bias = torch.cat(both("bias_ih")) + torch.cat(both("bias_hh"))
+        projected = project(inputs, torch.cat(both("weight_ih")), bias, self.learned_inputs)
+        return FusedLstm.apply(projected, torch.stack(both("weight_hh")), lengths)
+
+    def define(self, inputs: Tensor, lengths: np.ndarray) -> Tensor:
+        tokens, is_real = padded_layout(lengths, inputs.device)
+        packed = pack_padded_sequence(
+            inputs[tokens], torch.from_numpy(lengths), batch_first=True, enforce_sorted=False
+        )
+        return pad_packed_sequence(self.lstm(packed)[0], batch_first=True)[0][is_real]
+
+
+class PeepholeBiLstm(nn.Module):
+    """The cell of Lample et al. 2016: the input gate also forgets, and the gates see the cell."""
+
+    def __init__(self, inputs: int, learned_inputs: int, units: int) -> None:
+        super().__init__()
+        self.learned_inputs, self.width = learned_inputs, 2 * units
+        self.projection = nn.Linear(
+            inputs, 2 * 3 * units
+        )  # per direction: input gate, candidate, output gate
+        self.recurrent = nn.Parameter(torch.empty(2, units, 3 * units))
+        self.peepholes = nn.Parameter(torch.empty(2, 2, units, units))  # per direction: input, output
+        for weights in self.parameters():
+            nn.init.uniform_(weights, -(units**-0.5), units**-0.5)
+
+    def forward(self, inputs: Tensor, lengths: np.ndarray) -> Tensor:
+        if not (self.training and inputs.is_cpu):
+            return self.define(inputs, lengths)
+        projected = project(inputs, self.projection.weight, self.projection.bias, self.learned_inputs)
+        return FusedPeephole.apply(projected, self.recurrent, self.peepholes, lengths)
+
+    def define(self, inputs: Tensor, lengths: np.ndarray) -> Tensor:
+        tokens, is_real = padded_layout(lengths, inputs.device)
+        mirrored = tokens[:, :1] + tokens[:, -1:] - tokens
+        forwards, backwards = self.projection(inputs).chunk(2, dim=1)
+        steps = torch.stack([forwards[tokens], backwards[mirrored]])  # [2, sequences, longest, 3 * units]
+        hidden = cell = steps.new_zeros(2, len(lengths), self.width // 2)
+        history = []
+        for projected in steps.unbind(2):
+            entry, candidate, output = (projected + hidden @ self.recurrent).chunk(3, dim=2)
+            entry = torch.sigmoid(entry + cell @ self.peepholes[:, 0])
+            cell = (1 - entry) * cell + entry * torch.tanh(candidate)
+            hidden = torch.sigmoid(output + cell @ self.peepholes[:, 1]) * torch.tanh(cell)
+            history.append(hidden)
+        states = torch.stack(history, dim=2)[:, is_real]
+        return torch.cat([states[0], states[1][mirrored[is_real]]], dim=1)

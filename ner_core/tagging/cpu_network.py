@@ -1,0 +1,83 @@
+"""Tag scores on a CPU. All that depends only on a word's spelling comes from a table."""
+
+import numpy as np
+
+from ner_core.kernels.steps import Inputs
+from ner_core.model.features import WordFeatures
+from ner_core.model.model import Model
+from ner_core.tagging.encoders import IdCnn, Linear, Lstm, Peephole, within
+from ner_core.tagging.table import ProjectionTable
+from ner_core.text.encoded import bounds_of
+
+_TABLE_BYTES = 256 << 20
+_MOST_TABLE_ROWS = 1 << 16
+
+
+class CpuNetwork:
+    # Enough rows for an efficient matrix product, and few enough for a step to stay in the cache.
+    batch_sentences = 128
+    batch_tokens = 4096
+
+    def __init__(self, model: Model) -> None:
+        self._features, config = model.features, model.config.network
+        self._embeddings = within(model.weights, "representation")
+        letters = within(self._embeddings, "letters")
+        self._char_cnn = Linear(**within(letters, "convolution")) if config.char_encoder == "cnn" else None
+        self._char_lstm = Lstm(within(letters, "encoder")) if config.char_encoder == "lstm" else None
+
+        weights = within(model.weights, "encoder")
+        self._encoder: IdCnn | Lstm | Peephole
+        if config.encoder == "idcnn":
+            self._encoder = IdCnn(weights, config)
+        else:
+            self._encoder = Lstm(weights) if config.encoder == "lstm" else Peephole(weights)
+        self._hidden = Linear(**within(model.weights, "hidden")) if config.tanh_units else None
+        self._scores = Linear(**within(model.weights, "scores"))
+
+        projection = self._encoder.projection
+        bigram_dim = config.bigram_dim * self._features.has_bigrams
+        self._bigram_weight, projection.weight = np.split(projection.weight, [bigram_dim])
+        shape = self._encoder.parts, len(projection.bias) // self._encoder.parts
+        capacity = max(2 * self.batch_tokens, min(_TABLE_BYTES // projection.bias.nbytes, _MOST_TABLE_ROWS))
+        self._words = ProjectionTable(self._project_words, shape, capacity)
+        self._bigrams = ProjectionTable(self._project_bigrams, shape, capacity) if bigram_dim else None
+
+    def scores(
+        self,
+        forms: list[tuple[str, int]],
+        form_index: np.ndarray,
+        bigram_ids: np.ndarray,
+        lengths: np.ndarray,
+    ) -> np.ndarray:
+        """[tokens, tags] for sentences that lie end to end."""
+        inputs = Inputs.of(self._words.values, self._words.rows(forms)[form_index])
+        if self._bigrams:
+            distinct, index = np.unique(bigram_ids, return_inverse=True)
+            rows = self._bigrams.rows(distinct.tolist())[index]
+            inputs = inputs._replace(bigrams=self._bigrams.values, bigram_rows=rows)
+        states = self._encoder(inputs, lengths)
+        return self._scores(np.tanh(self._hidden(states)) if self._hidden else states)
+
+    def _project_bigrams(self, ids: list[int]) -> np.ndarray:
+        return self._embeddings["bigrams.weight"][ids] @ self._bigram_weight
+
+    def _project_words(self, forms: list[tuple[str, int]]) -> np.ndarray:
+        words = self._features.of_words(forms)
+        parts = [self._embeddings["words.weight"][words.ids]]
+        if "caps.weight" in self._embeddings:
+            parts.append(self._embeddings["caps.weight"][words.caps])
+        parts += self._encode_letters(words)
+        return self._encoder.projection(np.hstack([*parts, self._features.frozen(words)]))
+
+    def _encode_letters(self, words: WordFeatures) -> list[np.ndarray]:
+        bounds = bounds_of(words.char_counts)
+        if self._char_cnn:
+            windows = self._embeddings["letters.embedding.weight"].take(self._features.char_windows(words), 0)
+            return [np.maximum.reduceat(self._char_cnn(windows.reshape(len(windows), -1)), bounds[:-1])]
+        if self._char_lstm:
+            characters, index = np.unique(words.chars, return_inverse=True)
+            table = self._char_lstm.projection(self._embeddings["letters.embedding.weight"][characters])
+            states = self._char_lstm(Inputs.of(table.reshape(len(table), 2, -1), index), words.char_counts)
+            forwards, backwards = np.hsplit(states, 2)
+            return [forwards[bounds[1:] - 1], backwards[bounds[:-1]]]
+        return []

@@ -1,0 +1,100 @@
+"""The encoders of `networks`, from projected inputs onwards, in NumPy and kernels."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ner_core.kernels.lstm import lstm_states
+from ner_core.kernels.peephole import peephole_states
+from ner_core.kernels.steps import Inputs, longest_first
+from ner_core.model.config import NetworkConfig
+from ner_core.text.encoded import bounds_of, ranges
+
+Weights = Mapping[str, np.ndarray]
+
+_NO_TRACE = np.empty((0, 2, 0), np.float32)
+
+
+def within(weights: Weights, module: str) -> Weights:
+    prefix = f"{module}."
+    return {name.removeprefix(prefix): values for name, values in weights.items() if name.startswith(prefix)}
+
+
+class Linear:
+    def __init__(self, weight: np.ndarray, bias: np.ndarray) -> None:
+        self.weight, self.bias = np.ascontiguousarray(weight.T), bias
+
+    def __call__(self, inputs: np.ndarray) -> np.ndarray:
+        outputs = inputs @ self.weight
+        outputs += self.bias
+        return outputs
+
+
+class Lstm:
+    parts = 2  # of a projected input: one for each direction
+
+    def __init__(self, weights: Weights) -> None:
+        def both(name: str) -> list[np.ndarray]:
+            return [weights[f"lstm.{name}_l0"], weights[f"lstm.{name}_l0_reverse"]]
+
+        self.projection = Linear(
+            np.vstack(both("weight_ih")), np.hstack(both("bias_ih")) + np.hstack(both("bias_hh"))
+        )
+        self._recurrent = np.ascontiguousarray(np.stack(both("weight_hh")).mT)
+
+    def __call__(self, inputs: Inputs, lengths: np.ndarray) -> np.ndarray:
+        return lstm_states(inputs, longest_first(lengths), self._recurrent, _NO_TRACE).reshape(
+            lengths.sum(), -1
+        )
+
+
+class Peephole:
+    parts = 2
+
+    def __init__(self, weights: Weights) -> None:
+        self.projection = Linear(**within(weights, "projection"))
+        self._weights = weights["recurrent"], weights["peepholes"]
+
+    def __call__(self, inputs: Inputs, lengths: np.ndarray) -> np.ndarray:
+        return peephole_states(inputs, longest_first(lengths), *self._weights, _NO_TRACE).reshape(
+            lengths.sum(), -1
+        )
+
+
+class IdCnn:
+    parts = 3  # the first convolution's left, centre and right taps
+
+    def __init__(self, weights: Weights, config: NetworkConfig) -> None:
+        self.projection = Linear(**within(weights, "projection"))
+        block = [Linear(**within(weights, f"block.{depth}")) for depth in range(len(config.dilations))]
+        self._layers = list(zip(block, config.dilations, strict=True)) * config.passes
+
+    def __call__(self, inputs: Inputs, lengths: np.ndarray) -> np.ndarray:
+        count = len(inputs.word_rows)
+        position, length = (
+            ranges(np.zeros_like(lengths), lengths)[:, None],
+            np.repeat(lengths, lengths)[:, None],
+        )
+
+        def window(dilation: int) -> np.ndarray:
+            """[tokens, 3]: each token between its neighbours; `count` stands for one beyond the sentence."""
+            steps = np.array([-dilation, 0, dilation])
+            is_inside = (position + steps >= 0) & (position + steps < length)
+            return np.where(is_inside, np.arange(count)[:, None] + steps, count)
+
+        windows = {dilation: window(dilation) for dilation in {dilation for _, dilation in self._layers}}
+        taps = inputs.words[inputs.word_rows]
+        if len(inputs.bigram_rows):
+            taps += inputs.bigrams[inputs.bigram_rows]
+        bounds = bounds_of(lengths)
+        taps[bounds[1:] - 1, 0] = taps[bounds[:-1], 2] = 0
+        states = np.zeros((count + 1, taps.shape[2]), np.float32)
+        states[:count] = taps[:, 1]
+        states[1:count] += taps[:-1, 0]
+        states[: count - 1] += taps[1:, 2]
+        np.maximum(states, 0, out=states)
+        for layer, dilation in self._layers:
+            np.maximum(
+                layer(states.take(windows[dilation], axis=0).reshape(count, -1)), 0, out=states[:count]
+            )
+        return states[:count]

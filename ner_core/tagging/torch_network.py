@@ -1,0 +1,37 @@
+"""Tag scores from the PyTorch modules, on any device."""
+
+import numpy as np
+import torch
+
+from ner_core.errors import InputError
+from ner_core.model.model import Model
+from ner_core.networks.batch import Batch
+from ner_core.networks.network import Network
+
+
+class TorchNetwork:
+    batch_sentences = 4096
+    batch_tokens = 65536
+
+    def __init__(self, model: Model, device: str) -> None:
+        if device.startswith("cuda") and not torch.cuda.is_available():
+            raise InputError("PyTorch finds no CUDA device here; tag on the CPU, or install a CUDA build")
+        self._features, self._device = model.features, torch.device(device)
+        with torch.random.fork_rng(
+            devices=[]
+        ):  # initial weights must not disturb the caller's random numbers
+            self._network = Network(model.config, model.features)
+        self._network.restore(model.weights)
+        self._network.to(self._device).eval()
+
+    @torch.inference_mode()
+    def scores(
+        self,
+        forms: list[tuple[str, int]],
+        form_index: np.ndarray,
+        bigram_ids: np.ndarray,
+        lengths: np.ndarray,
+    ) -> np.ndarray:
+        words = self._features.of_words(forms)
+        batch = Batch.of(self._features, words, form_index, bigram_ids, lengths, self._device)
+        return self._network(batch)[-1].cpu().numpy()

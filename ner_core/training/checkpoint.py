@@ -1,0 +1,67 @@
+"""All that a run needs to go on, in one safetensors file that is replaced whole."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import msgspec
+import numpy as np
+import safetensors.numpy
+import xxhash
+
+from ner_core import storage
+from ner_core.errors import InputError
+from ner_core.model.folder import Metrics
+from ner_core.scoring.calibration import Calibration
+
+FORMAT_VERSION = 1
+
+_PARTS = ("weights", "optimiser", "best")
+
+
+class Progress(msgspec.Struct, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    rounds: int = 0  # finished; with the seed, this fixes the rate and the order of the data
+    loss: float = 0.0  # these three add up within an epoch
+    tokens: int = 0
+    cpu_seconds: float = 0.0
+    has_diverged: bool = False
+    metrics: Metrics = msgspec.field(default_factory=Metrics)
+    calibration: Calibration = Calibration()  # of the best weights
+
+
+@dataclass
+class Checkpoint:
+    progress: Progress = field(default_factory=Progress)
+    weights: dict[str, np.ndarray] = field(default_factory=dict)
+    optimiser: dict[str, np.ndarray] = field(default_factory=dict)
+    best: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def save(self, uri: str) -> None:
+        arrays = {f"{part}/{name}": array for part in _PARTS for name, array in getattr(self, part).items()}
+        arrays["progress"] = np.frombuffer(msgspec.json.encode(self.progress), np.uint8)
+        storage.write_bytes(uri, safetensors.numpy.save(arrays | {"digest": _digest(arrays)}))
+
+    @classmethod
+    def load(cls, uri: str) -> Self:
+        """With no file there, the start of a run."""
+        try:
+            arrays = safetensors.numpy.load(storage.read_bytes(uri))
+        except FileNotFoundError:
+            return cls()
+        except safetensors.SafetensorError:
+            arrays = {}
+        if not np.array_equal(arrays.pop("digest", []), _digest(arrays)):
+            raise InputError(f"{uri}: this checkpoint is damaged; delete it to train from the start")
+        progress = storage.decode_record(uri, arrays.pop("progress").tobytes(), Progress, FORMAT_VERSION)
+        checkpoint = cls(progress)
+        for key, array in arrays.items():
+            part, name = key.split("/")
+            getattr(checkpoint, part)[name] = array
+        return checkpoint
+
+
+def _digest(arrays: dict[str, np.ndarray]) -> np.ndarray:
+    digest = xxhash.xxh3_64()
+    for name in sorted(arrays):
+        digest.update(name.encode() + arrays[name].tobytes())
+    return np.frombuffer(digest.digest(), np.uint8)

@@ -1,0 +1,38 @@
+"""Scores a model on the dev split. Each worker tags a share, and the counts add up exactly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+from ner_core.corpus.stream import RowGroup, read_share
+from ner_core.labelled.schemes import Span
+from ner_core.model.model import Model
+from ner_core.scoring.tally import Tally
+from ner_core.tagging.finder import Finder
+from ner_core.text.profile import TextProfile
+from ner_core.training.team import Team
+
+
+@dataclass
+class DevScores:
+    tally: Tally = field(default_factory=Tally)
+    profile: TextProfile = field(default_factory=TextProfile)
+    probabilities: list[float] = field(default_factory=list)  # of each entity found
+    is_correct: list[bool] = field(default_factory=list)
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*(mine + vars(other)[name] for name, mine in vars(self).items()))
+
+
+def score_dev(model: Model, groups: Sequence[RowGroup], team: Team, torch_device: str | None) -> DevScores:
+    finder, own = Finder(model, torch_device), DevScores()
+    for part in read_share(groups, team.rank, team.size):
+        gold = set(map(Span, *(column.tolist() for column in part.mentions())))
+        found = finder.find(part.sentences)
+        labels = [finder.labels[label] for label in found.labels.tolist()]
+        spans = list(map(Span, found.starts.tolist(), found.ends.tolist(), labels))
+        own.tally.count(gold, spans)
+        own.profile += finder.profile(part.sentences)
+        own.probabilities += found.scores.tolist()
+        own.is_correct += [span in gold for span in spans]
+    return sum(team.gather(own), DevScores())
