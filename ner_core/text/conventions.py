@@ -54,7 +54,8 @@ class Conventions(msgspec.Struct, frozen=True, kw_only=True):
             # A lone hyphen or slash may just be a dash or a separator, so it takes many more of them.
             split_hyphens=splits("hyphen", default=False, odds=3),
             split_slashes=splits("slash", default=True, odds=3),
-            split_clitics=splits("clitic", default=True),
+            # A corpus that does both gets the split, without which the name in "Ana's" is out of reach.
+            split_clitics=splits("clitic", default=True, odds=0.25),
             split_apostrophes=counts["apostrophe_apart"] > _ENOUGH * (clitics + 1),
             split_elisions=splits("elision", default=False),
             split_sigils=splits("sigil", default=False),

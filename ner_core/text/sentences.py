@@ -1,34 +1,54 @@
 """Finds where sentences start, for all the tokens of a block at once."""
 
+from enum import IntEnum, auto
+
 import numpy as np
 
 from ner_core.text.words import COMMON_ABBREVIATIONS
 
-_OTHER, _STOP, _EXCLAMATION, _WIDE_STOP, _CLOSER, _QUOTE, _BULLET, _LOWER, _ABBREVIATION, _OPENER = range(10)
+
+class _Role(IntEnum):
+    OTHER = auto()
+    STOP = auto()
+    EXCLAMATION = auto()  # also a question mark or an ellipsis: the sentence may go on in lower case
+    WIDE_STOP = auto()  # needs no space after it
+    CLOSER = auto()
+    BULLET = auto()
+    NUMBER = auto()  # small enough to number a list
+    LOWER = auto()
+    ABBREVIATION = auto()
+    OPENER = auto()  # capitalised only to open a sentence, so it shows one after an abbreviation
+
+
 _ROLES = {
     token: role
     for role, tokens in [
-        (_STOP, ".।۔։።"),
-        (_EXCLAMATION, [*"!?…؟", "...", "!!", "??", "?!", "!?", "!!!", "???"]),
-        (_WIDE_STOP, "。！？｡"),
-        (_CLOSER, "”’)]»」』）》】"),
-        (_QUOTE, "\"'"),
-        (_BULLET, "-*•·‣▪●–"),
-        # Words that are capitalised only to open a sentence, so they show one after an abbreviation.
-        (_OPENER, ["The", "He", "She", "It", "They", "We", "This", "That", "But", "In", "There", "However"]),
+        (_Role.STOP, ".।۔։።"),
+        (_Role.WIDE_STOP, "。！？｡"),
+        (_Role.CLOSER, "\"'”’)]»」』）》】"),
+        (_Role.BULLET, "-*•·‣▪●◦–"),
+        (
+            _Role.OPENER,
+            ["The", "He", "She", "It", "They", "We", "This", "That", "But", "In", "There", "However"],
+        ),
     ]
     for token in tokens
 }
+_ENDINGS = [_Role.STOP, _Role.EXCLAMATION, _Role.WIDE_STOP]
 _LINE_BREAKS = np.array([0x0A, 0x0B, 0x0C, 0x0D, 0x85, 0x2028, 0x2029])
-_WRAP_WIDTHS = (30, 130)  # a text whose longest line is in this range may be hard-wrapped
+_NARROWEST, _WIDEST = 30, 130  # a text whose longest line is in this range may be hard-wrapped
 
 
-def _role(word: str) -> int:
+def _role(word: str) -> _Role:
     if word in _ROLES:
         return _ROLES[word]
+    if word[0] in "!?….؟" and not word[-1].isalnum():
+        return _Role.EXCLAMATION
     if word[-1] == ".":
-        return _ABBREVIATION
-    return _LOWER if word[0].islower() else _OTHER
+        return _Role.ABBREVIATION
+    if word[0].islower():
+        return _Role.LOWER
+    return _Role.NUMBER if len(word) <= 3 and word.isdecimal() else _Role.OTHER
 
 
 def sentence_starts(
@@ -44,39 +64,58 @@ def sentence_starts(
     roles = np.fromiter(map(_role, words), np.int8, len(words))[word_index]
     is_spaced = np.r_[True, starts[1:] > ends[:-1]]
     if stops_are_split:
-        is_stem = np.array([word.lower() + "." in COMMON_ABBREVIATIONS for word in words])[word_index]
-        roles[(roles == _STOP) & ~is_spaced & np.r_[False, is_stem[:-1]]] = _ABBREVIATION
+        is_stem = np.fromiter(map(_is_stem, words), bool, len(words))[word_index]
+        roles[(roles == _Role.STOP) & ~is_spaced & np.r_[False, is_stem[:-1]]] = _Role.ABBREVIATION
+
+    lines, opens_paragraph = _lines(codes, starts, documents)
+    numbers = lines[(roles[lines] == _Role.NUMBER) & np.isin(codes[ends[lines]], [ord("."), ord(")")])]
+    roles[numbers], roles[numbers + 1] = _Role.BULLET, _Role.OTHER  # the stop of "1." ends nothing
 
     # A sentence's closing quotes and brackets come after its stop, so look back past them.
-    closes = ~is_spaced & ((roles == _CLOSER) | (roles == _QUOTE))
+    closes = ~is_spaced & (roles == _Role.CLOSER)
     last_mark = roles[np.maximum.accumulate(np.where(closes, 0, np.arange(len(roles))))]
-    before = np.r_[_OTHER, last_mark[:-1]]
+    before = np.r_[_Role.OTHER, last_mark[:-1]]
     opens = is_spaced & (
-        (before == _STOP)
-        | ((before == _EXCLAMATION) & (roles != _LOWER))
-        | ((before == _ABBREVIATION) & (roles == _OPENER))
+        (before == _Role.STOP)
+        | ((before == _Role.EXCLAMATION) & (roles != _Role.LOWER))
+        | ((before == _Role.ABBREVIATION) & (roles == _Role.OPENER))
     )
-    opens |= (before == _WIDE_STOP) & ~closes & (roles != _WIDE_STOP)
-    opens[_opening_lines(codes, starts, ends, roles, documents)] = True
+    opens |= (before == _Role.WIDE_STOP) & ~closes & (roles != _Role.WIDE_STOP)
+
+    is_lower = roles[lines] == _Role.LOWER
+    follows_full, follows_long = _room_left(starts, ends, lines, documents[lines])
+    may_continue = ~opens_paragraph & (roles[lines] != _Role.BULLET)
+    opens[lines[~(may_continue & (follows_full | (follows_long & is_lower)))]] = True
+
+    # The rows of a list can fill their lines too, but only prose goes on to a full stop.
+    is_finished = np.isin(last_mark[np.r_[opens[1:], True]], [*_ENDINGS, _Role.ABBREVIATION])
+    opens[lines[~is_lower & ~is_finished[np.cumsum(opens)[lines] - 1]]] = True
     return opens
 
 
-def _opening_lines(
-    codes: np.ndarray, starts: np.ndarray, ends: np.ndarray, roles: np.ndarray, documents: np.ndarray
-) -> np.ndarray:
-    """The first tokens of lines, except of those that only continue a hard-wrapped line."""
+def _is_stem(word: str) -> bool:
+    """Whether a stop after this word is likelier to shorten it than to end a sentence."""
+    return (len(word) == 1 and word.isupper()) or f"{word.lower()}." in COMMON_ABBREVIATIONS
+
+
+def _lines(codes: np.ndarray, starts: np.ndarray, documents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first token of each line, and whether that line follows a blank one or opens its text."""
     breaks = np.flatnonzero(np.isin(codes, _LINE_BREAKS, kind="table"))
     breaks = breaks[(codes[breaks] != 0x0A) | (codes[breaks - 1] != 0x0D)]  # CR LF is one break
-    firsts, break_counts = np.unique(np.r_[0, np.searchsorted(starts, breaks)], return_counts=True)
-    firsts, break_counts = firsts[firsts < len(starts)], break_counts[firsts < len(starts)]
+    lines, break_counts = np.unique(np.r_[0, np.searchsorted(starts, breaks)], return_counts=True)
+    lines, break_counts = lines[lines < len(starts)], break_counts[lines < len(starts)]
+    return lines, (break_counts > 1) | (np.diff(documents[lines], prepend=-1) > 0)
 
-    widths = ends[np.r_[firsts[1:], len(starts)] - 1] - starts[firsts]
-    document = documents[firsts]
-    longest = np.zeros(document[-1] + 1, np.int64)
-    np.maximum.at(longest, document, widths)
-    limit = longest[document]
-    could_not_fit = np.r_[0, widths[:-1]] + 1 + ends[firsts] - starts[firsts] >= 0.85 * limit
-    is_wrapped = could_not_fit & (limit >= _WRAP_WIDTHS[0]) & (limit <= _WRAP_WIDTHS[1])
-    continues = (is_wrapped & (roles[firsts] != _BULLET)) | (roles[firsts] == _LOWER)
-    continues &= (break_counts == 1) & np.r_[False, document[1:] == document[:-1]]
-    return firsts[~continues]
+
+def _room_left(
+    starts: np.ndarray, ends: np.ndarray, lines: np.ndarray, documents: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each line, whether the one before was cut by hard wrapping, and whether it at least could be."""
+    lasts = np.r_[lines[1:], len(starts)] - 1
+    widths = ends[lasts] - starts[lines]
+    longest = np.zeros(documents[-1] + 1, np.int64)
+    np.maximum.at(longest, documents, widths * (lasts > lines))  # a lone token, such as a URL, never wraps
+    limits = longest[documents]
+    needed = np.r_[0, widths[:-1]] + 1 + ends[lines] - starts[lines]
+    did_not_fit = needed >= 0.85 * limits
+    return did_not_fit & (limits >= _NARROWEST) & (limits <= _WIDEST), did_not_fit | (needed >= _NARROWEST)

@@ -6,7 +6,7 @@ import unicodedata
 LOWER, UPPER, TITLE, MIXED = range(4)
 
 _DIGIT = re.compile(r"\d")
-_PLAIN_MARKS = str.maketrans("‘’‚‛ʼ“”„‟«»‐‑‒–—―−", "'''''\"\"\"\"\"\"-------")
+_PLAIN_MARKS = str.maketrans("‘’‚‛ʼ“”„‟«»‐‑‒–—―−", '\'\'\'\'\'""""""-------')
 
 
 def zero_digits(token: str) -> str:

@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
+from ner_core.text.encoded import ranges
 from ner_core.text.sentences import sentence_starts
 from ner_core.text.settings import TextSettings
 from ner_core.text.words import splitter_for
@@ -41,17 +42,11 @@ def tokenise(texts: Sequence[str], settings: TextSettings) -> Tokens:
         return Tokens(starts, ends, [], starts, np.zeros(1, np.int64), document_bounds)
     documents = np.repeat(np.arange(len(texts)), np.diff(document_bounds))
     words, word_index = _distinct(block, codes, starts, ends)
-    opens = sentence_starts(
-        codes, starts, ends, words, word_index, documents, settings.conventions.split_abbreviations
-    )
+    stops_are_split = settings.unit == "char" or settings.conventions.split_abbreviations
+    opens = sentence_starts(codes, starts, ends, words, word_index, documents, stops_are_split)
     shift = text_starts[documents]
     sentence_bounds = np.r_[np.flatnonzero(opens), len(starts)]
     return Tokens(starts - shift, ends - shift, words, word_index, sentence_bounds, document_bounds)
-
-
-def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """`range(start, start + length)` for each pair, end to end."""
-    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
 
 
 def _visible(codes: np.ndarray, is_solid: np.ndarray) -> np.ndarray:
@@ -85,7 +80,7 @@ def _distinct(
     slices_and_gaps = pa.Array.from_buffers(
         pa.large_binary(), len(byte_offsets) - 1, [None, pa.py_buffer(byte_offsets), pa.py_buffer(codes)]
     )
-    encoded = slices_and_gaps.take(arrow_integers(np.arange(0, len(byte_offsets), 2))).dictionary_encode()
+    encoded = slices_and_gaps.take(_arrow_integers(np.arange(0, len(byte_offsets), 2))).dictionary_encode()
     index = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(starts)).astype(np.int64)
     example = np.empty(len(encoded.dictionary), np.int64)
     example[index] = np.arange(len(index))
@@ -93,6 +88,6 @@ def _distinct(
     return [block[start:end] for start, end in spans], index
 
 
-def arrow_integers(values: np.ndarray) -> pa.Array:
+def _arrow_integers(values: np.ndarray) -> pa.Array:
     """`pa.array` would import pandas, which takes longer than a short run's whole work."""
     return pa.Array.from_buffers(pa.int64(), len(values), [None, pa.py_buffer(values)])

@@ -10,16 +10,15 @@ from ner_core.text.conventions import Conventions
 COMMON_ABBREVIATIONS = frozenset(
     "adm. apr. aug. ave. blvd. brig. bros. capt. cmdr. co. col. corp. dec. dept. dr. esq. etc. feb. ft. "  # noqa: SIM905
     "gen. gov. hon. inc. jan. jr. lt. ltd. maj. messrs. mlle. mme. mr. mrs. ms. mt. nov. oct. ph.d. "
-    "prof. rep. rev. sen. sep. sept. sgt. sr. sra. st. vol. vs.".split()
+    "prof. pvt. rep. rev. sen. sep. sept. sgt. sr. sra. st. vol. vs.".split()
 )
 
 
 def _token_pattern(conventions: Conventions) -> regex.Pattern[str]:
     """Every repeat is possessive or bounded, so that matching takes linear time on any text."""
     letter = r"[\p{L}\p{N}]"
-    clitic = rf"(?i:['’](?:s|re|ve|ll|d|m)|n['’]t)(?!{letter})" if conventions.split_clitics else "(?!)"
-    if conventions.split_apostrophes:
-        clitic = "(?!)"
+    has_clitics = conventions.split_clitics and not conventions.split_apostrophes
+    clitic = rf"(?i:['’](?:s|re|ve|ll|d|m)|n['’]t)(?!{letter})" if has_clitics else "(?!)"
     elision = r"(?i:[cdjlmnst]|qu|dell|all|nell|un)['’](?=\p{L})" if conventions.split_elisions else "(?!)"
     sigil = "" if conventions.split_sigils else "[@#]?"
     joiners = "&_" + "".join(
@@ -31,13 +30,16 @@ def _token_pattern(conventions: Conventions) -> regex.Pattern[str]:
         ]
         if not is_split
     )
-    initials = r"(?:\p{L}\.){2,8}(?!\p{L})" + ("" if conventions.split_abbreviations else r"|[^\P{Lu}I]\.")
+    initials = r"(?:\p{L}\.){2,8}(?!\p{L})"
+    if not conventions.split_abbreviations:
+        initials += r"|(?![Ii])(?:\p{Lu}\p{M}?+|^\p{Ll})\.(?!\.|\p{Ll}{2})"
     return regex.compile(
         rf"""(?:https?://|www\.)(?:[^\s<>"”.,;:!?)\]'’]|[.,;:!?'’]{{1,8}}+(?=[\w/]))++
         |\w[\w.+\-]{{0,63}}+@[\w\-]{{1,63}}+(?:\.[\w\-]{{1,63}}+){{1,8}}
         |{clitic}
         |{elision}
-        |{sigil}(?:{initials}|{letter})
+        |[A-Z]{{1,3}}\$                           # US$
+        |(?:^[+\-.](?=\d)|{sigil})(?:{initials}|{letter})
             (?:(?!{clitic})
                 (?:(?<!\.)[\p{{L}}\p{{N}}\p{{M}}]
                 |\p{{Cf}}{{1,8}}+{letter}        # an invisible character inside a word
@@ -45,8 +47,9 @@ def _token_pattern(conventions: Conventions) -> regex.Pattern[str]:
                 |(?<=\d)[.,:/]\d                 # 1,000.5 and 12:30
                 |(?<!\.)\.\p{{Ll}}               # example.org
                 |(?<=\b\p{{Lu}})\.\p{{Lu}}\b))*+ # U.S without its last stop
-        |\.{{2,}}+|-{{2,}}+|[!?]++
-        |(?!\p{{Cf}})\X""",
+        |[!?]++|\.{{3,}}+|-++|=++|\*++|_++|~++
+        |\p{{Regional_Indicator}}{{2}}             # a flag; \X would take quadratic time on a row of them
+        |\P{{Cf}}(?:[\p{{M}}\p{{Emoji_Modifier}}]|\u200d\p{{Extended_Pictographic}})*+""",
         regex.VERBOSE,
     )
 

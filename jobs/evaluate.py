@@ -1,0 +1,57 @@
+"""Score a model on labelled files: entity-level precision, recall and F1."""
+
+import argparse
+
+from jobs.cli import main
+from jobs.input_options import add_labelled_options, labelled_options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--model", required=True, help="a folder made by `tagmill train`")
+    add(
+        "--input",
+        required=True,
+        nargs="+",
+        action="extend",
+        metavar="F",
+        help="labelled files, folders or globs",
+    )
+    add("--raw", action="store_true", help="tag whole documents as untokenised text; score character spans")
+    add("--predictions", metavar="OUT", help="write `token gold predicted` lines, which conlleval reads")
+    add("--html", metavar="OUT", help="write a report of the scores and errors, as one page")
+    add("--json", action="store_true", help="print the scores as JSON")
+    add_labelled_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from ner_core.files.listing import list_files
+    from ner_core.labelled.reader import detect
+    from ner_core.reports.output import check_outputs, write_output
+    from ner_core.reports.terminal import json_line, score_table
+    from ner_core.scoring.evaluation import evaluate
+
+    files = [file.uri for file in list_files(arguments.input)]
+    check_outputs([arguments.predictions, arguments.html], files)
+    layouts = [detect(uri, labelled_options(arguments)) for uri in files]
+
+    from ner_core.tagging.tagger import Tagger
+
+    tagger = Tagger.load(arguments.model)
+    evaluation = evaluate(tagger, layouts, arguments.raw)
+    if arguments.predictions:
+        write_output(arguments.predictions, "".join(evaluation.predictions()))
+    if arguments.html:
+        from ner_core.reports.evaluation_page import evaluation_page
+
+        write_output(arguments.html, evaluation_page(evaluation, tagger.model, arguments.model))
+    scores = evaluation.scores()
+    if arguments.json:
+        print(json_line(scores))
+    else:
+        print(f"{score_table(scores)}\n\nExpected calibration error: {scores['ece']:.3f}")
+    return 0
+
+
+if __name__ == "__main__":
+    main("evaluate")

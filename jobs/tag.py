@@ -1,0 +1,83 @@
+"""Tag a few texts, or the lines of standard input, and show their entities."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from jobs.annotate import probability
+from jobs.cli import main
+from ner_core.files.wording import error_at
+
+log = logging.getLogger("jobs.tag")
+
+_READ_BYTES = 1 << 19
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("texts", nargs="*", metavar="TEXT", help="default: each line of standard input")
+    add("--model", required=True, help="a folder made by `tagmill train`")
+    add("--min-score", type=probability, default=0.0, metavar="P", help="leave out less likely entities")
+    add("--html", metavar="OUT", help="also write the highlighted texts as one page")
+    add("--json", action="store_true", help="print a line of JSON for each text")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from ner_core.reports.output import check_outputs, write_output
+    from ner_core.reports.terminal import highlighted, json_line
+    from ner_core.tagging.tagger import Tagger
+
+    check_outputs([arguments.html])
+    texts = [_decoded(os.fsencode(text), f"TEXT {n}") for n, text in enumerate(arguments.texts, start=1)]
+    tagger = Tagger.load(arguments.model)
+    coloured = tagger.labels if _wants_colour() else []
+    for_page = []
+    for block in [texts] if texts else _standard_input():
+        for text, entities in zip(block, tagger.tag(block, arguments.min_score), strict=True):
+            if arguments.json:
+                line = json_line({"text": text, "entities": list(map(asdict, entities))})
+            else:
+                line = highlighted(text, entities, coloured)
+            sys.stdout.buffer.write(f"{line}\n".encode())  # UTF-8 whatever the locale
+            if arguments.html:
+                for_page.append((text, entities))
+        sys.stdout.buffer.flush()
+    if arguments.html:
+        from ner_core.reports.pages import tagged_page
+
+        write_output(arguments.html, tagged_page(for_page, tagger.labels, arguments.model))
+    return 0
+
+
+def _wants_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def _standard_input() -> Iterator[list[str]]:
+    """The lines that have arrived: large blocks from a file, yet an answer to each line that is typed."""
+    if sys.stdin.isatty():
+        log.info("Type a text on each line; Ctrl-D ends.")
+    stream: Any = sys.stdin.buffer
+    count = 0
+    while block := stream.read1(_READ_BYTES):
+        if not block.endswith(b"\n"):
+            block += stream.readline()
+        lines = enumerate(block.removesuffix(b"\n").split(b"\n"), start=count + 1)
+        texts = [_decoded(line.removesuffix(b"\r"), f"<stdin>:{number}") for number, line in lines]
+        count += len(texts)
+        yield texts
+
+
+def _decoded(text: bytes, place: str) -> str:
+    try:
+        return text.decode()
+    except UnicodeDecodeError:
+        raise error_at(place, None, "not UTF-8; convert it first, with iconv for instance") from None
+
+
+if __name__ == "__main__":
+    main("tag")

@@ -1,0 +1,40 @@
+"""Line charts, as places in percent of the plot, for a template to draw."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+_MOST_TICKS = 6
+
+
+class Axis(NamedTuple):
+    title: str
+    ticks: list[float]
+
+    def place(self, value: float) -> float:
+        return round(100 * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 2)
+
+
+class Chart(NamedTuple):
+    x: Axis
+    y: Axis
+    lines: Mapping[str, Sequence[tuple[float, float]]]
+
+
+def line_chart(x_title: str, y_title: str, lines: Mapping[str, Sequence[tuple[float, float]]]) -> Chart:
+    xs, ys = zip(*(point for line in lines.values() for point in line), strict=True)
+    return Chart(Axis(x_title, _ticks(xs)), Axis(y_title, _ticks(ys)), lines)
+
+
+def _ticks(values: Sequence[float]) -> list[float]:
+    """A few round numbers that enclose the values; whole ones if the values are."""
+    low, high = min(values), max(values)
+    least = (high - low) / _MOST_TICKS or 1
+    if all(isinstance(value, int) for value in values):
+        least = max(least, 1)
+    power = 10.0 ** math.floor(math.log10(least))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
+    first, last = math.floor(low / step), math.ceil(high / step)
+    if first == last:
+        first, last = (first - 1, last) if first > 0 else (first, last + 1)
+    return [index * step for index in range(first, last + 1)]

@@ -1,0 +1,107 @@
+"""What the report of an evaluation shows."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ner_core.labelled.schemes import Span
+from ner_core.model.folder import Epoch
+from ner_core.model.model import Model
+from ner_core.reports.charts import Chart, line_chart
+from ner_core.reports.pages import render
+from ner_core.reports.runs import Run, runs_of
+from ner_core.scoring import analysis
+from ner_core.scoring.analysis import Mistake
+from ner_core.scoring.evaluation import Evaluation
+from ner_core.tagging.entities import Entity
+
+_THRESHOLDS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+_MOST_CONFIDENT = 40
+_MOST_MISSED = 15
+_CONTEXT = 70  # characters on each side
+
+
+class Example(NamedTuple):
+    mistake: Mistake
+    gold: list[Run]
+    found: list[Run]
+    times: int  # that the same words were mistaken in the same way
+
+
+def evaluation_page(evaluation: Evaluation, model: Model, model_name: str) -> str:
+    passages, scores = evaluation.passages, evaluation.scores()
+    labels = list(scores["per_label"])
+    mistakes = [mistake for passage in passages for mistake in analysis.mistakes_in(passage)]
+    confident = _examples(sorted((m for m in mistakes if m.found), key=lambda mistake: -mistake.score))
+    missed = sorted(_examples([m for m in mistakes if not m.found]), key=lambda example: -example.times)
+    by_threshold = {threshold: evaluation.tally(threshold).scores() for threshold in _THRESHOLDS}
+    *intervals, overall_intervals = analysis.bootstrap(passages, labels)
+    seen, unseen = analysis.seen_and_unseen(passages, model.has_seen)
+    return render(
+        "evaluation.html",
+        labels,
+        model=model,
+        model_name=model_name,
+        sources=list(dict.fromkeys(passage.source for passage in passages)),
+        is_raw=evaluation.is_raw,
+        sentences=len(passages),
+        scores=scores,
+        intervals=dict(zip(labels, intervals, strict=True)),
+        overall_intervals=overall_intervals,
+        confusions=analysis.confusions(passages),
+        kinds=dict.fromkeys(analysis.KINDS, 0) | Counter(mistake.kind for mistake in mistakes),
+        familiarity={"Seen in training": seen.scores(), "Unseen": unseen.scores()},
+        by_threshold=by_threshold,
+        threshold_chart=line_chart(
+            "minimum score",
+            "percent",
+            {
+                # With nothing found there is no precision, which is not the same as one of 0.
+                "precision": [(at, each["precision"]) for at, each in by_threshold.items() if each["found"]],
+                "recall": [(at, each["recall"]) for at, each in by_threshold.items()],
+            },
+        ),
+        learning_charts=_learning_charts(model.metrics.epochs),
+        confident=confident[:_MOST_CONFIDENT],
+        missed=missed[:_MOST_MISSED],
+    )
+
+
+def _learning_charts(epochs: Sequence[Epoch]) -> list[Chart]:
+    if not epochs:
+        return []
+    return [
+        line_chart("epoch", "percent", {"dev F1": [(epoch.number, epoch.dev_f1) for epoch in epochs]}),
+        line_chart("epoch", "per token", {"training loss": [(epoch.number, epoch.loss) for epoch in epochs]}),
+    ]
+
+
+def _examples(mistakes: Sequence[Mistake]) -> list[Example]:
+    """The first of each distinct mistake, so that one repeated name does not fill the list."""
+    alike: dict[object, list[Mistake]] = {}
+    for mistake in mistakes:
+        sides = (mistake.gold, mistake.found)
+        key = tuple(
+            tuple((*mistake.passage.tokens(*span[:2]), span.label) for span in side) for side in sides
+        )
+        alike.setdefault(key, []).append(mistake)
+    return [
+        Example(first, _in_context(first, first.gold), _in_context(first, first.found), 1 + len(others))
+        for first, *others in alike.values()
+    ]
+
+
+def _in_context(mistake: Mistake, shown: list[Span]) -> list[Run]:
+    """Both sides of a mistake get the same stretch of text, so that they can be compared."""
+    passage = mistake.passage
+    spans = [passage.in_characters(span) for span in mistake.gold + mistake.found]
+    start, end = min(span.start for span in spans), max(span.end for span in spans)
+    first = next(edge for edge, _ in passage.edges if edge >= start - _CONTEXT)
+    last = next(edge for _, edge in reversed(passage.edges) if edge <= end + _CONTEXT)
+    entities = [
+        Entity(start - first, end - first, label, passage.text[start:end], passage.found.get(span, 0.0))
+        for span in shown
+        for start, end, label in [passage.in_characters(span)]
+    ]
+    runs = runs_of(passage.text[first:last], entities)
+    return [Run("… " * (first > passage.edges[0][0])), *runs, Run(" …" * (last < passage.edges[-1][1]))]

@@ -1,0 +1,46 @@
+"""Self-contained HTML pages. They hold no script, and their policy forbids loading anything."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import jinja2
+
+from ner_core.files.wording import printable
+from ner_core.reports.runs import runs_of
+from ner_core.tagging.entities import Entity
+
+_GOLDEN_ANGLE = 137.5  # keeps any number of hues far from their neighbours
+
+
+def _visible(value: object) -> object:
+    """Autoescaping stops markup; this shows what could reorder the page's text or fail to encode."""
+    if type(value) is not str:
+        return value
+    lines = value.replace("\r\n", "\n").replace("\t", " ").split("\n")
+    return "\n".join(map(printable, lines))
+
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("ner_core.reports"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    finalize=_visible,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters.update(percent="{:.1f}".format, score="{:.2f}".format, number="{:,}".format)
+
+
+def render(template: str, labels: Sequence[str], **values: object) -> str:
+    hues = {label: round(205 + _GOLDEN_ANGLE * index) % 360 for index, label in enumerate(labels)}
+    return _TEMPLATES.get_template(template).render(hues=hues, **values)
+
+
+def tagged_page(tagged: Sequence[tuple[str, list[Entity]]], labels: Sequence[str], model_name: str) -> str:
+    return render(
+        "tagged.html",
+        labels,
+        model_name=model_name,
+        counts=Counter(entity.label for _, entities in tagged for entity in entities),
+        texts=[runs_of(text, entities) for text, entities in tagged if text.strip()],
+    )

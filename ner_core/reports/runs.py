@@ -1,0 +1,21 @@
+"""A text cut at the edges of its entities, ready to be highlighted."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ner_core.tagging.entities import Entity
+
+
+class Run(NamedTuple):
+    text: str
+    label: str | None = None  # None between entities
+    score: float = 0.0
+
+
+def runs_of(text: str, entities: Iterable[Entity]) -> Iterator[Run]:
+    end = 0
+    for entity in entities:
+        yield Run(text[end : entity.start])
+        yield Run(entity.text, entity.label, entity.score)
+        end = entity.end
+    yield Run(text[end:])

@@ -1,0 +1,100 @@
+"""Where an evaluation's errors lie, and how far its scores can be trusted."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ner_core.labelled.schemes import Span
+from ner_core.scoring.passages import Passage
+from ner_core.scoring.tally import Tally
+
+KINDS = MISSED, SPURIOUS, WRONG_TYPE, WRONG_BOUNDARY = "missed", "spurious", "wrong type", "wrong boundary"
+
+_RESAMPLES = 1000
+
+Intervals = dict[str, tuple[float, float]]  # of precision, recall and F1, in percent
+
+
+class Mistake(NamedTuple):
+    """Gold and found entities that overlap without agreeing, or one that overlaps nothing."""
+
+    passage: Passage
+    gold: list[Span]
+    found: list[Span]
+
+    @property
+    def kind(self) -> str:
+        if not (self.gold and self.found):
+            return MISSED if self.gold else SPURIOUS
+        return WRONG_TYPE if self.gold[0][:2] == self.found[0][:2] else WRONG_BOUNDARY
+
+    @property
+    def score(self) -> float:
+        return max((self.passage.found[span] for span in self.found), default=0.0)
+
+
+def mistakes_in(passage: Passage) -> Iterator[Mistake]:
+    gold = set(passage.gold)
+    groups: list[list[Span]] = []
+    reach = 0
+    for span in sorted(gold ^ passage.found.keys()):
+        if span.start >= reach:
+            groups.append([])
+        groups[-1].append(span)
+        reach = max(reach, span.end)
+    for group in groups:
+        yield Mistake(passage, [s for s in group if s in gold], [s for s in group if s not in gold])
+
+
+def confusions(passages: Sequence[Passage]) -> Counter[tuple[str | None, str | None]]:
+    """Gold label and found label of entities with the same edges; None where one side has no such entity."""
+    counts: Counter[tuple[str | None, str | None]] = Counter()
+    for passage in passages:
+        gold, found = ({span[:2]: span.label for span in spans} for spans in (passage.gold, passage.found))
+        counts.update((gold.get(edges), found.get(edges)) for edges in gold | found)
+    return counts
+
+
+def seen_and_unseen(
+    passages: Sequence[Passage], has_seen: Callable[[list[str]], bool]
+) -> tuple[Tally, Tally]:
+    """Each entity, gold or found, goes by whether its own words were a mention in training."""
+    seen, unseen = Tally(), Tally()
+    for passage in passages:
+        gold, found = set(passage.gold), set(passage.found)
+        known = {span for span in gold | found if has_seen(passage.tokens(span.start, span.end))}
+        seen.count(gold & known, found & known)
+        unseen.count(gold - known, found - known)
+    return seen, unseen
+
+
+def bootstrap(passages: Sequence[Passage], labels: Sequence[str]) -> list[Intervals]:
+    """95% intervals for each label and then for all together, from resampling the passages."""
+    columns = {label: 3 * index for index, label in enumerate(labels)}
+    cells = [
+        (columns[span.label] + count, row)
+        for row, passage in enumerate(passages)
+        for count, spans in enumerate([passage.gold, passage.found, passage.found.keys() & passage.gold])
+        for span in spans
+    ]
+    size = len(passages)
+    places = np.array(cells, np.int64).reshape(-1, 2).T
+    counts = sparse.csr_array((np.ones(len(cells)), tuple(places)), shape=(3 * len(labels), size))
+    random = np.random.default_rng(0)  # so that the same results always give the same page
+    totals = np.array(
+        [counts @ np.bincount(random.integers(size, size=size), minlength=size) for _ in range(_RESAMPLES)]
+    ).reshape(_RESAMPLES, len(labels), 3)
+    return [_intervals(*sample.T) for sample in (*totals.swapaxes(0, 1), totals.sum(1))]
+
+
+def _intervals(gold: np.ndarray, found: np.ndarray, correct: np.ndarray) -> Intervals:
+    intervals = {}
+    for name, whole in [("precision", found), ("recall", gold), ("f1", (gold + found) / 2)]:
+        # A resample that lacks a rare label says nothing about it.
+        shares = 100 * correct[whole > 0] / whole[whole > 0]
+        low, high = np.percentile(shares, [2.5, 97.5]) if len(shares) else (0, 0)
+        intervals[name] = float(low), float(high)
+    return intervals

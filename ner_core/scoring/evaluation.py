@@ -1,0 +1,89 @@
+"""A tagger's results on labelled files."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ner_core.errors import InputError
+from ner_core.files.wording import listed, place
+from ner_core.labelled.notes import Notes
+from ner_core.labelled.reader import Layout, read
+from ner_core.labelled.schemes import tags_of
+from ner_core.scoring.calibration import expected_error
+from ner_core.scoring.passages import Passage, tag_as_raw, tag_as_tokenised
+from ner_core.scoring.tally import Tally
+
+if TYPE_CHECKING:
+    from ner_core.tagging.tagger import Tagger
+
+log = logging.getLogger(__name__)
+
+_SPACE = re.compile(r"\s")
+
+
+@dataclass
+class Evaluation:
+    passages: list[Passage]
+    is_raw: bool = False
+
+    def tally(self, min_score: float = 0.0) -> Tally:
+        tally = Tally()
+        for passage in self.passages:
+            tally.count(passage.gold, (span for span, score in passage.found.items() if score >= min_score))
+        return tally
+
+    def calibration_error(self) -> float:
+        scores = [score for passage in self.passages for score in passage.found.values()]
+        is_correct = [span in passage.gold for passage in self.passages for span in passage.found]
+        return expected_error(np.array(scores), np.array(is_correct))
+
+    def scores(self) -> dict[str, Any]:
+        return self.tally().scores() | {"ece": self.calibration_error()}
+
+    def predictions(self) -> Iterator[str]:
+        """`token gold predicted` lines for conlleval, which takes any space for the end of a column."""
+        for passage in self.passages:
+            tokens = passage.tokens()
+            gold, found = tags_of(passage.gold, len(tokens)), tags_of(passage.found, len(tokens))
+            for row in zip(tokens, gold, found, strict=True):
+                yield " ".join(_SPACE.sub("_", cell) for cell in row) + "\n"
+            yield "\n"
+
+
+def evaluate(tagger: "Tagger", layouts: Sequence[Layout], raw: bool) -> Evaluation:
+    notes = Notes()
+    passages: list[Passage] = []
+    for layout in layouts:
+        log.info("%s: %s", place(layout.uri), layout.describe())
+        sentences = list(read(layout, notes))
+        if raw:
+            passages += tag_as_raw(tagger, layout.uri, sentences, notes)
+        else:
+            passages += tag_as_tokenised(tagger, layout.uri, sentences)
+    for line in notes.describe():
+        log.info("%s", line)
+    if not passages:
+        raise InputError(f"{place(layouts[0].uri)}: no sentences to score; give a file of labelled text")
+    for warning in _warnings(tagger, passages):
+        log.warning("warning: %s", warning)
+    return Evaluation(passages, raw)
+
+
+def _warnings(tagger: "Tagger", passages: list[Passage]) -> Iterator[str]:
+    labels, known = {span.label for passage in passages for span in passage.gold}, set(tagger.labels)
+    if not labels:
+        yield "the input labels no entity, so every score is 0; `tagmill inspect` shows how it was read"
+    elif unknown := sorted(labels - known):
+        yield (
+            f"the model does not know {listed(unknown)}, so those entities count as missed; "
+            f"its labels are {listed(sorted(known))}"
+        )
+    if labels and (unlabelled := sorted({span.label for each in passages for span in each.found} - labels)):
+        yield f"the input never labels {listed(unlabelled)}, so all that were found count as wrong"
+    is_by_character = tagger.model.features.featuriser.text.unit == "char"
+    units = (list("".join(each.text.split())) if is_by_character else each.tokens() for each in passages)
+    yield from tagger.profile(units).warnings(tagger.model.metrics.dev_profile)

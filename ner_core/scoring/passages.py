@@ -1,0 +1,112 @@
+"""Labelled sentences beside what a tagger finds in them, from their own tokens or from raw text."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING
+
+from ner_core.labelled.notes import Notes
+from ner_core.labelled.schemes import Span, spans_of
+from ner_core.labelled.sentence import Sentence
+from ner_core.scoring.untokenise import Edges, Typist, locate
+
+if TYPE_CHECKING:
+    from ner_core.tagging.tagger import Tagger
+
+_WORD = re.compile(r"\S+")
+
+
+@dataclass
+class Passage:
+    """A sentence, or several that a found entity joins. Spans count its tokens."""
+
+    source: str
+    text: str
+    edges: list[Edges]  # of each token in the text
+    gold: list[Span]
+    found: dict[Span, float] = field(default_factory=dict)  # with their scores
+
+    def tokens(self, start: int = 0, end: int | None = None) -> list[str]:
+        return [self.text[first:last] for first, last in self.edges[start:end]]
+
+    def in_characters(self, span: Span) -> Span:
+        return Span(self.edges[span.start][0], self.edges[span.end - 1][1], span.label)
+
+
+def tag_as_tokenised(tagger: "Tagger", source: str, sentences: Sequence[Sentence]) -> Iterator[Passage]:
+    by_character = tagger.model.features.featuriser.text.unit == "char"
+    found = tagger.find_spans(sentence.tokens for sentence in sentences)
+    for sentence, spans in zip(sentences, found, strict=True):
+        gap = "" if by_character else " "
+        starts = accumulate((len(token + gap) for token in sentence.tokens), initial=0)
+        edges = [(start, following - len(gap)) for start, following in pairwise(starts)]
+        yield Passage(source, gap.join(sentence.tokens), edges, spans_of(sentence.tags), spans)
+
+
+def tag_as_raw(
+    tagger: "Tagger", source: str, sentences: Sequence[Sentence], notes: Notes
+) -> Iterator[Passage]:
+    """The tagger is given whole documents as text, and neither their tokens nor their sentence breaks."""
+    firsts = [index for index, sentence in enumerate(sentences) if sentence.starts_document or not index]
+    documents = [sentences[first:last] for first, last in pairwise([*firsts, len(sentences)])]
+    typists = [Typist(tagger.model.features.featuriser.text) for _ in documents]
+    edges = [
+        [_add(typist, sentence, notes) for sentence in document]
+        for typist, document in zip(typists, documents, strict=True)
+    ]
+    texts = [typist.text() for typist in typists]
+    for document, text, placed, entities in zip(documents, texts, edges, tagger.tag(texts), strict=True):
+        gold = [
+            Span(tokens[start][0], tokens[end - 1][1], label)
+            for sentence, tokens in zip(document, placed, strict=True)
+            for start, end, label in spans_of(sentence.tags)
+        ]
+        found = {Span(entity.start, entity.end, entity.label): entity.score for entity in entities}
+        yield from _cut_up(source, text, placed, gold, found)
+
+
+def _add(typist: Typist, sentence: Sentence, notes: Notes) -> list[Edges]:
+    if sentence.text is not None:
+        if edges := locate(sentence.tokens, sentence.text):
+            return typist.copy(sentence.text, edges)
+        notes.count("sentences whose text does not match their tokens, so the tokens were joined")
+    return typist.type(sentence.tokens)
+
+
+def _cut_up(
+    source: str, text: str, sentences: list[list[Edges]], gold: list[Span], found: dict[Span, float]
+) -> Iterator[Passage]:
+    """A document with character spans, as passages. Tokens are cut at the edges of what was found,
+    so two spans cover the same tokens exactly when they cover the same characters."""
+    tokens = {edges for sentence in sentences for edges in sentence}
+    cuts = sorted({cut for span in (*tokens, *found) for cut in (span[0], span[1])})
+    pieces: list[Edges] = []
+    for piece in pairwise(cuts):
+        pieces += [piece] if piece in tokens else (word.span() for word in _WORD.finditer(text, *piece))
+    starts = [start for start, _ in pieces]
+
+    def in_pieces(span: Span) -> Span:
+        return Span(bisect_left(starts, span.start), bisect_left(starts, span.end), span.label)
+
+    gold = list(map(in_pieces, gold))
+    found = {in_pieces(span): score for span, score in found.items()}
+    inside = {index for span in (*gold, *found) for index in range(span.start + 1, span.end)}
+    firsts = sorted({0, *(bisect_left(starts, sentence[0][0]) for sentence in sentences)} - inside)
+
+    passages = []
+    for first, last in pairwise([*firsts, len(pieces)]):
+        offset = starts[first]
+        edges = [(start - offset, end - offset) for start, end in pieces[first:last]]
+        passages.append(Passage(source, text[offset : pieces[last - 1][1]], edges, []))
+
+    def at_home(span: Span) -> tuple[Passage, Span]:
+        home = bisect_right(firsts, span.start) - 1
+        return passages[home], Span(span.start - firsts[home], span.end - firsts[home], span.label)
+
+    for passage, span in map(at_home, gold):
+        passage.gold.append(span)
+    for (passage, span), score in zip(map(at_home, found), found.values(), strict=True):
+        passage.found[span] = score
+    yield from passages

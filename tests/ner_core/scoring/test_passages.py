@@ -1,0 +1,71 @@
+from types import SimpleNamespace
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ner_core.labelled.notes import Notes
+from ner_core.labelled.sentence import Sentence
+from ner_core.scoring.evaluation import Evaluation
+from ner_core.scoring.passages import tag_as_raw
+from ner_core.tagging.entities import Entity
+from ner_core.text.settings import TextSettings
+
+DOCUMENT = [
+    Sentence(["Ana", "Ruiz", "left", "."], ["B-PER", "I-PER", "O", "O"]),
+    Sentence(["Lima-based", "Bo"], ["B-PER", "B-PER"]),
+    Sentence(["Al", "'s", "here"], ["B-PER", "O", "O"], text="«Al's  here»"),
+]
+TEXT = "Ana Ruiz left. Lima-based Bo\n«Al's  here»"
+GOLD = {(0, 8), (15, 25), (26, 28), (30, 32)}
+
+
+class ScriptedTagger:
+    """Finds a person at the given characters of every text."""
+
+    model = SimpleNamespace(features=SimpleNamespace(featuriser=SimpleNamespace(text=TextSettings())))
+
+    def __init__(self, *spans):
+        self.spans = spans
+
+    def tag(self, texts):
+        self.texts = texts
+        return [[Entity(a, b, "PER", text[a:b], 0.5) for a, b in self.spans] for text in texts]
+
+
+def scored(tagger, sentences=DOCUMENT, notes=None):
+    return Evaluation(list(tag_as_raw(tagger, "file", sentences, notes or Notes())))
+
+
+def test_the_tagger_gets_whole_documents_in_the_files_own_words():
+    tagger, notes = ScriptedTagger(), Notes()
+    other = Sentence(["Hi", "!"], ["O", "O"], starts_document=True, text="Hello!")
+    scored(tagger, [*DOCUMENT, other], notes)
+    assert tagger.texts == [TEXT, "Hi!"]
+    assert list(notes.counts.values()) == [1]
+
+
+def test_predictions_cut_a_token_and_join_sentences_where_an_entity_does():
+    lines = "".join(scored(ScriptedTagger((15, 19), (26, 32))).predictions()).split("\n\n")[1].split("\n")
+    assert lines[:5] == [
+        "Lima B-PER B-PER",
+        "-based I-PER O",
+        "Bo B-PER B-PER",
+        "« O I-PER",
+        "Al B-PER I-PER",
+    ]
+
+
+@given(st.lists(st.sampled_from(sorted(GOLD)) | st.tuples(*[st.integers(0, len(TEXT))] * 2), max_size=12))
+def test_raw_scores_are_those_of_character_spans(candidates):
+    spans = []
+    for start, end in sorted(candidates):
+        is_trimmed = TEXT[start:end] and TEXT[start:end] == TEXT[start:end].strip()
+        if is_trimmed and (not spans or spans[-1][1] <= start):
+            spans.append((start, end))
+    evaluation = scored(ScriptedTagger(*spans))
+    scores = evaluation.scores()
+    assert (scores["gold"], scores["found"], scores["correct"]) == (4, len(spans), len(GOLD & {*spans}))
+    shown = [
+        each.text[slice(*each.in_characters(span)[:2])] for each in evaluation.passages for span in each.found
+    ]
+    assert shown == [TEXT[start:end] for start, end in spans]

@@ -1,0 +1,28 @@
+import pytest
+
+from ner_core.text.spelling import capitalisation, plain, zero_digits
+
+
+def test_digits_of_any_script_become_zero():
+    assert list(map(zero_digits, ["A380", "３", "٣٤", "Ana", "½"])) == ["A000", "0", "00", "Ana", "½"]
+
+
+def test_capitalisation():
+    tokens = ["ana", "北京", "42", "NATO", "A380", "Ana", "McCoy", "iPhone"]
+    assert list(map(capitalisation, tokens)) == [0, 0, 0, 1, 1, 2, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("token", "expected"),
+    [
+        ("’s", "'s"),
+        ("“", '"'),
+        ("—", "-"),
+        ("Sheﬃeld", "Sheffield"),
+        ("Jose\u0301", "José"),
+        ("Li\u00adma\u200b", "Lima"),
+        ("\u200b", "\u200b"),  # a token is never left empty
+    ],
+)
+def test_plain_spelling(token, expected):
+    assert plain(token) == expected

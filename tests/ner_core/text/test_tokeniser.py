@@ -1,0 +1,128 @@
+import unicodedata
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ner_core.text.conventions import Conventions
+from ner_core.text.settings import TextSettings
+from ner_core.text.tokeniser import tokenise
+
+WORDS, CHARACTERS = TextSettings(), TextSettings(unit="char")
+PIECES = [
+    *" \t\r\n.,!?'’\"“”-/@#$&_()。\u00a0\u2028\u200b\u200d\ufeff\u0301\ufe0f\x00\x85\ud800",
+    *["Ana", "n't", "'s", "Dr", "U.S", "1", "http://", "a@b.org", "l'", "ﬁ", "好", "😀", "🇵", "\r\n", "J"],
+]
+TEXTS = st.lists(st.sampled_from(PIECES) | st.characters(), max_size=30).map("".join)
+SWITCHES = {name: st.booleans() for name in Conventions.__struct_fields__ if name.startswith("split_")}
+SETTINGS = st.just(CHARACTERS) | st.builds(TextSettings, conventions=st.builds(Conventions, **SWITCHES))
+
+
+def edges(text, settings=WORDS):
+    tokens = tokenise([text], settings)
+    return list(zip(tokens.starts.tolist(), tokens.ends.tolist(), strict=True))
+
+
+def words(text, settings=WORDS):
+    return [text[start:end] for start, end in edges(text, settings)]
+
+
+@given(st.lists(TEXTS, max_size=4), SETTINGS)
+def test_tokens_are_exact_slices_that_cover_all_that_is_visible(texts, settings):
+    tokens = tokenise(texts, settings)
+    assert len(tokens.document_bounds) == len(texts) + 1
+    for text, (first, last) in zip(texts, pairwise(tokens.document_bounds), strict=True):
+        end, skipped = 0, ""
+        for index in range(first, last):
+            assert end <= tokens.starts[index] < tokens.ends[index] <= len(text)
+            skipped += text[end : tokens.starts[index]]
+            end = tokens.ends[index]
+            word = tokens.words[tokens.word_index[index]]
+            assert text[tokens.starts[index] : end] == word
+            assert word.split() == [word]
+        assert all(c.isspace() or unicodedata.category(c) in ("Cc", "Cf") for c in skipped + text[end:])
+
+
+@given(st.lists(TEXTS, min_size=2, max_size=4), SETTINGS)
+def test_a_text_is_split_the_same_alone_and_among_others(texts, settings):
+    together = tokenise(texts, settings)
+    for text, (first, last) in zip(texts, pairwise(together.document_bounds), strict=True):
+        alone = tokenise([text], settings)
+        assert together.starts[first:last].tolist() == alone.starts.tolist()
+        assert together.ends[first:last].tolist() == alone.ends.tolist()
+        bounds = [bound - first for bound in together.sentence_bounds if first <= bound <= last]
+        assert bounds == alone.sentence_bounds.tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('"Ana (Lima)," he said.', '" Ana ( Lima ) , " he said .'),
+        ("“Ana’s dog doesn’t,” ‘he’ said", "“ Ana ’s dog does n’t , ” ‘ he ’ said"),
+        ("ANA'S DOG WON'T", "ANA 'S DOG WO N'T"),
+        ("O'Brien met d'Artagnan at the players' bar", "O'Brien met d'Artagnan at the players ' bar"),
+        ("The ﬁrst ﬂight to Sheﬃeld.", "The ﬁrst ﬂight to Sheﬃeld ."),
+        ("Jose\u0301, E\u0301. Zola", "Jose\u0301 , E\u0301. Zola"),
+        ("\ufeffAna\u200b Li\u00adma\u200e, Pe\u200dru", "Ana Li\u00adma , Pe\u200dru"),
+        ("Ana\u00a0Ruiz\u2009met\u3000Bo\x00Li", "Ana Ruiz met Bo Li"),
+        ("Lima—Quito–Cali--Leticia…", "Lima — Quito – Cali -- Leticia …"),
+        ("See https://example.org/a-b?c=1&d=2.", "See https://example.org/a-b?c=1&d=2 ."),
+        ("(www.example.org/x), <ana.r@example.org>", "( www.example.org/x ) , < ana.r@example.org >"),
+        ("Dr. J.R. Ruiz of Acme Inc.. U.S.-led", "Dr. J.R. Ruiz of Acme Inc. . U.S.-led"),
+        ("dr. j. ruiz of the u.s. ran 9 km/h.", "dr. j. ruiz of the u.s. ran 9 km / h ."),
+        ("So did I. X.org left.Then", "So did I . X.org left . Then"),
+        ("$1,000.50, US$3, -0.5% at 12:30 on 1/2/99", "$ 1,000.50 , US$ 3 , -0.5 % at 12:30 on 1/2/99"),
+        ("AT&T, A380, @ana #Lima", "AT&T , A380 , @ana #Lima"),
+        ("What?! Ana...Bo ====", "What ?! Ana ... Bo ===="),
+        ("☃ ☃", "☃ ☃"),
+        ("Ana👩🏽\u200d🚀🇵🇪🇪🇨Lima", "Ana 👩🏽\u200d🚀 🇵🇪 🇪🇨 Lima"),
+        ("दिल्ली में, القاهرة؟", "दिल्ली में , القاهرة ؟"),
+    ],
+)
+def test_words(text, expected):
+    assert words(text) == expected.split(" ")
+
+
+@pytest.mark.parametrize(
+    ("switch", "text", "apart"),
+    [
+        ("split_hyphens", "Lima-based", "Lima - based"),
+        ("split_slashes", "Lima/Quito", "Lima / Quito"),
+        ("split_clitics", "Ana's", "Ana 's"),
+        ("split_apostrophes", "O'Brien", "O ' Brien"),
+        ("split_elisions", "l'Europe", "l' Europe"),
+        ("split_sigils", "@ana", "@ ana"),
+        ("split_abbreviations", "Dr.", "Dr ."),
+    ],
+)
+def test_each_convention_decides_its_own_split(switch, text, apart):
+    assert words(text, TextSettings(conventions=Conventions(**{switch: True}))) == apart.split()
+    assert words(text, TextSettings(conventions=Conventions(**{switch: False}))) == [text]
+
+
+def test_a_corpus_adds_its_own_abbreviations():
+    assert words("Calif., too") == ["Calif", ".", ",", "too"]
+    own = TextSettings(conventions=Conventions(abbreviations=("Calif.",)))
+    assert words("Calif., too", own) == ["Calif.", ",", "too"]
+
+
+def test_offsets_count_code_points_of_the_text_as_given():
+    assert edges("\u2764\ufe0f\u200b\U0001f600 Ana") == [(0, 2), (3, 4), (5, 8)]
+    assert edges("  Hi.\r\n\r\nAna   Ruiz")[-2:] == [(9, 12), (15, 19)]
+
+
+def test_empty_texts_keep_their_places():
+    assert tokenise(["", "Ana", "   ", "\u200b"], WORDS).document_bounds.tolist() == [0, 0, 1, 1, 1]
+    assert tokenise([], WORDS).document_bounds.tolist() == [0]
+
+
+def test_each_visible_character_is_a_token_for_chinese():
+    assert words("\ufeff北京\u3000A3\u200b𠮷。", CHARACTERS) == list("北京A3𠮷。")
+    assert edges("好" * 5000 + "北京", CHARACTERS) == [(start, start + 1) for start in range(5002)]
+
+
+@pytest.mark.parametrize("unit", ["x", "x1", "a.", "a@", "🇵", "\u200b", "http://."])
+def test_a_huge_run_without_spaces_moves_nothing(unit):
+    run = unit * (200_000 // len(unit))
+    assert edges(f"{run} Ana")[-1] == (200_001, 200_004)
