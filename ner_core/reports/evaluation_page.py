@@ -18,7 +18,7 @@ from ner_core.tagging.entities import Entity
 _THRESHOLDS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _MOST_CONFIDENT = 40
 _MOST_MISSED = 15
-_CONTEXT = 70  # characters on each side
+_CONTEXT = 60  # characters on each side
 
 
 class Example(NamedTuple):

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING
 
 from ner_core.labelled.notes import Notes
@@ -81,7 +81,7 @@ def _cut_up(
     """A document with character spans, as passages. Tokens are cut at the edges of what was found,
     so two spans cover the same tokens exactly when they cover the same characters."""
     tokens = {edges for sentence in sentences for edges in sentence}
-    cuts = sorted({cut for span in (*tokens, *found) for cut in (span[0], span[1])})
+    cuts = sorted({*chain(*tokens), *chain(*((span.start, span.end) for span in found))})
     pieces: list[Edges] = []
     for piece in pairwise(cuts):
         pieces += [piece] if piece in tokens else (word.span() for word in _WORD.finditer(text, *piece))

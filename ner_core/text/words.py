@@ -26,6 +26,7 @@ def _token_pattern(conventions: Conventions) -> regex.Pattern[str]:
         for marks, is_split in [
             (r"\-‐‑", conventions.split_hyphens),
             ("/", conventions.split_slashes),
+            ("@", conventions.split_sigils),
             ("'’", conventions.split_apostrophes),
         ]
         if not is_split

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ner_core.labelled.notes import Notes
+from ner_core.labelled.schemes import Span
 from ner_core.labelled.sentence import Sentence
 from ner_core.scoring.evaluation import Evaluation
-from ner_core.scoring.passages import tag_as_raw
+from ner_core.scoring.passages import tag_as_raw, tag_as_tokenised
 from ner_core.tagging.entities import Entity
 from ner_core.text.settings import TextSettings
 
@@ -69,3 +70,13 @@ def test_raw_scores_are_those_of_character_spans(candidates):
         each.text[slice(*each.in_characters(span)[:2])] for each in evaluation.passages for span in each.found
     ]
     assert shown == [TEXT[start:end] for start, end in spans]
+
+
+def test_a_model_of_characters_shows_its_tokens_without_spaces():
+    featuriser = SimpleNamespace(text=TextSettings(unit="char"))
+    tagger = SimpleNamespace(
+        model=SimpleNamespace(features=SimpleNamespace(featuriser=featuriser)),
+        find_spans=lambda sentences: [{} for _ in sentences],
+    )
+    [passage] = tag_as_tokenised(tagger, "file", [Sentence(["我们", "去", "北京"], ["O", "O", "B-LOC"])])
+    assert (passage.text, passage.in_characters(*passage.gold)) == ("我们去北京", Span(3, 5, "LOC"))

@@ -73,7 +73,7 @@ def test_a_text_is_split_the_same_alone_and_among_others(texts, settings):
         ("dr. j. ruiz of the u.s. ran 9 km/h.", "dr. j. ruiz of the u.s. ran 9 km / h ."),
         ("So did I. X.org left.Then", "So did I . X.org left . Then"),
         ("$1,000.50, US$3, -0.5% at 12:30 on 1/2/99", "$ 1,000.50 , US$ 3 , -0.5 % at 12:30 on 1/2/99"),
-        ("AT&T, A380, @ana #Lima", "AT&T , A380 , @ana #Lima"),
+        ("AT&T, A380, @ana #Lima Bo@Acme", "AT&T , A380 , @ana #Lima Bo@Acme"),
         ("What?! Ana...Bo ====", "What ?! Ana ... Bo ===="),
         ("☃ ☃", "☃ ☃"),
         ("Ana👩🏽\u200d🚀🇵🇪🇪🇨Lima", "Ana 👩🏽\u200d🚀 🇵🇪 🇪🇨 Lima"),
