@@ -111,13 +111,14 @@ def require(workers: int, gpu: bool) -> None:
 def _wait_while_growing(workers: int, gpu: bool, wanted: str) -> None:
     # Ray does not tell a driver whether it autoscales, or how far. So ask for room, and see what happens.
     demand = ray.util.placement_group([_worker_resources(gpu)] * workers)
-    last_growth, last_message = time.monotonic(), float("-inf")
+    logger.info("The cluster has no room for %s; waiting to see whether it grows", wanted)
+    last_growth = last_message = time.monotonic()
     try:
         while capacity(gpu) < workers and time.monotonic() - last_growth < _SECONDS_FOR_AUTOSCALER_TO_REACT:
             if _nodes_are_starting():
                 last_growth = time.monotonic()
                 if last_growth - last_message > 30:
-                    logger.info("Waiting for the cluster to grow to %s; it holds %d", wanted, capacity(gpu))
+                    logger.info("Nodes are starting; there is room for %d of %s", capacity(gpu), wanted)
                     last_message = last_growth
             time.sleep(0.5)
     finally:

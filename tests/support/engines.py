@@ -15,7 +15,7 @@ def free_port():
 
 
 @pytest.fixture(scope="session")
-def store_environment():
+def store_environment(tmp_path_factory):
     """Points every client at the ports where the stores will be, before any Ray worker inherits it."""
     ports = {"s3": free_port(), "gcs": free_port()}
     with pytest.MonkeyPatch.context() as patch:
@@ -27,11 +27,13 @@ def store_environment():
             "AWS_SECRET_ACCESS_KEY": "testing",
             "AWS_DEFAULT_REGION": "us-east-1",
             "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_MAX_ATTEMPTS": "1",  # s3fs has retries of its own; both together outlast a test's outage
             "STORAGE_EMULATOR_HOST": f"http://127.0.0.1:{ports['gcs']}",
             "GCSFS_EXPERIMENTAL_ZB_HNS_SUPPORT": "false",
             "FSSPEC_GCS": '{"token": "anon"}',
             "NO_GCE_CHECK": "true",
             "NO_PROXY": "127.0.0.1,localhost",
+            "TAGMILL_CACHE": str(tmp_path_factory.mktemp("model-cache")),
         }.items():
             patch.setenv(name, value)
         import fsspec.config
@@ -57,14 +59,28 @@ def ray_cluster(store_environment):
             yield os.environ["RAY_ADDRESS"]
 
 
+class S3Server:
+    """Keeps its objects while it is stopped."""
+
+    def __init__(self, port):
+        self._port = port
+
+    def start(self):
+        from moto.server import ThreadedMotoServer
+
+        logging.getLogger("werkzeug").setLevel(logging.ERROR)
+        self._server = ThreadedMotoServer("127.0.0.1", self._port, verbose=False)
+        self._server.start()
+
+    def stop(self):
+        self._server.stop()
+
+
 @pytest.fixture(scope="session")
 def s3_server(store_environment):
-    from moto.server import ThreadedMotoServer
-
-    logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    server = ThreadedMotoServer("127.0.0.1", store_environment["s3"], verbose=False)
+    server = S3Server(store_environment["s3"])
     server.start()
-    yield
+    yield server
     server.stop()
 
 
@@ -95,3 +111,9 @@ def gcs_bucket(gcs_server):
     url = f"{os.environ['STORAGE_EMULATOR_HOST']}/storage/v1/b?project=test"
     requests.post(url, json={"name": name}, timeout=30).raise_for_status()
     return f"gs://{name}"
+
+
+@pytest.fixture(params=["local", "s3_bucket", "gcs_bucket"])
+def root(request, tmp_path):
+    """An empty folder, on each kind of store in turn."""
+    return str(tmp_path) if request.param == "local" else request.getfixturevalue(request.param)

@@ -1,0 +1,5 @@
+"""Tagging a document store so that every document is in the output once, whatever fails.
+
+The driver (`run`) compares the store with the published parts (`plan`) and hands out shards. Workers
+(`worker`) only stage parts. The driver alone publishes them (`output`), while it holds a `lease`.
+"""

@@ -1,0 +1,119 @@
+"""The stored format. A part is an immutable Parquet file whose footer says which input it covers.
+
+Rows and the record of them are one object, so no crash can leave one without the other.
+"""
+
+import re
+import uuid
+from collections.abc import Sequence
+
+import msgspec
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ner_core import storage
+from ner_core.annotation.pieces import Piece
+from ner_core.documents.reader import DocumentOptions
+from ner_core.errors import InputError
+from ner_core.tagging.entities import ENTITY_TYPE
+
+FORMAT_VERSION = 1
+RUN_ID = r"\d{8}T\d{6}Z-[0-9a-f]{8}"
+PART_NAME = re.compile(rf"part-{RUN_ID}-[0-9a-f]{{16}}\.parquet")
+
+_PART_KEY, _REJECTS_KEY = b"tagmill.part", b"tagmill.rejects"
+_COLUMNS = {
+    "id": pa.string(),
+    "source": pa.string(),
+    "entities": pa.list_(ENTITY_TYPE),
+    "model": pa.string(),
+    "run_id": pa.string(),
+}
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """All that decides the rows. One output has one set of these."""
+
+    model: str
+    text_column: str
+    id_column: str | None
+    keep: tuple[str, ...]
+    encoding: str
+    min_score: float
+
+    def document_options(self) -> DocumentOptions:
+        return DocumentOptions(
+            text_column=self.text_column, id_column=self.id_column, keep=self.keep, encoding=self.encoding
+        )
+
+    def schema(self) -> pa.Schema:
+        columns = dict(_COLUMNS)
+        for name in self.keep:
+            while name.lower() in map(str.lower, columns):  # SQL engines ignore case
+                name = f"input_{name}"
+            columns[name] = pa.string()
+        return pa.schema(columns)
+
+
+class Rejection(msgspec.Struct, frozen=True):
+    """A line of `_rejects/*.jsonl`."""
+
+    file: str
+    line: int
+    reason: str
+
+
+class Part(msgspec.Struct, frozen=True):
+    format_version: int
+    settings: Settings
+    pieces: list[Piece]
+    documents: int
+    rejected: int
+    replaces: str | None = None  # the part whose remaining rows these are
+
+
+def new_part_name(run_id: str) -> str:
+    return f"part-{run_id}-{uuid.uuid4().hex[:16]}.parquet"
+
+
+def write_part(
+    uri: str,
+    settings: Settings,
+    pieces: list[Piece],
+    rows: pa.Table,
+    rejects: Sequence[Rejection],
+    replaces: str | None = None,
+) -> Part:
+    part = Part(FORMAT_VERSION, settings, pieces, len(rows), len(rejects), replaces)
+    content = pa.BufferOutputStream()
+    with pq.ParquetWriter(content, settings.schema(), compression="zstd") as writer:
+        writer.write_table(rows)
+        writer.add_key_value_metadata(
+            {_PART_KEY: msgspec.json.encode(part), _REJECTS_KEY: msgspec.json.encode(rejects)}
+        )
+    storage.write_bytes(uri, content.getvalue().to_pybytes())
+    return part
+
+
+def read_footer(uri: str) -> tuple[Part, list[Rejection]]:
+    filesystem, path = storage.resolve(uri)
+    length = int.from_bytes(filesystem.cat_file(path, start=-8)[:4], "little")
+    footer = filesystem.cat_file(path, start=-8 - length)
+    try:
+        entries = pq.read_metadata(pa.BufferReader(footer)).metadata or {}
+        part = storage.decode_record(uri, entries[_PART_KEY], Part, FORMAT_VERSION)
+        return part, msgspec.json.decode(entries[_REJECTS_KEY], type=list[Rejection])
+    except (pa.ArrowException, OSError, KeyError, msgspec.DecodeError) as error:
+        raise _damaged(uri) from error
+
+
+def read_rows(uri: str) -> pa.Table:
+    content = storage.read_bytes(uri)
+    try:
+        return pq.ParquetFile(pa.BufferReader(content)).read()
+    except (pa.ArrowException, OSError) as error:
+        raise _damaged(uri) from error
+
+
+def _damaged(uri: str) -> InputError:
+    return InputError(f"{uri}: this part is damaged; delete it, and the next run makes it again")

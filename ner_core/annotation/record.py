@@ -1,0 +1,58 @@
+"""What a run did, for people and for programs that load only what changed."""
+
+from collections import Counter
+
+import msgspec
+
+from ner_core.annotation.parts import Settings
+from ner_core.text.profile import TextProfile
+
+
+class Tally(msgspec.Struct, frozen=True):
+    documents: int = 0
+    rejected: int = 0
+    entities: dict[str, int] = {}
+    profile: TextProfile = TextProfile()
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(
+            self.documents + other.documents,
+            self.rejected + other.rejected,
+            dict(sorted((Counter(self.entities) + Counter(other.entities)).items())),
+            self.profile + other.profile,
+        )
+
+
+class FileCounts(msgspec.Struct, frozen=True):
+    """The store against the output, as the run found them."""
+
+    new: int
+    changed: int
+    unfinished: int
+    unchanged: int
+    removed: int  # gone from the store; their rows stay unless the run prunes
+    ignored: int  # in no format that we read
+
+
+class RunRecord(msgspec.Struct, frozen=True):
+    format_version: int
+    run_id: str
+    started: str
+    seconds: float
+    inputs: list[str]
+    output: str
+    settings: Settings
+    files: FileCounts
+    failed_files: dict[str, str]
+    pruned: bool
+    documents_tagged: int
+    documents_skipped: int
+    documents_rejected: int
+    tokens: int
+    tokens_per_second: int
+    entities: dict[str, int]
+    # Since the last record, so they include the work of runs that were killed before writing theirs.
+    parts_added: list[str]
+    parts_removed: list[str]
+    warnings: list[str]
+    exit_status: int

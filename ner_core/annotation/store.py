@@ -1,0 +1,44 @@
+"""The input as a run sees it: the document files, each in its present version."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from ner_core import storage
+from ner_core.annotation.parts import PART_NAME
+from ner_core.annotation.pieces import Piece
+from ner_core.documents import reader
+from ner_core.errors import InputError
+from ner_core.files.listing import list_files
+
+
+@dataclass(frozen=True)
+class Store:
+    files: dict[str, Piece]
+    ignored: list[str]
+
+
+def list_store(inputs: Sequence[str], own_folders: Iterable[str]) -> Store:
+    """List `inputs`, leaving out any output or model folder that lies within them."""
+    prefixes = tuple(spelling + "/" for folder in own_folders for spelling in _spellings(folder))
+    files, ignored = {}, []
+    for file in list_files(inputs):
+        if file.uri.startswith(prefixes):
+            continue
+        printable = file.uri.encode(errors="backslashreplace").decode()
+        is_annotation = PART_NAME.fullmatch(file.uri.rpartition("/")[2])
+        if reader.is_supported(file.uri) and printable == file.uri and not is_annotation:
+            files[file.uri] = Piece(file.uri, file.size, file.stamp)
+        else:
+            ignored.append(printable)
+    if not files:
+        example = f" (such as {ignored[0]})" if ignored else ""
+        raise InputError(
+            f"{', '.join(inputs)}: no document files, only other files{example}; annotate reads JSON Lines, "
+            "JSON, CSV, TSV, Parquet and .txt, outside its own output"
+        )
+    return Store(files, ignored)
+
+
+def _spellings(folder: str) -> set[str]:
+    return {folder, os.path.realpath(folder)} if storage.is_local(folder) else {folder}

@@ -1,0 +1,121 @@
+"""The command, on Ray."""
+
+import csv
+import gzip
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+from jobs import cli
+from ner_core import storage
+from ner_core.annotation.shards import Limits
+from tests.support.annotation import Project, documents, encode, read_output
+from tests.support.nodes import CHECKOUT
+
+
+@pytest.fixture
+def project(tmp_path, toy_model):
+    return Project(tmp_path, toy_model)
+
+
+def test_every_format_is_tagged_and_faults_give_status_3(project, ray_cluster):
+    project.put("a.jsonl.gz", documents("a", 3))
+    project.put("b.parquet", documents("b", 3))
+    project.put_bytes("c.csv", b'id,text\n007,"It rained all day.\nAna Ruiz flew to Lima."\n')
+    project.put_bytes("d.txt", b"Ana Ruiz flew to Lima.")
+    project.put_bytes("e.jsonl", b'{"text": null}\n')
+    project.put_bytes("f.parquet", b"half an upload")
+    project.files["c.csv"] = {"007": "It rained all day.\nAna Ruiz flew to Lima."}
+    project.files["d.txt"] = {project.uri("d.txt"): "Ana Ruiz flew to Lima."}
+    script = [sys.executable, CHECKOUT / "jobs/annotate.py", *project.arguments("--json")[1:]]
+    done = subprocess.run(script, capture_output=True, text=True)
+    record = json.loads(done.stdout)
+    assert (done.returncode, record["documents_tagged"], record["documents_rejected"]) == (3, 8, 1)
+    assert [line.split()[0] for line in done.stderr.splitlines()] == ["Warning:", "Failed:"]
+    assert "f.parquet" in done.stderr
+    assert project.found() == project.expected()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("bucket", ["s3_bucket", "gcs_bucket"])
+def test_model_input_and_output_on_an_object_store(request, bucket, toy_model, ray_cluster):
+    root = request.getfixturevalue(bucket)
+    for name in storage.sizes(toy_model):
+        storage.write_bytes(storage.join(root, "model", name), storage.read_bytes(toy_model / name))
+    project = Project(root, storage.join(root, "model"))
+    project.put("a.jsonl", documents("a", 15_000))
+    project.put("b.parquet", documents("b", 30))
+    assert cli.run(project.arguments("--workers", 2)) == 0
+    assert len(project.parts()) > 2
+    assert project.found() == project.expected()
+
+
+def test_a_dry_run_says_what_a_run_would_do(project, capsys):
+    for name in ("changed.jsonl", "gone.jsonl", "same.jsonl"):
+        project.put(name, documents(name, 2))
+    project.annotate()
+    project.delete("gone.jsonl")
+    project.put("changed.jsonl", documents("changed", 3))
+    project.put("new.jsonl", documents("new", 1))
+    before = storage.sizes(project.output)
+    assert cli.run(project.arguments("--dry-run", "--prune")) == 0
+    assert capsys.readouterr().out.splitlines() == [
+        f"would tag {project.uri('new.jsonl')}",
+        f"would replace {project.uri('changed.jsonl')}",
+        f"would prune {project.uri('gone.jsonl')}",
+        "Files      1 new, 1 changed, 1 unchanged, 1 removed",
+    ]
+    assert storage.sizes(project.output) == before
+
+
+def test_twenty_thousand_small_files_make_few_parts_and_then_need_no_engine(project):
+    Path(project.store).mkdir()
+    for id_, text in documents("a", 20_000).items():
+        Path(project.store, f"{id_}.txt").write_text(text)
+    assert project.annotate(limits=Limits()).documents_tagged == 20_000
+    parts = project.parts()
+    assert len(parts) <= 200
+    command = [sys.executable, "-X", "importtime", "-m", "jobs.cli", *project.arguments()]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "pyarrow" in imported and not imported & {"ray", "torch", "numba"}
+    assert "0 tagged, 20,000 skipped" in done.stdout
+    assert project.parts() == parts
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--input", "absent.jsonl"], "absent.jsonl: no such file"),
+        (["--model", "absent"], "absent: not a finished model"),
+        (["--text-column", "body"], "a.jsonl:1: there is no column"),
+        (["--keep", "year"], "name one with --keep"),
+        (["--encoding", "utf-9"], "utf-9"),
+    ],
+)
+def test_bad_input_is_refused_before_ray_starts(project, capsys, monkeypatch, words, message):
+    project.put_bytes("a.jsonl", encode("", documents("a", 2)))
+    monkeypatch.setitem(sys.modules, "pipelines.annotate", None)
+    assert cli.run(project.arguments(*words)) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert not Path(project.output).exists()
+
+
+@pytest.mark.slow
+def test_news_articles(real_data, toy_model, tmp_path, ray_cluster):
+    pattern = real_data / "rawtext/en/*.csv.gz"
+    words = f"annotate --model {toy_model} --input {pattern} --id-column url --output {tmp_path}".split()
+    for _ in range(2):
+        assert cli.run(words) == 0
+        assert pq.read_table(tmp_path).num_rows == 295
+    texts = {}
+    for file in pattern.parent.glob(pattern.name):
+        with gzip.open(file, "rt", encoding="utf-8", newline="") as lines:
+            texts |= {row["url"]: row["text"] for row in csv.DictReader(lines)}
+    entities = [(texts[row["id"]], entity) for row in read_output(tmp_path) for entity in row["entities"]]
+    assert entities and all(text[e["start"] : e["end"]] == e["text"] for text, e in entities)

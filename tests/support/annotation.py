@@ -1,0 +1,124 @@
+"""Stores to annotate, what their output should be, and an engine that needs no Ray."""
+
+import gzip
+import io
+import json
+import os
+from functools import cache
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ner_core import storage
+from ner_core.annotation.run import Job, annotate
+from ner_core.annotation.shards import Limits
+from ner_core.annotation.worker import perform
+from tests.support.models import toy_texts
+
+# So small that a few dozen documents make slices, groups, several blocks and several parts.
+TINY = Limits(smallest_shard_bytes=2500, largest_shard_bytes=2500, block_characters=300, part_characters=1200)
+
+
+@cache
+def load_tagger(model):
+    from ner_core import Tagger
+
+    return Tagger.load(model)
+
+
+def in_process(orders, tasks):
+    for task in tasks:
+        yield perform(task, orders, load_tagger(orders.model))
+
+
+def documents(prefix, count, seed=0):
+    return {f"{prefix}-{number}": text for number, text in enumerate(toy_texts(count, seed))}
+
+
+def encode(name, texts):
+    """A file of `texts`, by id, in the format that its name says."""
+    if name.endswith(".parquet"):
+        content = io.BytesIO()
+        columns = {"id": pa.array(texts.keys(), pa.string()), "text": pa.array(texts.values(), pa.string())}
+        pq.write_table(pa.table(columns), content, row_group_size=100, compression="none")
+        return content.getvalue()
+    lines = "".join(json.dumps({"id": id_, "text": text}) + "\n" for id_, text in texts.items()).encode()
+    return gzip.compress(lines) if name.endswith(".gz") else lines
+
+
+def read_output(folder):
+    """The published rows, which must be in whole files and hold no document twice."""
+    filesystem, path = storage.resolve(folder)
+    names = [name for name in storage.sizes(folder) if not name.startswith(("_", "."))]
+    tables = [pq.ParquetFile(io.BytesIO(filesystem.cat_file(f"{path}/{name}"))).read() for name in names]
+    rows = [row for table in tables for row in table.to_pylist()]
+    assert len({(row["source"], row["id"]) for row in rows}) == len(rows)
+    return rows
+
+
+def spans_by_document(rows):
+    return {
+        (row["source"], row["id"]): [(e["start"], e["end"], e["label"], e["text"]) for e in row["entities"]]
+        for row in rows
+    }
+
+
+class Project:
+    """A store and its output under `root`, with a memory of what the store holds."""
+
+    def __init__(self, root, model):
+        self.store, self.output = storage.join(root, "store"), storage.join(root, "out")
+        self.model = str(model)
+        self.files = {}
+        self._clock = 0
+
+    def uri(self, name):
+        return storage.join(self.store, name)
+
+    def put(self, name, texts):
+        self.put_bytes(name, encode(name, texts))
+        self.files[name] = texts
+
+    def put_bytes(self, name, content):
+        storage.write_bytes(self.uri(name), content)
+        if storage.is_local(self.store):  # two writes can fall within one tick of the disk's clock
+            self._clock += 1
+            os.utime(self.uri(name), (self._clock, self._clock))
+
+    def delete(self, name):
+        storage.remove(self.uri(name))
+        del self.files[name]
+
+    def job(self, **options):
+        return Job(
+            **{"model": self.model, "inputs": [self.store], "output": self.output, "limits": TINY} | options
+        )
+
+    def annotate(self, engine=in_process, **options):
+        return annotate(self.job(**options), engine)
+
+    def arguments(self, *more):
+        places = ["--model", self.model, "--input", self.store, "--output", self.output]
+        return ["annotate", *places, *map(str, more)]
+
+    def parts(self):
+        return {name for name in storage.sizes(self.output) if name.startswith("part-")}
+
+    def rejects(self):
+        names = [name for name in storage.sizes(self.output) if name.startswith("_rejects/")]
+        files = [storage.read_bytes(storage.join(self.output, name)) for name in names]
+        return sorted(
+            (json.loads(line) for file in files for line in file.splitlines()), key=lambda r: r["line"]
+        )
+
+    def found(self):
+        return spans_by_document(read_output(self.output))
+
+    def expected(self):
+        """What `Tagger.tag` makes of the store, with none of the machinery under test."""
+        tagger = load_tagger(self.model)
+        return {
+            (self.uri(name), id_): [(e.start, e.end, e.label, e.text) for e in entities]
+            for name, texts in self.files.items()
+            for id_, entities in zip(texts, tagger.tag(list(texts.values())), strict=True)
+        }
