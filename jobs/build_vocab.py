@@ -5,6 +5,7 @@ import logging
 
 from jobs.cli import main
 from jobs.input_options import add_labelled_options, labelled_options
+from jobs.values import positive_number
 
 log = logging.getLogger("jobs.build_vocab")
 
@@ -23,7 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--scheme", choices=["iobes", "iob2"], default="iobes", help="the tags to train on (default: iobes)"
     )
     parser.add_argument(
-        "--min-count", type=_positive, default=4, metavar="N", help="rarer words are unknown (default: 4)"
+        "--min-count",
+        type=positive_number,
+        default=4,
+        metavar="N",
+        help="rarer words are unknown (default: 4)",
     )
     parser.add_argument("--no-zero-digits", action="store_true", help="let the network see digits as written")
     parser.add_argument("--no-lower-case", action="store_true", help="keep case in the word vocabulary")
@@ -40,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ner_core import storage
+    from ner_core.corpus.folder import place_for
     from ner_core.corpus.plan import plan_recipe, plan_slices
     from ner_core.corpus.summary import concerns, describe
     from pipelines.build_vocab.options import beam_options, choose_runner, is_dataflow
@@ -48,14 +53,15 @@ def run(arguments: argparse.Namespace) -> int:
     from pipelines.build_vocab.remote import check_dataflow
 
     locations = {"train": arguments.train, "dev": arguments.dev, "test": arguments.test}
+    inputs = [*arguments.train, *arguments.dev, *arguments.test]
     runner = choose_runner(arguments.runner)
     options = beam_options(runner, arguments.engine_options, arguments.parser._option_string_actions)
     if is_dataflow(runner):
-        check_dataflow(options, [*arguments.train, *arguments.dev, *arguments.test, arguments.output])
+        check_dataflow(options, [*inputs, arguments.output])
     slices = plan_slices(locations, labelled_options(arguments))
     recipe = plan_recipe(
         slices,
-        storage.absolute(arguments.output),
+        place_for(arguments.output, inputs),
         unit=arguments.unit,
         zero_digits=not arguments.no_zero_digits,
         lower_case=not arguments.no_lower_case,
@@ -67,12 +73,6 @@ def run(arguments: argparse.Namespace) -> int:
         for concern in concerns(corpus.manifest):
             log.warning("warning: %s", concern)
     return 0
-
-
-def _positive(word: str) -> int:
-    if not word.isdecimal() or int(word) < 1:
-        raise argparse.ArgumentTypeError(f"expected a whole number of at least 1, got {word!r}")
-    return int(word)
 
 
 if __name__ == "__main__":

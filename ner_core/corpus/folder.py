@@ -1,7 +1,7 @@
 """The output folder while a corpus is built: which of its files are ours, and word from a failed worker."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 from ner_core import storage
@@ -19,6 +19,20 @@ _OURS = re.compile(rf"(?:{_OUR_NAME})|\.(?:{_OUR_NAME})\.[0-9a-f]{{32}}\.draft")
 
 def part_name(split: str, slice_number: int, part_number: int) -> str:
     return f"{split}/sentences-{slice_number:06}-{part_number:04}.parquet"
+
+
+def place_for(output: str, inputs: Iterable[str]) -> str:
+    """The output as every worker can name it."""
+    if not output:
+        raise InputError("--output is empty; give it a folder")
+    place = storage.absolute(output)
+    for location in inputs:
+        if place.startswith(storage.join(storage.absolute(location), "")):
+            raise InputError(
+                f"{output}: lies inside the input {location}, so the next run would read it; "
+                "choose another --output"
+            )
+    return place
 
 
 def earlier_files(output: str, inputs: Collection[str]) -> list[str]:
@@ -51,8 +65,7 @@ def start_afresh(output: str, earlier: list[str]) -> None:
     except OSError as error:
         raise InputError(f"{output}: cannot be written ({error}); choose another --output") from error
     for uri in earlier:
-        filesystem, path = storage.resolve(uri)
-        filesystem.rm_file(path)
+        storage.remove(uri)
 
 
 @contextmanager

@@ -47,7 +47,7 @@ class Source(msgspec.Struct, kw_only=True):
 
 class Manifest(msgspec.Struct, kw_only=True):
     format_version: int = FORMAT_VERSION
-    digest: str  # of the sentences and the settings: equal for equal corpora, however they were run
+    digest: str  # of the settings and of each part's sentences: the same on every runner
     text: TextSettings
     scheme: Scheme
     min_count: int

@@ -1,6 +1,7 @@
 """What is decided once, before any worker starts: how each file reads, its slices, and the settings."""
 
 import logging
+import math
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -100,13 +101,14 @@ def plan_recipe(
 
 
 def _sample(slices: Sequence[Slice]) -> list[Sentence]:
-    spread = slices[:: -(-len(slices) // _SAMPLED_SLICES)]
-    share = _SAMPLED_SENTENCES // len(spread)
-    return [
-        sentence
-        for piece in spread
-        for sentence in islice(read(piece.layout, Notes(), piece.start, piece.end), share)
-    ]
+    """The heads of slices from all over the split. Only a split with no sentences gives none."""
+    step = math.ceil(len(slices) / _SAMPLED_SLICES)
+    for spread in (slices[first::step] for first in range(step)):
+        readers = (read(piece.layout, Notes(), piece.start, piece.end) for piece in spread)
+        share = _SAMPLED_SENTENCES // len(spread)
+        if sample := [sentence for reader in readers for sentence in islice(reader, share)]:
+            return sample
+    return []
 
 
 def _hold_out_threshold(sample: Sequence[Sentence]) -> int:

@@ -1,13 +1,17 @@
 """The two stages joined into one Beam job, which ends by writing the manifest."""
 
 import logging
-from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 
 import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions, TestOptions
 from apache_beam.runners.runner import PipelineRunner
 
+from ner_core import storage
 from ner_core.corpus import folder
 from ner_core.corpus.cleanup import CleanedSlice
 from ner_core.corpus.counting import Counts
@@ -24,6 +28,7 @@ from pipelines.logs import engine_log
 log = logging.getLogger(__name__)
 
 
+@storage.failures_as_os_errors()
 def build_corpus(
     slices: Sequence[Slice], recipe: Recipe, runner: PipelineRunner, options: PipelineOptions
 ) -> Corpus | None:
@@ -32,30 +37,25 @@ def build_corpus(
     earlier = folder.earlier_files(recipe.output, inputs)
     staging = nullcontext() if is_local(runner) else staging_our_code(options, [*inputs, recipe.output])
     with engine_log("build-vocab") as log_path, staging:
-        pipeline = assemble(slices, recipe, runner, options)
+        pipeline = _assemble(slices, recipe, runner, options)
         if options.view_as(TestOptions).dry_run:
             if is_dataflow(runner):  # other runners ignore the option, and would run
-                pipeline.run()
+                with _as_job_error(log_path):
+                    pipeline.run()
             log.info("Dry run: the job was checked, and nothing was written")
             return None
         folder.start_afresh(recipe.output, earlier)
         log.info("Building the corpus; Beam's log is %s", log_path)
         try:
-            result = pipeline.run()
-            if options.view_as(StandardOptions).no_wait_until_finish and not is_local(runner):
-                log.info("Submitted. The corpus is whole once it has its manifest")
-                return None
-            result.wait_until_finish()
-            return Corpus.open(recipe.output)
-        except Exception as error:
-            logging.getLogger("apache_beam").exception("The job failed")
+            with _as_job_error(log_path):
+                return Corpus.open(recipe.output) if _run(pipeline, log_path) else None
+        except JobError as error:
             if message := folder.word_left(recipe.output):
                 raise InputError(message) from error
-            cause = (str(error).strip() or repr(error)).splitlines()[-1]
-            raise JobError(f"the Beam job failed: {cause}; see {log_path}") from error
+            raise
 
 
-def assemble(
+def _assemble(
     slices: Sequence[Slice], recipe: Recipe, runner: PipelineRunner, options: PipelineOptions
 ) -> beam.Pipeline:
     try:
@@ -73,3 +73,42 @@ def assemble(
 def _finish(recipe: Recipe, cleaned: Iterable[CleanedSlice], counted: Iterable[tuple[str, Counts]]) -> None:
     with folder.leaving_word(recipe.output):
         finish(recipe, cleaned, counted)
+
+
+def _run(pipeline: beam.Pipeline, log_path: Path) -> bool:
+    """Whether the job ran to its end, rather than being left running."""
+    with _standard_error_into(log_path):
+        result = pipeline.run()
+    if is_dataflow(pipeline.runner):
+        log.info("Submitted Dataflow job %s, which goes on if this command is stopped", result.job_id())
+    if pipeline.options.view_as(StandardOptions).no_wait_until_finish and not is_local(pipeline.runner):
+        log.info("Not waiting. The corpus is whole once it has its manifest")
+        return False
+    result.wait_until_finish()
+    return True
+
+
+@contextmanager
+def _as_job_error(log_path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        logging.getLogger("apache_beam").exception("The job failed")
+        # A worker's traceback ends with its cause. A cancelled Dataflow job has none but its state.
+        message = str(error).strip().removesuffix(", Error:\nNone") or repr(error)
+        raise JobError(f"the Beam job failed: {message.splitlines()[-1]}; see {log_path}") from error
+
+
+@contextmanager
+def _standard_error_into(path: Path) -> Iterator[None]:
+    """Beam's worker processes inherit ours, and print a traceback there for every failed task."""
+    sys.stderr.flush()
+    terminal = os.dup(2)
+    try:
+        with path.open("a") as file:
+            os.dup2(file.fileno(), 2)
+        yield
+    finally:
+        sys.stderr.flush()
+        os.dup2(terminal, 2)
+        os.close(terminal)

@@ -117,6 +117,13 @@ def test_files_folders_and_globs(tmp_path, dev, output):
     assert build(output, *places, "--dev", dev).manifest.splits["train"].sentences == 40
 
 
+def test_empty_files_among_the_others_are_warned_of(tmp_path, dev, output, caplog):
+    for number in range(40):
+        write_conll(tmp_path / f"in/{number:02}.conll", sentences=5 * (number == 1))
+    assert build(output, "--train", tmp_path / "in", "--dev", dev).manifest.splits["train"].sentences == 5
+    assert "39.conll holds no sentences" in caplog.text
+
+
 def test_the_digest_follows_sentences_and_settings_only(train, tmp_path):
     def digest(*words):
         return build(tmp_path / "corpus", "--train", *words).manifest.digest
@@ -255,12 +262,24 @@ def test_somebody_elses_file_in_the_way_is_refused(train, output, capsys, name):
         (["--unit", "word", "stray.conll"], "stray.conll is not an option"),
         (["--runner", "steam"], "--runner steam"),
         (["--dev", "missing.conll"], "missing.conll"),
+        (["--output", ""], "--output is empty"),
     ],
 )
 def test_bad_usage_is_refused_before_anything_is_written(train, output, capsys, words, message):
     assert build_vocab("--train", train, "--output", output, *words) == 2
     assert message in capsys.readouterr().err
     assert not output.exists()
+
+
+def test_an_output_inside_an_input_folder_is_refused(train, output, capsys):
+    assert build_vocab("--train", train.parent, "--output", output) == 2
+    assert "the next run would read it" in capsys.readouterr().err
+    assert not output.exists()
+
+
+def test_a_missing_bucket_is_one_message(train, s3_bucket, capsys):
+    assert build_vocab("--train", train, "--output", f"{s3_bucket}-missing/corpus") == 2
+    assert "choose another --output" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("store", ["s3_bucket", "gcs_bucket"])

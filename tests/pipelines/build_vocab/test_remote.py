@@ -4,8 +4,10 @@ import sys
 import sysconfig
 import venv
 import zipfile
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
+from threading import Thread
 
 import pytest
 from apache_beam.portability.api import beam_runner_api_pb2
@@ -17,17 +19,9 @@ from ner_core.corpus import plan
 from pipelines.build_vocab.worker_package import write_wheel
 from tests.support.corpora import build, build_vocab, rows, write_conll
 
-DATAFLOW = [
-    "--runner",
-    "dataflow",
-    "--project",
-    "acme-ner",
-    "--region",
-    "us-east1",
-    "--temp_location",
-    "gs://acme/tmp",
-]
-OFFLINE = ["--dry_run=True", "--no_auth", "--experiments=disable_logging_submission_environment"]
+DATAFLOW = ["--runner=dataflow", "--project=acme-ner", "--region=us-east1", "--temp_location=gs://acme/tmp"]
+ANONYMOUS = ["--no_auth", "--experiments=disable_logging_submission_environment"]
+OFFLINE = ["--dry_run=True", *ANONYMOUS]
 
 
 @pytest.fixture
@@ -78,6 +72,37 @@ def test_a_worker_image_replaces_the_package(translate):
     [environment] = graph.components.environments.values()
     assert b"registry.example/worker:1" in environment.payload
     assert not staged
+
+
+class FailingDataflow(BaseHTTPRequestHandler):
+    """Dataflow's API, for a job that is accepted and has failed at once."""
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.do_GET()
+
+    def do_GET(self):
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(b'{"id": "job-17", "currentState": "JOB_STATE_FAILED"}')
+
+
+@pytest.mark.slow
+def test_a_submission_uploads_the_package_and_reports_a_failed_job(gcs_bucket, tmp_path, capsys, caplog):
+    caplog.set_level("INFO", "pipelines")
+    storage.write_bytes(f"{gcs_bucket}/train.conll", write_conll(tmp_path / "train.conll").read_bytes())
+    places = ["--train", f"{gcs_bucket}/train.conll", "--output", f"{gcs_bucket}/corpus"]
+    with HTTPServer(("127.0.0.1", 0), FailingDataflow) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        endpoint = f"http://localhost:{server.server_port}"
+        ours = ["--dataflow_endpoint", endpoint, "--temp_location", f"{gcs_bucket}/tmp"]
+        status = build_vocab(*places, *DATAFLOW, *ANONYMOUS, *ours)
+        server.shutdown()
+    assert status == 1
+    assert "Submitted Dataflow job job-17" in caplog.text
+    assert "State: FAILED" in capsys.readouterr().err
+    assert any(name.endswith("py3-none-any.whl") for name in storage.sizes(f"{gcs_bucket}/tmp"))
+    assert not storage.exists(f"{gcs_bucket}/corpus/manifest.json")
 
 
 @pytest.mark.parametrize(
