@@ -1,0 +1,84 @@
+"""Build a corpus, train a tagger and annotate documents, on a small model-labelled sample."""
+
+import argparse
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+from jobs import cli
+from ner_core.errors import InputError, JobError
+
+_DATA = Path(__file__).with_name("demo_data")
+_CLAIM = ".tagmill-demo"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--output", default="tagmill-demo", metavar="DIR", help="a new local folder (default: tagmill-demo)"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    _stay_on_this_machine()
+    import pyarrow.parquet as pq
+
+    from pipelines.cluster import connect
+    from pipelines.logs import engine_log
+
+    folder = _prepare(arguments.output)
+    labelled, documents = folder / "labelled.jsonl", folder / "documents.jsonl"
+    corpus, model, entities = folder / "corpus", folder / "model", folder / "entities"
+    commands = [_run("build-vocab", "--train", labelled, "--output", corpus)]
+    with engine_log("demo"), connect():  # one cluster for both stages, as a start takes seconds
+        commands += [
+            _run("train", "--corpus", corpus, "--output", model, "--preset", "tiny", "--overwrite"),
+            _run("annotate", "--model", model, "--input", documents, "--output", entities, "--keep", "text"),
+        ]
+    print("Tagged documents:\n")
+    for row in pq.read_table(entities).sort_by("id").to_pylist():
+        print(f"  {_bracketed(row['text'], row['entities'])}")
+    print("\nThe sample is small, model-labelled and repetitive, so its F1 says nothing about real text.")
+    print("These commands ran. Repeat them on your own files, without `--preset tiny`:\n")
+    print(*(f"  {command}" for command in commands), sep="\n")
+    return 0
+
+
+def _stay_on_this_machine() -> None:
+    os.environ.pop("RAY_ADDRESS", None)
+    os.environ.update(AWS_EC2_METADATA_DISABLED="true", NO_GCE_CHECK="true", RAY_USAGE_STATS_ENABLED="0")
+
+
+def _prepare(output: str) -> Path:
+    """Copy the sample into a folder that is ours: the demo overwrites the model that it finds there."""
+    folder = Path(output).expanduser()
+    is_free = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+    if "://" in output or not (is_free or (folder / _CLAIM).exists()):
+        raise InputError(f"{output}: the demo needs a new or empty local folder; choose another --output")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / _CLAIM).touch()
+    for file in _DATA.iterdir():
+        if not (folder / file.name).exists():
+            shutil.copyfile(file, folder / file.name)
+    return folder
+
+
+def _run(*words: str | Path) -> str:
+    command = shlex.join(["tagmill", *map(str, words)])
+    print(f"$ {command}", file=sys.stderr)
+    if status := cli.run([str(word) for word in words]):
+        raise JobError(f"the demo stopped: `{command}` ended with status {status}")
+    print(flush=True)
+    return command
+
+
+def _bracketed(text: str, entities: list[dict[str, Any]]) -> str:
+    for entity in reversed(entities):
+        text = f"{text[: entity['start']]}[{entity['text']} {entity['label']}]{text[entity['end'] :]}"
+    return text
+
+
+if __name__ == "__main__":
+    cli.main("demo")

@@ -1,0 +1,107 @@
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import sysconfig
+import uuid
+import venv
+from pathlib import Path
+
+import psutil
+import pyarrow.parquet as pq
+import pytest
+
+from jobs import cli
+
+ROOT = Path(__file__).parents[2]
+
+
+def run_demo(program, folder):
+    """Runs it in `folder`, checks its results and that it left no process, and returns what it printed."""
+    mark = uuid.uuid4().hex
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    result = subprocess.run(
+        [*program, "demo"], cwd=folder, env=environment | {"DEMO_MARK": mark}, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stderr
+    # Ray's processes overwrite their environment with a title, so the working folder marks them too.
+    left = [
+        process
+        for process in psutil.process_iter(["environ", "cwd", "cmdline"])
+        if (process.info["environ"] or {}).get("DEMO_MARK") == mark or process.info["cwd"] == str(folder)
+    ]
+    assert not [process.info["cmdline"] for process in psutil.wait_procs(left, timeout=5)[1]]
+    documents = pq.read_table(folder / "tagmill-demo/entities").to_pylist()
+    assert len(documents) == 5
+    for row in documents:
+        assert all(row["text"][each["start"] : each["end"]] == each["text"] for each in row["entities"])
+    for tagged in ("[Ana Ruiz PER]", "[Lisbon LOC]", "[Kestrel Shipping ORG]"):
+        assert tagged in result.stdout
+    return result.stdout
+
+
+def test_the_demo_tags_documents_and_prints_commands_that_parse(tmp_path):
+    printed = run_demo([sys.executable, "-m", "jobs.cli"], tmp_path)
+    commands = [shlex.split(line)[1:] for line in printed.splitlines() if line.startswith("  tagmill ")]
+    assert [cli.parse(words).run.__module__ for words in commands] == [
+        "jobs.build_vocab",
+        "jobs.train",
+        "jobs.annotate",
+    ]
+
+
+def test_the_demo_refuses_a_folder_that_holds_other_files(tmp_path):
+    (tmp_path / "model").mkdir()
+    result = subprocess.run(
+        [sys.executable, "-m", "jobs.cli", "demo", "--output", tmp_path], capture_output=True
+    )
+    assert result.returncode == 2
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+def built_wheel(folder):
+    subprocess.run(
+        [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", folder, ROOT], check=True
+    )
+    return next(folder.glob("*.whl"))
+
+
+def git_url(folder):
+    """A repository of the working tree, so that the test sees uncommitted changes and needs no history."""
+    for name in ("ner_core", "pipelines", "jobs"):
+        shutil.copytree(ROOT / name, folder / name)
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(ROOT / name, folder)
+    git = ["git", "-C", folder, "-c", "user.name=Test", "-c", "user.email=test@example.org"]
+    for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Test"]):
+        subprocess.run([*git, *words], check=True)
+    return f"git+{folder.as_uri()}"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("package", "runs"), [(built_wheel, 2), (git_url, 1)])
+def test_the_demo_runs_when_installed_outside_the_checkout(tmp_path, package, runs):
+    home, folder = tmp_path / "venv", tmp_path / "a folder"
+    folder.mkdir()
+    venv.create(home, symlinks=True)
+    # Borrows the dependencies. The .pth files in a borrowed folder, our editable one too, are ignored.
+    site = Path(sysconfig.get_path("purelib", vars={"base": home}))
+    (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    offline = [
+        "--no-deps",
+        "--no-build-isolation",
+        "--no-index",
+        "--ignore-installed",
+        "--disable-pip-version-check",
+    ]
+    python = home / "bin/python"
+    subprocess.run(
+        [python, "-m", "pip", "install", *offline, package(tmp_path / "source")], cwd=folder, check=True
+    )
+    where = subprocess.check_output(
+        [python, "-c", "import jobs; print(jobs.__file__)"], cwd=folder, text=True
+    )
+    assert where.startswith(str(site))
+    for _ in range(runs):
+        run_demo([home / "bin/tagmill"], folder)
