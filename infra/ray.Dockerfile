@@ -1,0 +1,26 @@
+# The image of Ray's head and workers. From the repository's root:
+#   docker build -f infra/ray.Dockerfile --target cpu -t tagmill:cpu .
+#   docker build -f infra/ray.Dockerfile --target cuda -t tagmill:cuda .
+
+FROM python:3.11-slim AS base
+# KubeRay's health probes call wget.
+RUN apt-get update && apt-get install -y --no-install-recommends wget && rm -rf /var/lib/apt/lists/* \
+    && useradd --create-home --uid 1000 tagmill
+ENV PIP_NO_CACHE_DIR=1 PIP_CONSTRAINT=/opt/requirements.lock RAY_USAGE_STATS_ENABLED=0
+COPY requirements.lock /opt/
+
+# PyPI's build of PyTorch brings the CUDA libraries, so a node needs only the driver.
+FROM base AS cuda
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
+RUN pip install torch
+COPY . /opt/tagmill
+RUN pip install '/opt/tagmill[aws,gcp]'
+USER 1000
+WORKDIR /home/tagmill
+
+FROM base AS cpu
+RUN pip install --no-deps --index-url https://download.pytorch.org/whl/cpu torch
+COPY . /opt/tagmill
+RUN pip install '/opt/tagmill[aws,gcp]'
+USER 1000
+WORKDIR /home/tagmill

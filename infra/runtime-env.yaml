@@ -1,0 +1,24 @@
+# For a Ray cluster whose image lacks Tagmill: each node installs these once, and the code comes with the job.
+#   ray job submit --runtime-env infra/runtime-env.yaml --working-dir . -- python jobs/train.py --corpus gs://BUCKET/corpus --output gs://BUCKET/model
+# The cluster's own Ray is used, and must have its `data` and `train` extras.
+pip:
+  - filelock>=3.15
+  - fsspec>=2025.9
+  - ijson>=3.3
+  - jinja2>=3.1
+  - msgspec>=0.19
+  - numba>=0.61
+  - numpy>=2.0
+  - platformdirs>=4
+  - pyarrow>=21
+  - regex>=2024.11
+  - safetensors>=0.5
+  - scipy>=1.13
+  - threadpoolctl>=3.5
+  - torch>=2.6
+  - tqdm>=4.66
+  - xxhash>=3.5
+  - zstandard>=0.23
+  - gcsfs
+  - s3fs
+excludes: [/.git, /.venv, /benchmarks, /docs, /tests]

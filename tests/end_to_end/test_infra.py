@@ -1,0 +1,120 @@
+"""What can be checked of the deployment files and the manual without a cluster."""
+
+import gzip
+import re
+import shlex
+import tomllib
+from pathlib import Path
+
+import jsonschema
+import pytest
+import yaml
+from packaging.requirements import Requirement
+
+from jobs import cli
+from pipelines.build_vocab.options import beam_options, choose_runner
+
+ROOT = Path(__file__).parents[2]
+INFRA = ROOT / "infra"
+MANIFESTS = [INFRA / "train-gpu.yaml", INFRA / "annotate-nightly.yaml"]
+SCRIPTS = {f"{module.replace('.', '/')}.py": name for name, module in cli.COMMANDS.items()}
+
+
+def commands_in(path):
+    """Tagmill's commands in a manifest or in a page's code blocks, as words for the parser."""
+    text = path.read_text(encoding="utf-8").replace("\\\n", " ")
+    if path.suffix == ".md":
+        text = "".join(
+            re.findall(
+                r"^ *```(?:sh|bash|console|shell)?\n(.*?)^ *```$", without_other_code(text), re.M | re.S
+            )
+        )
+    for program, rest in re.findall(
+        r"(?:^ *|\$ |\| |-- |entrypoint: |bin/)(tagmill|python jobs/\w+\.py) (.*)", text, re.M
+    ):
+        words = shlex.split(rest, comments=True)
+        end = next((place for place, word in enumerate(words) if re.match(r"[|&;<]|\d?>", word)), None)
+        yield ([] if program == "tagmill" else [SCRIPTS[program.split()[1]]]) + words[:end]
+
+
+def without_other_code(page):
+    return re.sub(r"^ *```(?!sh\n|bash\n|console\n|shell\n)\w+\n.*?^ *```$", "", page, flags=re.M | re.S)
+
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(INFRA.iterdir())]
+COMMANDS = [
+    pytest.param(words, id=f"{path.name}: {' '.join(words)[:40]}")
+    for path in PAGES
+    for words in commands_in(path)
+]
+
+
+def test_the_commands_are_found():
+    assert [[words[0] for words in commands_in(path)] for path in MANIFESTS] == [["train"], ["annotate"]]
+    assert {words[0] for words in commands_in(ROOT / "docs/deployment.md")} >= {
+        "build-vocab",
+        "train",
+        "annotate",
+    }
+
+
+@pytest.mark.parametrize("words", COMMANDS)
+def test_each_documented_command_parses(words):
+    try:
+        arguments = cli.parse(words)
+    except SystemExit as stop:
+        assert stop.code == 0  # --help
+        return
+    assert arguments.run.__module__ == cli.COMMANDS[words[0]]
+    if words[0] == "build-vocab":
+        beam_options(choose_runner(arguments.runner), arguments.engine_options, [])
+
+
+def closed(schema):
+    """Kubernetes drops a field that it does not know. Here a misspelt one is an error."""
+    if "properties" in schema:
+        schema["additionalProperties"] = False
+    for child in (*schema.get("properties", {}).values(), schema.get("items")):
+        if child:
+            closed(child)
+    return schema
+
+
+@pytest.mark.parametrize("path", MANIFESTS, ids=lambda path: path.name)
+def test_manifests_fit_kuberays_definitions(path, schemas):
+    manifest = yaml.safe_load(path.read_text())
+    with gzip.open(schemas / f"ray.io_{manifest['kind'].lower()}s.yaml.gz") as file:
+        definition = yaml.load(file, getattr(yaml, "CSafeLoader", yaml.SafeLoader))["spec"]
+    served = {f"{definition['group']}/{each['name']}": each for each in definition["versions"]}
+    jsonschema.Draft7Validator(closed(served[manifest["apiVersion"]]["schema"]["openAPIV3Schema"])).validate(
+        manifest
+    )
+
+
+@pytest.mark.parametrize("path", MANIFESTS, ids=lambda path: path.name)
+def test_clusters_keep_token_authentication_and_refuse_root(path):
+    job = yaml.safe_load(path.read_text())["spec"]
+    cluster = job.get("jobTemplate", job)["rayClusterSpec"]
+    assert cluster["authOptions"] == {"mode": "token"}
+    assert cluster["rayVersion"] == locked("ray")
+    for group in (cluster["headGroupSpec"], *cluster["workerGroupSpecs"]):
+        assert group["template"]["spec"]["securityContext"]["runAsNonRoot"]
+
+
+def locked(name):
+    return re.search(rf"^{name}==(.*)", (ROOT / "requirements.lock").read_text(), re.M | re.I)[1]
+
+
+def test_the_worker_image_has_the_locked_beam():
+    assert f"_sdk:{locked('apache.beam')} " in (INFRA / "beam-worker.Dockerfile").read_text()
+
+
+def test_the_runtime_environment_lists_what_ray_jobs_need():
+    from ray.runtime_env import RuntimeEnv
+
+    environment = RuntimeEnv(**yaml.safe_load((INFRA / "runtime-env.yaml").read_text()))
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    needed = {
+        line for line in project["dependencies"] if Requirement(line).name not in ("ray", "apache-beam")
+    }
+    assert needed <= set(environment["pip"]["packages"])
