@@ -20,7 +20,7 @@ def skip_line(source: Source) -> int:
 def seek_line(source: Source, offset: int) -> int:
     """Move to the first line that starts at or after `offset`, and return where that is."""
     if offset <= source.origin:
-        return source.origin
+        return source.stream.seek(source.origin) if source.is_plain else source.origin
     source.stream.seek(offset - 1)
     return offset - 1 + skip_line(source)
 

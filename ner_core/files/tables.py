@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -18,6 +18,7 @@ SEPARATORS = ("\t", ",", ";", "|")
 
 _HEADER_WITHIN = 50  # lines
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_QUOTED_TSV_CELL = re.compile(rb'(?<![^\t\r\n])"(?:[^"]|"")*+(?:"(?![^\t\r\n])|\Z)')
 _BAD_QUOTES = 'a quoted cell is not closed properly; close it, and write each " inside it as ""'
 
 csv.field_size_limit(LARGEST_RECORD)
@@ -72,7 +73,7 @@ def read_table(source: Source, header: Header) -> Iterator[Record]:
     for line, cells in read_rows(source, header.separator, header.line, len(header.names)):
         value: object = cells
         if isinstance(cells, list):
-            if not any(map(str.strip, cells)) or cells == header.names:  # joined files repeat the header
+            if not any(map(str.strip, cells)) or repeats_header(cells, header.names):
                 continue
             value = dict(zip(names, cells, strict=False))
             if any(map(str.strip, cells[len(header.names) :])):
@@ -82,6 +83,11 @@ def read_table(source: Source, header: Header) -> Iterator[Record]:
                 )
         yield Record(position, value, partial(int, line))
         position += 1
+
+
+def repeats_header(cells: list[str], names: Sequence[str]) -> bool:
+    """Files that were joined keep their headers, and each its byte-order mark."""
+    return bool(names) and [cells[0].lstrip("\ufeff").strip('"'), *cells[1:]] == [*names]
 
 
 def read_rows(
@@ -98,6 +104,7 @@ def read_rows(
         skipinitialspace=separator == " " or _pads_cells(source, separator),
         strict=True,
     )
+    may_be_bare = separator == "\t" and not _quotes_cells(source)
     while True:
         line = lines.start_row()
         cells: list[str] | RecordError | None
@@ -108,7 +115,7 @@ def read_rows(
             cells = RecordError(_BAD_QUOTES)
         except RecordError as error:
             cells = error
-        if lines.row and (isinstance(cells, RecordError) or _is_unquoted(lines.row, cells, separator, width)):
+        if lines.row and (isinstance(cells, RecordError) or _is_bare(lines.row, cells, width, may_be_bare)):
             lines.keep_first_only()
             text = lines.row[0].rstrip("\r\n")
             if separator == "\t" and text.count("\t") == width - 1:
@@ -124,11 +131,16 @@ def _pads_cells(source: Source, separator: str) -> bool:
     return first.count(separator.encode() + b" ") == first.count(separator.encode()) > 0
 
 
-def _is_unquoted(lines: list[str], cells: list[str], separator: str, width: int) -> bool:
+def _quotes_cells(source: Source) -> bool:
+    """Whether a TSV file has quotes, and only as a spreadsheet writes them. Many leave theirs bare."""
+    return b'"' in source.head and b'"' not in _QUOTED_TSV_CELL.sub(b"", source.head)
+
+
+def _is_bare(lines: list[str], cells: list[str], width: int, may_be_bare: bool) -> bool:
     """Whether the first line is a whole row, in which quotes or separators are just text."""
     if width == 1:
         return len(cells) > 1 and len(lines) == 1 and bool(cells[-1])
-    return separator == "\t" and len(lines) > 1 and all(line.count("\t") == width - 1 for line in lines)
+    return may_be_bare and len(lines) > 1 and all(line.count("\t") == width - 1 for line in lines)
 
 
 class _Lines:

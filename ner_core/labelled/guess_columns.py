@@ -47,7 +47,11 @@ def guess_columns(source: Source, options: ReadOptions) -> Layout:
     rows = [row for row in rows if any(map(str.strip, row.cells))] or rows
     try:
         header = _header(source.uri, rows, separator, options)
-        body = [row.cells for row in rows if row.line > header.line and row.cells != header.cells]
+        body = [
+            row.cells
+            for row in rows
+            if row.line > header.line and not tables.repeats_header(row.cells, header.cells)
+        ]
         if not body:
             return Layout(uri=source.uri, format="csv", shape="token rows")
         has_breaks = Line.BLANK in kinds[rows[-len(body)].line : rows[-1].line]

@@ -80,7 +80,8 @@ class SampledColumns:
     def _likeliest_tags(self, is_whole_file: bool) -> int | None:
         token = self._asked(self._options.token_column, "--token-column")
         token = self._named(names.TOKENS) if token is None else token
-        if token is None and len(self.columns) == 2 and self._readings[1].valid >= self._readings[0].valid:
+        first, second, *more = self._readings
+        if token is None and not more and self._is_prefixed(1) and second.valid >= first.valid:
             token = 0  # the usual order settles a token such as B-52
         candidates = {index: reading for index, reading in enumerate(self._readings) if index != token}
         if (tag := choose_tags(candidates, is_whole_file)) is not None:

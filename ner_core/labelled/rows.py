@@ -3,7 +3,7 @@
 import re
 from enum import Enum, auto
 
-from ner_core.files.tables import split_line
+from ner_core.files.tables import repeats_header, split_line
 from ner_core.files.wording import RecordError, quoted
 from ner_core.labelled.layout import Columns
 from ner_core.labelled.tags import TagReader
@@ -87,7 +87,7 @@ class RowParser:
         is_wider = len(cells) > columns.width and any(map(str.strip, cells[columns.width :]))
         if len(cells) < self._needed or (is_wider and not self._is_ragged):
             raise self._wrong_width(cells)
-        if tuple(cells) == columns.header:  # joined files repeat it
+        if repeats_header(cells, columns.header):
             return Line.HEADER
         if columns.counter == 0 and _SUBTOKEN_NUMBER.fullmatch(cells[0]):
             return Line.MULTIWORD

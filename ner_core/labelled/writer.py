@@ -12,6 +12,7 @@ from ner_core.labelled.rows import kind_of
 from ner_core.labelled.sentence import Sentence
 
 _MARKER = "-DOCSTART-\tO\n\n"
+_LINE_BREAK = re.compile("[\x85\u2028\u2029]")  # JSON allows them bare, but many tools end a line there
 _NOT_A_CELL = re.compile(r"[\t\r\n]|\A .|. \Z")
 
 
@@ -21,14 +22,17 @@ def written(layouts: Sequence[Layout], to: str, notes: Notes) -> Iterator[str]:
     for layout in layouts:
         for sentence in read(layout, notes):
             if to == "jsonl":
-                yield (
-                    json.dumps({"tokens": sentence.tokens, "tags": sentence.tags}, ensure_ascii=False) + "\n"
-                )
+                yield _json_line(sentence)
             else:
                 yield _MARKER * (sentence.starts_document and not is_first) + _columns(sentence, layout.uri)
             is_first = False
     if is_first:
         raise error_at(layouts[0].uri, 1, "there are no sentences in it; export or copy the file again")
+
+
+def _json_line(sentence: Sentence) -> str:
+    line = json.dumps({"tokens": sentence.tokens, "tags": sentence.tags}, ensure_ascii=False)
+    return _LINE_BREAK.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"
 
 
 def _columns(sentence: Sentence, uri: str) -> str:

@@ -1,0 +1,59 @@
+"""Input far past a limit is refused in bounded memory, by both readers."""
+
+import gzip
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.reading import saved
+
+READ = """
+import resource, sys
+from ner_core.documents import reader as documents
+from ner_core.errors import InputError
+from ner_core.labelled import notes, reader as labelled
+uri = sys.argv[1]
+for read in (
+    lambda: labelled.read(labelled.detect(uri), notes.Notes()),
+    lambda: documents.read(uri, documents.DocumentOptions()),
+):
+    try:
+        print(*(item.reason for item in read()))
+    except InputError as error:
+        print(error)
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+"""
+
+
+def refusals(uri):
+    result = subprocess.run([sys.executable, "-c", READ, uri], capture_output=True, text=True, check=True)
+    *messages, peak_bytes = result.stdout.splitlines()
+    assert len(messages) == 2 and int(peak_bytes) < 10**9
+    return messages
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "start", "filler"),
+    [
+        ("a.txt", b"", b"x"),
+        ("a.jsonl", b'{"text": "', b"x"),
+        ("a.json", b'[{"text": "', "😀".encode()),
+        ("a.json", b'{"tokens": [', b'"ab",'),
+        ("a.json", b'{"tokens": [', b"[],"),
+        ("a.csv", b"text,label\n", b"x"),
+        ("a.tsv", b'text\tlabel\n"', b"x\t"),
+    ],
+)
+def test_a_gigabyte_with_no_line_break(tmp_path, name, start, filler):
+    megabyte = gzip.compress(filler * (2**20 // len(filler)))
+    for message in refusals(saved(tmp_path / f"{name}.gz", gzip.compress(start) + megabyte * 1024)):
+        assert "than the limit" in message
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
+@pytest.mark.parametrize(("opener", "closer"), [("[", "]"), ('{"text":', "}")])
+def test_json_nested_100_000_deep(tmp_path, name, opener, closer):
+    for message in refusals(saved(tmp_path / name, opener * 100_000 + "1" + closer * 100_000)):
+        assert "nested too deeply" in message

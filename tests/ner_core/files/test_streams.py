@@ -1,0 +1,62 @@
+import bz2
+import gzip
+import lzma
+
+import pyarrow as pa
+import pytest
+
+from ner_core.errors import InputError
+from ner_core.files.streams import CHUNK_BYTES
+from tests.support.reading import reading, refusal
+
+CONTENT = "Zoë B-PER\nran O\n"
+EXPECTED = "Zoë/B-PER ran"
+PACKERS = {
+    "gz": gzip.compress,
+    "bz2": bz2.compress,
+    "xz": lzma.compress,
+    "zst": lambda content: pa.compress(content, "zstd", asbytes=True),
+}
+
+
+@pytest.mark.parametrize("suffix", PACKERS)
+def test_compression_is_told_by_content(tmp_path, suffix):
+    packed = PACKERS[suffix](CONTENT.encode())
+    assert reading(tmp_path / "renamed.conll", packed) == EXPECTED
+    assert reading(tmp_path / f"unpacked.conll.{suffix}", CONTENT) == EXPECTED
+    assert reading(tmp_path / f"joined.conll.{suffix}", packed * 2) == f"{EXPECTED} {EXPECTED}"
+    assert "truncated" in refusal(tmp_path / f"cut.conll.{suffix}", packed[:-6])
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "gb18030", "utf-16", "utf-16-be", "utf-32"])
+def test_another_encoding_needs_the_option(tmp_path, encoding):
+    content = CONTENT.encode(encoding)
+    assert reading(tmp_path / "a.conll", content, encoding=encoding) == EXPECTED
+    assert "--encoding" in refusal(tmp_path / "a.conll", content)
+
+
+@pytest.mark.parametrize(("name", "row"), [("a.conll", b"%s O\n\n"), ("a.csv", b"%s,O\n,\n")])
+def test_a_bad_byte_far_into_a_file_has_its_line(tmp_path, name, row):
+    count = CHUNK_BYTES // 100
+    message = refusal(tmp_path / name, row % (b"a" * 200) * count + row % b"Zo\xeb")
+    assert message.startswith(f"{2 * count + 1}: ") and "--encoding" in message
+
+
+def test_a_file_marked_as_utf8_is_not_garbled_by_the_option(tmp_path):
+    assert "leave out --encoding" in refusal(
+        tmp_path / "a.conll", CONTENT.encode("utf-8-sig"), encoding="cp1252"
+    )
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "base64"])
+def test_an_unknown_encoding(tmp_path, encoding):
+    with pytest.raises(InputError, match="is unknown"):
+        reading(tmp_path / "a.conll", CONTENT, encoding=encoding)
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [(b"PK\x03\x04", "save it as CSV"), (b"a.conll".ljust(257, b"\0") + b"ustar", "tar archive")],
+)
+def test_archives_are_named(tmp_path, content, words):
+    assert words in refusal(tmp_path / "a.csv", content)

@@ -1,0 +1,191 @@
+"""Files with a record per sentence or document: lists of tokens, and character spans."""
+
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from tests.support.reading import read_all, reading, refusal, saved, shown
+
+TOKENS, TAGS, TEXT = ["Ana", "Ruiz", "ran"], ["B-PER", "I-PER", "O"], "Ana Ruiz ran"
+REGION = {"type": "labels", "value": {"start": 0, "end": 8, "text": "Ana Ruiz", "labels": ["PER"]}}
+RECORDS = {
+    "tokens": {"id": 1, "tokens": TOKENS, "tags": TAGS},
+    "capitals": {" Words": TOKENS, "NER Tags": TAGS},
+    "with-chunks": {"tokens": TOKENS, "chunk_tags": ["B-NP", "I-NP", "B-VP"], "ner_tags": TAGS},
+    "strings": {"text": TEXT, "labels": "B-PER I-PER O"},
+    "pairs": [list(pair) for pair in zip(TOKENS, TAGS, strict=True)],
+    "token-objects": {"tokens": [{"orth": word, "ner": tag} for word, tag in zip(TOKENS, TAGS, strict=True)]},
+    "doccano": {"text": TEXT, "label": [[0, 8, "PER"]], "Comments": []},
+    "doccano-relations": {"text": TEXT, "entities": [{"start_offset": 0, "end_offset": 8, "label": "PER"}]},
+    "prodigy": {
+        "text": TEXT,
+        "tokens": [
+            {"text": word, "start": TEXT.index(word), "end": TEXT.index(word) + len(word)} for word in TOKENS
+        ],
+        "spans": [{"start": 0, "end": 8, "token_start": 0, "token_end": 1, "label": "PER"}],
+        "answer": "accept",
+    },
+    "label-studio": {"data": {"story": TEXT}, "annotations": [{"result": [REGION]}], "predictions": []},
+    "label-studio-min": {"text": TEXT, "label": [REGION["value"]]},
+    "spacy": [TEXT, {"entities": [[0, 8, "PER"]]}],
+    "cluener": {"text": TEXT, "label": {"PER": {"Ana Ruiz": [[0, 7]]}}},
+}
+CONTAINERS = {
+    "lines.jsonl": lambda records: "".join(json.dumps(record) + "\r\n\r\n" for record in records),
+    "array.json": json.dumps,
+    "indented.json": lambda records: "\ufeff" + json.dumps(records, indent=2),
+    "wrapped.json": lambda records: json.dumps({"version": 1, "examples": records}),
+}
+
+
+def lines(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+@pytest.mark.parametrize("name", RECORDS)
+def test_every_export_reads_the_same(tmp_path, name, container):
+    content = CONTAINERS[container]([RECORDS[name]] * 2)
+    assert reading(tmp_path / container, content) == "Ana/B-PER Ruiz/I-PER ran | Ana/B-PER Ruiz/I-PER ran"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("python.csv", "tokens,ner_tags\n\"['Ana', 'ran']\",\"['B-PER', 'O']\"\n['Hi'],['O']\n"),
+        ("numpy.csv", "tokens,ner_tags\n['Ana' 'ran'],['B-PER' 'O']\n['Hi'],['O']\n"),
+        ("strings.tsv", "text\tlabels\nAna ran\tB-PER O\nHi\tO\n"),
+        ("spans.csv", 'text,label\nAna ran,"[[0,3,""PER""]]"\nHi,[]\n'),
+        ("json.txt", lines({"text": "Ana ran", "spans": [[0, 3, "PER"]]}, {"text": "Hi"})),
+    ],
+)
+def test_records_in_other_files(tmp_path, name, content):
+    assert reading(tmp_path / name, content) == "Ana/B-PER ran | Hi"
+
+
+def test_parquet_names_its_integer_tags(tmp_path):
+    classes = {"pos_tags": ["NNP", "VBD"], "chunk_tags": ["O", "B-NP", "B-VP"], "ner_tags": ["O", "B-PER"]}
+    features = {name: {"feature": {"names": names}, "_type": "List"} for name, names in classes.items()}
+    table = pa.table(
+        {"tokens": [["Ana", "ran"]], "pos_tags": [[0, 1]], "chunk_tags": [[1, 2]], "ner_tags": [[1, 0]]}
+    )
+    path = tmp_path / "a.parquet"
+    pq.write_table(
+        table.replace_schema_metadata({"huggingface": json.dumps({"info": {"features": features}})}), path
+    )
+    assert shown(read_all(str(path))[0]) == "Ana/B-PER ran"
+
+    pq.write_table(table, path)
+    assert "--tag-names" in refusal(path, path.read_bytes())
+    assert reading(path, path.read_bytes(), tag_names=("O", "B-LOC")) == "Ana/B-LOC ran"
+    assert "not a whole Parquet file" in refusal(path, path.read_bytes()[:-9])
+
+
+@pytest.mark.parametrize(
+    ("text", "spans", "expected", "note"),
+    [
+        ("Limabound now", [[0, 4, "LOC"]], "Lima/B-LOC bound now", "tokens split at the edge of a span"),
+        (
+            "Bank of Peru",
+            [[8, 12, "LOC"], [0, 12, "X"]],
+            "Bank/B-X of/I-X Peru/I-X",
+            "overlapping spans dropped",
+        ),
+        ("Ana ran", [[3, 4, "PER"]], "Ana ran", "spans of no visible text dropped"),
+        ("Al Bo Cy", [[0, 2, "X"], [3, 5, "X"], [6, 8, "x"]], "Al/B-X Bo/B-X Cy/B-X", "types changed"),
+        (
+            "😀 Ana ran",
+            [{"start": 3, "end": 6, "text": "Ana", "label": "PER"}],
+            "😀 Ana/B-PER ran",
+            "spans counted in UTF-16 units moved",
+        ),
+    ],
+)
+def test_each_change_to_a_span_is_noted(tmp_path, text, spans, expected, note):
+    uri = saved(tmp_path / "a.jsonl", lines({"text": "Hi", "label": []}, {"text": text, "label": spans}))
+    sentences, notes = read_all(uri)
+    assert shown(sentences[1:]) == expected
+    [(reason, places)] = notes.places.items()
+    assert reason.startswith(note) and places == [(uri, 2)]
+
+
+def test_text_is_split_into_sentences_but_never_inside_a_span(tmp_path):
+    text = "We saw Go! Team play. They won."
+    sentences, _ = read_all(saved(tmp_path / "a.jsonl", lines({"text": text, "label": [[6, 16, "ORG"]]})))
+    assert shown(sentences) == "We saw Go/B-ORG !/I-ORG Team/I-ORG play . | They won ."
+    assert [(s.text, s.starts_document) for s in sentences] == [
+        ("We saw Go! Team play.", True),
+        ("They won.", False),
+    ]
+
+
+def test_chinese_spans_are_read_by_character(tmp_path):
+    content = lines({"text": "我在北京", "label": [[2, 4, "LOC"]]})
+    assert reading(tmp_path / "a.jsonl", content) == "我 在 北/B-LOC 京/I-LOC"
+
+
+def test_work_that_the_tool_set_aside_is_dropped_and_counted(tmp_path):
+    prodigy = lines(RECORDS["prodigy"] | {"answer": "reject"}, RECORDS["prodigy"])
+    sentences, notes = read_all(saved(tmp_path / "a.jsonl", prodigy))
+    assert (len(sentences), list(notes.counts.values())) == (1, [1])
+
+    task = RECORDS["label-studio"]
+    cancelled = task | {"annotations": [{"result": [], "was_cancelled": True}]}
+    twice = task | {"annotations": [{"result": []}, {"result": [REGION], "ground_truth": True}]}
+    predicted = task | {"annotations": [], "predictions": [{"result": [REGION]}]}
+    sentences, notes = read_all(saved(tmp_path / "a.json", json.dumps([cancelled, twice, predicted])))
+    assert shown(sentences) == "Ana/B-PER Ruiz/I-PER ran"
+    assert notes.counts == {
+        "records not yet annotated dropped": 2,
+        "further annotations of one text dropped": 1,
+    }
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "words"),
+    [
+        ("tokens", '{"tokens": ["Hi"], "tags": ["O"]', "not valid JSON"),
+        ("tokens", '{"tokens": ["Hi"]}', "not 'tags'"),
+        ("tokens", '{"tokens": ["Hi"], "tags": [null]}', "tag is missing"),
+        ("tokens", '{"tokens": ["\\ud83d"], "tags": ["O"]}', "lone surrogate"),
+        ("tokens", "7", "not an object"),
+        ("tokens", "[" * 100_000, "nested too deeply"),
+        ("doccano", '{"text": null, "label": []}', "is not text"),
+        ("doccano", '{"text": "Ana", "label": [[2, 1, "PER"]]}', "not within"),
+        ("doccano", '{"text": "Ana", "label": [[0.5, 3, "PER"]]}', "whole numbers"),
+        ("doccano", '{"text": "Ana", "label": [[0, 3, ""]]}', "no usable label"),
+        ("doccano", '{"text": "Ana", "entities": [[0, 3, "PER"]]}', "as others do"),
+        (
+            "doccano",
+            '{"text": "Ana", "label": [{"start": 0, "end": 2, "text": "Ana", "label": "X"}]}',
+            "'An'",
+        ),
+    ],
+    ids=lambda value: value[:40],
+)
+def test_a_faulty_record_is_named_with_its_line(tmp_path, first, second, words):
+    message = refusal(tmp_path / "a.jsonl", lines(RECORDS[first]) * 3 + second)
+    assert message.startswith("4: ") and words in message
+
+
+@pytest.mark.parametrize(
+    ("record", "option"),
+    [
+        ({"id": "a", "text": TEXT}, "--tag-column"),
+        ({"tokens": TOKENS, "ner_tags": [1, 2, 0]}, "--tag-names"),
+        ({"tokens": TOKENS, "first": TAGS, "second": ["B-ORG", "I-ORG", "O"]}, "--tag-column"),
+        ({"tokens": TOKENS, "text": TEXT, "spans": [[0, 2, "PER"]]}, "--token-column"),
+    ],
+)
+def test_an_unclear_record_asks_for_the_option(tmp_path, record, option):
+    assert option in refusal(tmp_path / "a.jsonl", lines(record))
+
+
+def test_options_take_dotted_paths(tmp_path):
+    content = lines({"a": {"b": TOKENS}, "c": [{"d": TAGS}]})
+    assert (
+        reading(tmp_path / "a.jsonl", content, token_column="a.b", tag_column="c.0.d")
+        == "Ana/B-PER Ruiz/I-PER ran"
+    )

@@ -1,0 +1,40 @@
+"""Files written from a literal, and sentences in a notation short enough for tables of cases."""
+
+import pytest
+
+from ner_core.errors import InputError
+from ner_core.labelled.notes import Notes
+from ner_core.labelled.reader import ReadOptions, detect, read
+
+
+def saved(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return str(path)
+
+
+def read_all(uri, **options):
+    notes = Notes()
+    return list(read(detect(uri, ReadOptions(**options)), notes)), notes
+
+
+def shown(sentences):
+    """As in `Ana/B-PER ran | Hi`."""
+    return " | ".join(
+        " ".join(
+            token if tag == "O" else f"{token}/{tag}" for token, tag in zip(s.tokens, s.tags, strict=True)
+        )
+        for s in sentences
+    )
+
+
+def reading(path, content, **options):
+    return shown(read_all(saved(path, content), **options)[0])
+
+
+def refusal(path, content, **options):
+    """The message, from the line number on."""
+    with pytest.raises(InputError) as caught:
+        reading(path, content, **options)
+    assert str(caught.value).startswith(f"{path}:")
+    return str(caught.value).removeprefix(f"{path}:")
