@@ -144,15 +144,15 @@ def check_reachable(inputs: Iterable[Location], outputs: Iterable[Location]) -> 
         path = storage.absolute(location)
         _check_visible(location, path if os.path.exists(path) else re.sub(r"/[^/]*[*?[].*", "/", path))
     for location in filter(storage.is_local, outputs):
-        path = Path(storage.absolute(location))
-        if _runs_in_temporary_copy() and path.resolve().is_relative_to(Path.cwd()):
+        output = Path(storage.absolute(location))
+        if _runs_in_temporary_copy() and output.resolve().is_relative_to(Path.cwd()):
             raise InputError(
                 f"{location}: this is inside the job's temporary copy of --working-dir, and would vanish "
                 "with it; give an absolute path or a URI (s3://, gs://)"
             )
         if _other_nodes():
             # Every node has its own /tmp: only a fresh file proves that a folder is shared.
-            folder = next(folder for folder in (path, *path.parents) if folder.is_dir())
+            folder = next(folder for folder in (output, *output.parents) if folder.is_dir())
             with tempfile.NamedTemporaryFile(dir=folder, prefix=".tagmill-probe-") as probe:
                 _check_visible(location, probe.name)
 

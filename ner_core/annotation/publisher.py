@@ -39,6 +39,10 @@ class Publisher:
             is_current = all(p.uri in store and store[p.uri].version == p.version for p in part.pieces)
             if not part.replaces and part.settings == output.settings and is_current:
                 self.publish(name)
+        # A driver taken for dead may wake just past its check of the lease. Leave it nothing to show.
+        for name in staged:
+            self._lease.check()
+            storage.remove(output.uri(STAGING, name))
         # No run doubles rows, but someone who restores a part from a backup does.
         self.remove_rows([uri for uri in output.coverage if _is_doubled(output.pieces_of(uri))])
 

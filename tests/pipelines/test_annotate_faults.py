@@ -85,8 +85,8 @@ def test_a_kill_at_any_moment(project, start_doomed, tmp_path, victim, when, cha
 @slow
 @pytest.mark.parametrize("where", ["s3"])
 def test_a_driver_that_is_taken_for_dead_and_wakes_does_no_harm(project, start_doomed):
-    """Its actor is alive all the while, and stages what it was given."""
-    driver = start_doomed("driver", "SIGSTOP", "after", "move", 2)
+    """It freezes between checking its lease and publishing. Its actor is alive all the while."""
+    driver = start_doomed("driver", "SIGSTOP", "before", "move", 3)
     wait_until(lambda: psutil.Process(driver.pid).status() == psutil.STATUS_STOPPED, "the driver is frozen")
     assert_the_same_command_finishes(project)
     parts = project.parts()

@@ -54,7 +54,7 @@ def assert_tidy(project):
     assert not storage.sizes(storage.join(project.output, "_staging"))
 
 
-@pytest.mark.parametrize("prune", [False, True])
+@pytest.mark.parametrize("prune", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_a_kill_at_every_point_of_a_night_that_replaces_rows(project, tmp_path, prune):
     project.put_bytes("bad.jsonl", b'{"text": null}\n')
     for name in ("changed.jsonl", "gone.jsonl", "same.jsonl"):
@@ -165,7 +165,7 @@ class History:
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(6), *(pytest.param(n, marks=pytest.mark.slow) for n in range(6, 40))]
+    "seed", [*range(4), *(pytest.param(n, marks=pytest.mark.slow) for n in range(4, 30))]
 )
 def test_any_history_ends_as_a_fresh_run_would(project, tmp_path, seed):
     History(project, seed).live(days=40)

@@ -43,20 +43,28 @@ def test_the_lease_of_a_dead_process_on_this_machine_is_taken_at_once(tmp_path):
 
 
 @pytest.mark.parametrize("renewals_since", [1, 5])
-def test_a_holder_that_was_taken_for_dead_learns_so_before_publishing(tmp_path, renewals_since):
-    with Lease(tmp_path, lapse=1.2) as lease:
+def test_a_holder_that_was_taken_for_dead_learns_so_before_publishing(tmp_path, monkeypatch, renewals_since):
+    with Lease(tmp_path, lapse=600) as lease:
         (tmp_path / f"lease-{1 + renewals_since}.json").write_text('{"token": "the new holder"}')
-        time.sleep(0.25)
+        monkeypatch.setattr(time, "monotonic", lambda clock=time.monotonic: clock() + 600)
         with pytest.raises(JobError, match="took over"):
             lease.check()
 
 
 @pytest.mark.parametrize("where", ["tmp_path", "s3_bucket"])
-def test_of_many_contenders_one_holds_it_at_a_time(request, where):
+def test_of_many_contenders_one_holds_it_at_a_time(request, where, monkeypatch):
     folder, inside, seen = str(request.getfixturevalue(where)), [], []
+    create, one_at_a_time = storage.create_exclusively, threading.Lock()
+
+    def create_atomically(*arguments):  # as S3 does, while moto checks and then writes
+        with one_at_a_time:
+            create(*arguments)
+
+    if where == "s3_bucket":
+        monkeypatch.setattr(storage, "create_exclusively", create_atomically)
 
     def contend():
-        with Lease(folder, lapse=6):
+        with Lease(folder, lapse=15):
             inside.append(1)
             time.sleep(0.05)
             seen.append(len(inside))

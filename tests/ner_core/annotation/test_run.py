@@ -240,6 +240,7 @@ def test_one_large_file_is_shared_among_workers(project, name):
     assert project.found() == project.expected()
 
 
+@pytest.mark.slow
 def test_small_files_share_parts_even_past_a_page_of_a_listing(s3_bucket, toy_model):
     project = Project(s3_bucket, toy_model)
     project.put("0.jsonl", documents("first", 1))
