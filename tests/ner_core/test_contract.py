@@ -1,0 +1,88 @@
+"""What holds for every word representation, with every encoder and every output layer."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+
+from ner_core import Tagger
+from ner_core.labelled.schemes import spans_of, tags_of
+from ner_core.networks.network import Network
+from ner_core.tagging.cpu_network import CpuNetwork
+from ner_core.tagging.torch_network import TorchNetwork
+from tests.support.models import tiny
+from tests.support.networks import (
+    example_of,
+    fitted_model,
+    random_model,
+    scoring_arguments,
+    sentences_in,
+    toy_features,
+)
+
+# The network's settings, then the corpus's.
+REPRESENTATIONS = {
+    "cnn": ({"caseless": True, "vector_ranks": True}, {}),
+    "lstm": ({"char_encoder": "lstm", "char_units": 8, "tanh_units": 20}, {"scheme": "iob2"}),
+    "bare": ({"char_encoder": "none", "caps_dim": 0}, {"has_vectors": False}),
+    "bigrams": ({}, {"unit": "char"}),
+}
+COMBINATIONS = list(product(REPRESENTATIONS, ["lstm", "peephole", "idcnn"], ["crf", "softmax"]))
+
+
+@pytest.fixture(scope="module", params=COMBINATIONS, ids="-".join)
+def design(request):
+    representation, encoder, output = request.param
+    network, corpus = REPRESENTATIONS[representation]
+    config = tiny({**network, "encoder": encoder, "output": output}, output_dropout=0.1)
+    return config, toy_features(config, **corpus)
+
+
+@pytest.fixture(scope="module")
+def fitted(design):
+    return fitted_model(*design)
+
+
+@pytest.fixture(scope="module")
+def sentences(design):
+    return sentences_in(design[1].featuriser.text.unit, 60, seed=1)
+
+
+def test_it_learns_the_toy_language(fitted, sentences):
+    found = Tagger(fitted).tag_tokens(tokens for tokens, _ in sentences)
+    assert np.mean([tags == gold for tags, (_, gold) in zip(found, sentences, strict=True)]) >= 0.9
+
+
+def test_it_survives_saving_and_loading(fitted, sentences, tmp_path):
+    fitted.save(tmp_path)
+    tokens = [tokens for tokens, _ in sentences]
+    assert Tagger.load(tmp_path).find_spans(tokens) == Tagger(fitted).find_spans(tokens)
+
+
+def test_every_parameter_gets_a_gradient(design, sentences):
+    network = Network(*design).train()
+    network.loss(*example_of(design[1], sentences)).backward()
+    assert [name for name, weights in network.named_parameters() if not weights.grad.any()] == []
+
+
+@pytest.mark.parametrize("build", [CpuNetwork, lambda model: TorchNetwork(model, "cpu")], ids=["fast", "torch"])
+def test_a_sentence_scores_the_same_in_any_batch(design, build):
+    model, short, long = random_model(*design), ["Al", "left"], ["x" * 40, *["Lima", "of"] * 100]
+    alone = build(model).scores(*scoring_arguments(model.features, [short]))
+    beside = build(model).scores(*scoring_arguments(model.features, [long, short, long]))
+    np.testing.assert_allclose(beside[201:203], alone, atol=1e-5, rtol=1e-5)
+
+
+def test_the_fast_tagger_equals_the_pytorch_modules(design, fitted, sentences):
+    tokens = [*(tokens for tokens, _ in sentences), ["☃", "Zyx", "A380", "é" * 50], ["ANA", "LEFT"]]
+    arguments = scoring_arguments(design[1], tokens)
+    for model in (random_model(*design), fitted):
+        expected, fast = TorchNetwork(model, "cpu").scores(*arguments), CpuNetwork(model)
+        for _ in ("cold table", "warm table"):
+            np.testing.assert_allclose(fast.scores(*arguments), expected, atol=1e-4, rtol=1e-5)
+
+
+def test_even_random_weights_give_well_formed_tags(design, sentences):
+    found = Tagger(random_model(*design)).tag_tokens(tokens for tokens, _ in sentences)
+    assert list(map(len, found)) == [len(tokens) for tokens, _ in sentences]
+    assert found == [tags_of(spans_of(tags), len(tags)) for tags in found]

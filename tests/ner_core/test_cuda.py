@@ -1,0 +1,61 @@
+"""The code that GPUs run. Each test also runs on the CPU, and needs neither Beam nor Ray."""
+
+import numpy as np
+import pytest
+import torch
+
+from ner_core import InputError, Tagger
+from ner_core.networks.network import Network
+from ner_core.tagging.finder import Finder
+from ner_core.text.encoded import Sentences
+from tests.support.models import tiny
+from tests.support.networks import example_of, fitted_model, random_model, sentences_in, toy_features
+
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=needs_cuda)])
+def device(request):
+    return torch.device(request.param)
+
+
+@pytest.fixture(
+    params=[
+        {"encoder": "lstm"},
+        {"encoder": "peephole", "char_encoder": "lstm"},
+        {"encoder": "idcnn", "output": "softmax"},
+    ],
+    ids=lambda network: network["encoder"],
+)
+def design(request):
+    config = tiny(request.param)
+    return config, toy_features(config)
+
+
+def test_a_model_trained_on_the_device_tags_there_as_on_the_fast_path(design, device):
+    model, sentences = fitted_model(*design, device=device), sentences_in("word", 60, seed=1)
+    tokens = [tokens for tokens, _ in sentences]
+    there, fast = (Finder(model, where).find(Sentences.of(tokens)) for where in (str(device), None))
+    np.testing.assert_allclose(np.array(there), np.array(fast), atol=2e-3)  # cuDNN may round to TF32
+    right = [tags == gold for tags, (_, gold) in zip(Tagger(model).tag_tokens(tokens), sentences, strict=True)]
+    assert np.mean(right) >= 0.9
+
+
+@needs_cuda
+def test_loss_and_gradients_on_the_device_equal_those_on_the_cpu(design):
+    rates = ["input_dropout", "output_dropout", "word_dropout", "char_dropout", "vector_dropout"]
+    config, features = design
+    config = type(config)(network=config.network, training=tiny(**dict.fromkeys(rates, 0)).training)
+    weights, outcomes = random_model(config, features).weights, []
+    for device in map(torch.device, ["cpu", "cuda"]):
+        network = Network(config, features)
+        network.restore(weights)
+        loss = network.to(device).train().loss(*example_of(features, sentences_in("word", 20), device))
+        outcomes.append([loss, *torch.autograd.grad(loss, list(network.parameters()))])
+    torch.testing.assert_close(*outcomes, check_device=False, atol=2e-2, rtol=1e-2)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a CUDA device")
+def test_asking_for_a_missing_device_gets_a_message():
+    with pytest.raises(InputError, match="no CUDA device"):
+        Tagger(random_model(tiny(), toy_features(tiny())), "cuda")
