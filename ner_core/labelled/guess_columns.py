@@ -19,6 +19,8 @@ _SEPARATORS = {None: ("\t", ",", ";", " ", "|"), "conll": ("\t", " "), "csv": ta
 _SEPARATOR_SAMPLE = 200  # lines
 _HEADER_SAMPLE = 500
 _HEADER_WITHIN = 30
+_DECLARED_COLUMNS = re.compile(r"# ?global\.columns ?= ?(.+)")  # of CoNLL-U Plus
+_INLINE_TAGS = re.compile(r"(?:[^\s,;]+[|/](?:O|[BIESLU]-[\w.-]+)(?: |$)){2}")
 _WORD = re.compile(r"\s*[^\W\d_]{2}")
 
 
@@ -39,6 +41,9 @@ def guess_columns(source: Source, options: ReadOptions) -> Layout:
                 source.uri, 1, "the file begins with no tokens; remove the comments or blank lines"
             )
         return Layout(uri=source.uri, format="conll", shape="token rows")
+    if 2 * sum(bool(_INLINE_TAGS.match(text)) for _, text in texts) > len(texts):
+        problem = "each line holds a sentence with its tags inline; write one token and one tag on each line"
+        raise error_at(source.uri, texts[0][0], problem)
     separator = max(_SEPARATORS[options.format], key=lambda sign: _fitness(texts, sign, options))
     rows = [_Row(number, cells_of(text, separator)) for number, text in texts]
     is_quoted = separator not in " \t" or (separator == "\t" and _is_quoted(source.uri, rows))
@@ -55,7 +60,9 @@ def guess_columns(source: Source, options: ReadOptions) -> Layout:
         if not body:
             return Layout(uri=source.uri, format="csv", shape="token rows")
         has_breaks = Line.BLANK in kinds[rows[-len(body)].line : rows[-1].line]
-        table = SampledColumns(body, header.cells, separator, options)
+        declared = _DECLARED_COLUMNS.match(lines[0])
+        headings = declared[1].split() if declared else header.cells
+        table = SampledColumns(body, headings, separator, options)
         tag, tags = table.tag_column(is_whole_file)
         token = table.token_column(tag)
         sentence, document, counter = table.grouping(token, tag, has_breaks)
@@ -70,7 +77,7 @@ def guess_columns(source: Source, options: ReadOptions) -> Layout:
         sentence=sentence,
         document=document if is_table else None,
         counter=counter,
-        header=tuple(header.cells),
+        header=tuple(headings),
         skipped_lines=header.line,
         quoted=is_quoted,
         language_prefix=len(body) > 1 and all(map(LANGUAGE_PREFIX.match, table.columns[token])),

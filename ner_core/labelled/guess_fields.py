@@ -20,13 +20,13 @@ from ner_core.labelled.guess_tags import TagColumn, as_tags, choose_tags, settle
 from ner_core.labelled.layout import Fields, Layout, ReadOptions, Shape, TagStyle
 from ner_core.labelled.records import is_labelled_record
 from ner_core.labelled.span_exports import claims_of
+from ner_core.labelled.span_offsets import Claim, check_counting
 
 _SAMPLE_RECORDS = 500
 _SAMPLE_CHARACTERS = 1 << 20
 _MOST_FIELDS = 200
 _HAN = re.compile("[\u3400-\u9fff]")
 _SEVERAL_TAGS = re.compile(r"\[|(?:O|[BIESLUM]-\S+?|\d+)[ ,]+(?:O\b|[BIESLUM]-|\d)")
-_NOT_GOLD = ("predictions", "drafts", "relations", "tokens")
 
 
 def guess_json(source: Source, options: ReadOptions) -> Layout:
@@ -52,7 +52,7 @@ def header_of_records(source: Source, options: ReadOptions) -> tables.Header | N
         return None
     columns = [index for index, name in enumerate(header.names) if plain_name(name) in labels]
     below = source.head.decode(errors="replace").splitlines(keepends=True)[header.line :]
-    for cells in islice(tables.split_lines(below, header.separator), 20):
+    for cells in islice(tables.split_lines(below, header.separator), _SAMPLE_RECORDS):
         if any(_SEVERAL_TAGS.match(cells[index].strip()) for index in columns if index < len(cells)):
             return header
     return None
@@ -121,9 +121,8 @@ class _Sample:
         lists = [name for name in self._names if self._holds(name, list) and self._all_lists(name)]
         tokens = self._content or names.usual(lists, (*names.TOKENS, *names.TEXT))
         text = self._content or self._text_field()
-        candidates = (
-            [self._labels] if self._labels else [name for name in self._names if name not in (tokens, text)]
-        )
+        others = [name for name in self._names if name not in (tokens, text) and names.could_be_gold(name)]
+        candidates = [self._labels] if self._labels else others
         content = tokens or names.usual(self._names, names.TOKENS) or text
         if content is None:
             raise RecordError(
@@ -135,15 +134,21 @@ class _Sample:
         if tags and spans and not columns[tags].types and self._span_count(spans):
             tags = None  # only the spans hold any entity
         if tags and (columns[tags].valid or not self._is_numbers(tags)):
+            self._check_not_token_records(tags)
             fields = Fields(content=content, labels=tags, by_character=self._is_by_character(content, tags))
             return "token lists", fields, settle_style(columns[tags], self._options.scheme)
         if spans and text:
             self._check_not_token_offsets(spans, tokens)
             sample = "".join(value[:2000] for value in self._values(text) if isinstance(value, str))
             is_chinese = 2 * len(_HAN.findall(sample)) > sum(map(str.isalpha, sample))
-            types = Counter(
-                str(claim[2]).strip() for value in self._values(spans) for claim in _claims(value)
-            )
+            claims = [
+                (value, claim)
+                for record in self._records
+                if isinstance(value := look_up(record, text), str)
+                for claim in _claims(look_up(record, spans))
+            ]
+            check_counting(claims)
+            types = Counter(claim.label for _, claim in claims)
             fields = Fields(content=text, labels=spans, by_character=is_chinese)
             return "character spans", fields, TagStyle(types=usual_spellings(types))
         return "token lists", *self._last_resort(content, candidates)
@@ -215,9 +220,7 @@ class _Sample:
         ) > len(pairs)
 
     def _span_field(self, candidates: list[str]) -> str | None:
-        counts = {
-            name: self._span_count(name) for name in candidates if self._labels or name not in _NOT_GOLD
-        }
+        counts = {name: self._span_count(name) for name in candidates}
         known = {name: count for name, count in counts.items() if plain_name(name) in names.SPANS}
         counts = known if any(known.values()) else counts
         if densest := [name for name, count in counts.items() if count == max(counts.values()) > 0]:
@@ -233,23 +236,33 @@ class _Sample:
     def _span_count(self, name: str) -> int:
         return sum(len(_claims(value)) for value in self._values(name))
 
+    def _check_not_token_records(self, tags: str) -> None:
+        values = self._values(tags)
+        if len(values) > 1 and all(
+            isinstance(value, str) and len(as_tag_list(value) or ()) < 2 for value in values
+        ):
+            raise RecordError(
+                f"each record has a single tag in {quoted(tags)}; write a record per sentence with a tag "
+                "for each token, or save a table with a row per token as CSV"
+            )
+
     def _check_not_token_offsets(self, spans: str, tokens: str | None) -> None:
         if tokens is None or self._content:
             return
         ends = [
-            (claim[1], len(as_list(record.get(tokens)) or ()))
+            (claim.end, len(as_list(record.get(tokens)) or ()))
             for record in self._records
             for claim in _claims(look_up(record, spans))
         ]
-        if ends and all(isinstance(end, int) and end <= length for end, length in ends):
+        if ends and all(end <= length for end, length in ends):
             raise RecordError(
                 f"the offsets in {quoted(spans)} may count tokens or characters; if characters, name the "
                 "text with --token-column, and otherwise export a tag for each token"
             )
 
 
-def _claims(value: Any) -> list[Any]:
+def _claims(value: Any) -> list[Claim]:
     try:
-        return [claim for claim in claims_of(value, lambda _: None) if re.match(r"-?\d", str(claim[0]))]
+        return list(claims_of(value, lambda _: None))
     except RecordError:
         return []

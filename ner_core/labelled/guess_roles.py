@@ -36,10 +36,17 @@ class SampledColumns:
         if separator == " " and not any("*" in row for row in rows):  # bracket columns vary in number
             rows = [row for row in rows if len(row) == self.width] or rows
         self.columns = transposed(rows)
-        self._readings = [as_tags(column, options.tag_names) for column in self.columns]
+        self._asked_tags = self._asked(options.tag_column, "--tag-column")
+        # Any column of small numbers would read as tags once they have names.
+        likeliest = (self._asked_tags, self._named(names.TAGS), len(self.columns) - 1)
+        self._usual_tags = next(index for index in likeliest if index is not None)
+        self._readings = [
+            as_tags(column, options.tag_names if index == self._usual_tags else ())
+            for index, column in enumerate(self.columns)
+        ]
 
     def tag_column(self, is_whole_file: bool) -> tuple[int, TagColumn]:
-        tag = self._asked(self._options.tag_column, "--tag-column")
+        tag = self._asked_tags
         if tag is None and len(self.columns) > 1:
             tag = self._likeliest_tags(is_whole_file)
         if tag is None:
@@ -83,11 +90,15 @@ class SampledColumns:
         first, second, *more = self._readings
         if token is None and not more and self._is_prefixed(1) and second.valid >= first.valid:
             token = 0  # the usual order settles a token such as B-52
-        candidates = {index: reading for index, reading in enumerate(self._readings) if index != token}
+        candidates = {
+            index: reading
+            for index, reading in enumerate(self._readings)
+            if index != token and names.could_be_gold(self._name(index))
+        }
         if (tag := choose_tags(candidates, is_whole_file)) is not None:
             return tag
         named = self._named(names.TAGS)
-        if all(cell.isdecimal() for cell in self.columns[-1 if named is None else named]):
+        if all(cell.isdecimal() for cell in self.columns[self._usual_tags]):
             raise RecordError("the tags are numbers; say what they mean with --tag-names O,B-PER,I-PER,…")
         # Most of its cells are faulty, and reading will report the first.
         return (

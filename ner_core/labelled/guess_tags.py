@@ -108,12 +108,18 @@ def _has_prefixed(counts: Mapping[str, int], names: tuple[str, ...]) -> bool:
     return any((parse_tag(cell, TagStyle(names=names)) or "O")[0] == "B" for cell in counts)
 
 
-def _rank(column: TagColumn) -> tuple[bool, bool, int]:
+def _rank(column: TagColumn) -> tuple[bool, bool, bool, int]:
     is_clean = 10 * column.valid >= 9 * len(column.tags)
+    outside = column.tags.count("O")
     if column.style.notation in ("type only", "prefix only"):
-        outside = column.tags.count("O")
-        return is_clean, False, outside if 3 * outside >= len(column.tags) else outside - len(column.tags)
-    return is_clean, bool(column.types), column.types.total()
+        return (
+            is_clean,
+            False,
+            True,
+            outside if 3 * outside >= len(column.tags) else outside - len(column.tags),
+        )
+    # A column that tags every token, as joint word and part-of-speech tags do, is denser than any entities.
+    return is_clean, bool(column.types), outside > 0, column.types.total()
 
 
 def _scheme(column: TagColumn) -> str:

@@ -1,12 +1,13 @@
 """What columns and fields are usually called, likeliest first, in the form that `plain_name` gives."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from ner_core.files.records import match_name, plain_name
 from ner_core.files.wording import RecordError, listed, quoted
 
 TOKENS = ("tokens", "token", "words", "word", "form", "chars", "char", "character", "orth", "strwords")
-TEXT = ("text", "content", "sentence", "fulltext", "data", "document", "body")
+TEXT = ("text", "content", "sentence", "fulltext", "data", "document", "body", "originaltext", "sourcetext")
 TAGS = (
     *("nertags", "nertag", "ner", "nerlabels", "nerlabel", "ne", "netag", "tags", "tag", "labels", "label"),
     *("entity", "entities", "bio", "biotag", "biotags", "iob", "iobtag", "iob2", "wordlabels"),
@@ -17,13 +18,20 @@ SENTENCE = (
     *("sentencenum", "sentno", "sentnum", "sentidx", "sid", "sent", "sentence"),
 )
 NOT_TOKENS = ("pos", "postag", "upos", "xpos", "chunk", "chunktag", "id", *SENTENCE[:-1])
-DOCUMENT = ("docid", "documentid", "document#", "articleid", "doc", "document")
+DOCUMENT = ("docid", "documentid", "document#", "articleid", "doc", "document", "fileid", "filename", "file")
+
+_NOT_GOLD = re.compile("pred|prev|next|draft|chunk|clause|relation|^u?pos(tags?)?$|^tokens$")
 
 
 def usual(names: Iterable[str], known: Sequence[str]) -> str | None:
     """The name among `names` that comes first in `known`."""
     present = {plain_name(name): name for name in reversed(list(names))}
     return next((present[name] for name in known if name in present), None)
+
+
+def could_be_gold(name: str) -> bool:
+    """False for a column whose name says that it holds a model's guesses, or something other than entities."""
+    return not _NOT_GOLD.search(plain_name(name))
 
 
 def named_column(wanted: str, option: str, header: Sequence[str], width: int) -> int:

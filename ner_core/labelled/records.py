@@ -72,7 +72,10 @@ def _read_tokens(
             cells = as_tag_list(_field(values, fields.labels))
             if tokens is None or cells is None:
                 name = fields.content if tokens is None else fields.labels
-                raise RecordError(f"{quoted(name)} is not a list of strings; mend or remove the record")
+                raise RecordError(
+                    f"{quoted(name)} is not a list of strings; write a record per sentence, "
+                    "with its tokens and a tag for each"
+                )
             if len(tokens) != len(cells):
                 raise RecordError(f"{len(tokens)} tokens have {len(cells)} tags; give each token one tag")
             _check_characters("".join(tokens))

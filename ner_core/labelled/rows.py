@@ -12,8 +12,11 @@ LANGUAGE_PREFIX = re.compile(r"[a-z]{2,3}(?:-[a-z]+)*:(?=.)")
 QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 
 _SPACES = re.compile("[ \t]+")
-_MARKER = re.compile(r"[\ufeff\" ]*(?:\S+\s+)??-DOCSTART-|#\s*(?:newdoc|begin document)\b", re.IGNORECASE)
-_METADATA = re.compile(r"# ?[\w.]{2,}(?: [\w.]+)? ?=(?:\s|$)|# [\w.]+=|#end document|#\t\S+://")
+_MARKER = re.compile(r"[\" ]*(?:\S+\s+)??-DOCSTART-|#\s*(?:newdoc|begin document|##MEDLINE)\b", re.IGNORECASE)
+_METADATA = re.compile(
+    r"# ?[\w.]{2,}(?: [\w.]+)? ?=(?:\s|$)|# [\w.]+=|#end document|#\t\S+://|#\t.*\t\[[\d-]+\]"
+)
+_LABEL_STUDIO_FILLER = " -X- _ "
 _SUBTOKEN_NUMBER = re.compile(r"\d+[-.]\d+")
 
 
@@ -29,15 +32,20 @@ class Line(Enum):
 
 def cells_of(text: str, separator: str) -> list[str]:
     if separator == " " or (separator == "\t" and "\t" not in text):  # editors turn tabs into spaces
+        if _LABEL_STUDIO_FILLER in text:  # its labels may hold spaces
+            token, _, tag = text.partition(_LABEL_STUDIO_FILLER)
+            return [token, *_LABEL_STUDIO_FILLER.split(), tag]
         cells = text.split(" ")
         if "" in cells or "\t" in text:  # the regular expression is several times slower
             cells = _SPACES.split(text.strip(" \t"))
-        return [" ", *cells] if len(cells) == 1 and text.startswith("  ") else cells
+        # Files with a character per line have spaces as tokens, or what trimming left of them.
+        return [" " * text.startswith("  "), *cells] if len(cells) == 1 and text.startswith(" ") else cells
     return text.split("\t") if separator == "\t" else split_line(text, separator)
 
 
 def kind_of(text: str) -> Line | None:
     """What a line is whatever the columns are. None means that they decide."""
+    text = text.lstrip("\ufeff")  # joined files keep their marks
     if not text.strip() or text == "\x1a":  # the end-of-file mark of old Windows tools
         return Line.BLANK
     if text[0] != "#" and "docstart" not in text.lower():  # as nearly all lines

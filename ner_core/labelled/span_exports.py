@@ -1,32 +1,29 @@
 """Character spans as annotation tools export them: Doccano, Prodigy, Label Studio, spaCy and CLUENER."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterator
 from typing import Any
 
 from ner_core.files.records import MISSING
 from ner_core.files.wording import RecordError, listed, quoted
 from ner_core.labelled import names
 from ner_core.labelled.schemes import Span
+from ner_core.labelled.span_offsets import Claim, Note, placed
 from ner_core.labelled.tags import TYPE
 
 _STARTS = ("start", "startoffset", "startchar", "charstart", "startidx", "startindex", "startpos", "begin")
 _ENDS = ("end", "endoffset", "endchar", "charend", "endidx", "endindex", "endpos")
 _LABELS = ("label", "labels", "type", "entitytype", "entitygroup", "tag", "category", "entity")
-_ASTRAL = re.compile("[\U00010000-\U0010ffff]")
-
-Note = Callable[[str], None]
-Claim = tuple[Any, Any, Any, Any]  # start, end, label and quoted text, none of them checked yet
+_MENTIONS = ("text", "mention", "entity")
+_SET_ASIDE = ("reject", "ignore")  # Prodigy's answers
 
 
 def exported_spans(record: dict[str, Any], labels: Any, text: str, note: Note) -> list[Span] | None:
     """The spans of a record, or None if the tool marks it as not to be learnt from."""
-    if record.get("answer") in ("reject", "ignore"):
+    if record.get("answer") in _SET_ASIDE:
         note("records rejected or skipped in the annotation tool dropped")
         return None
-    if is_task(record, labels):
+    if _is_task(record, labels):
         done = [work for work in labels if not work.get("was_cancelled") and not work.get("skipped")]
         if not done:
             note("records not yet annotated dropped")
@@ -34,11 +31,10 @@ def exported_spans(record: dict[str, Any], labels: Any, text: str, note: Note) -
         if len(done) > 1:
             note("further annotations of one text dropped")
         labels = [next((work for work in done if work.get("ground_truth")), done[0])]
-    astral = cache(lambda: [match.start() + count for count, match in enumerate(_ASTRAL.finditer(text))])
-    return [_checked(claim, text, astral, note) for claim in claims_of(labels, note)]
+    return placed(list(claims_of(labels, note)), text, note)
 
 
-def is_task(record: dict[str, Any], labels: Any) -> bool:
+def _is_task(record: dict[str, Any], labels: Any) -> bool:
     """Whether `labels` are Label Studio's annotations, each one person's reading of the whole text."""
     is_list = isinstance(labels, list) and all(isinstance(work, dict) and "result" in work for work in labels)
     return is_list and (bool(labels) or isinstance(record.get("data"), dict))
@@ -55,9 +51,16 @@ def claims_of(labels: Any, note: Note) -> Iterator[Claim]:
     for item in labels:
         match item:
             case [str(label), int(start), int(end)] | [start, end, label]:
-                yield start, end, label, None
-            case [start, end, label, str()]:
-                yield start, end, label, None
+                yield _claim(start, end, label)
+            case [int(), int(start), int(end), str(label)] | [
+                start,
+                end,
+                label,
+                str(),
+            ]:  # with an id, or a gloss
+                yield _claim(start, end, label)
+            case {"answer": answer} if answer in _SET_ASIDE:
+                note("spans rejected in the annotation tool dropped")
             case {"result": list(regions)}:
                 spans = [region["value"] for region in regions if _is_region(region)]
                 for _ in range(len(regions) - len(spans)):
@@ -81,8 +84,9 @@ def _claims_of_span(span: dict[str, Any]) -> Iterator[Claim]:
     if start is None or end is None or label is None:
         raise RecordError(f"a span has the fields {listed(map(str, span))}; give it start, end and label")
     several = span[label] if isinstance(span[label], list) and span[label] else [span[label]]
+    mention = next((span[key] for key in _MENTIONS if key in span and key != label), None)
     for one in several:
-        yield span.get(start), span.get(end), one, span.get("text")
+        yield _claim(span.get(start), span.get(end), one, mention)
 
 
 def _claims_of_object(labels: dict[str, Any], note: Note) -> Iterator[Claim]:
@@ -101,7 +105,7 @@ def _claims_of_object(labels: dict[str, Any], note: Note) -> Iterator[Claim]:
             for mention, place in ((mention, place) for mention, at in mentions.items() for place in at):
                 match place:
                     case [int(start), int(last)]:
-                        yield start, last + 1, label, mention
+                        yield _claim(start, last + 1, label, mention)
                     case _:
                         raise _not_a_span(place)
 
@@ -111,26 +115,11 @@ def _not_a_span(value: Any) -> RecordError:
     return RecordError(f'{shown} is not a span; write spans as [[0, 3, "PER"]], or give --tag-column')
 
 
-def _checked(claim: Claim, text: str, astral: Callable[[], list[int]], note: Note) -> Span:
-    start, end, label, mention = _offset(claim[0]), _offset(claim[1]), claim[2], claim[3]
+def _claim(start: Any, end: Any, label: Any, mention: Any = None) -> Claim:
+    start, end = _offset(start), _offset(end)
     if isinstance(label, bool) or not isinstance(label, str | int) or not TYPE.fullmatch(str(label).strip()):
         raise RecordError(f"the span {start} to {end} has no usable label; give it one such as PER")
-    if isinstance(mention, str) and mention and not _is_same(mention, text[start:end]):
-        # Browsers count a character beyond U+FFFF as two.
-        moved = [offset - bisect_left(astral(), offset) for offset in (start, end)]
-        if not _is_same(mention, text[moved[0] : moved[1]]):
-            raise RecordError(
-                f"the span {start} to {end} covers {quoted(text[start:end])}, not {quoted(mention)}; "
-                "offsets count characters from 0, and the end is exclusive"
-            )
-        start, end = moved
-        note("spans counted in UTF-16 units moved")
-    if not 0 <= start <= end <= len(text):
-        raise RecordError(
-            f"the span {start} to {end} is not within its text of {len(text)} characters; "
-            "offsets count characters from 0, and the end is exclusive"
-        )
-    return Span(start, end, str(label).strip())
+    return Claim(start, end, str(label).strip(), mention if isinstance(mention, str) else "")
 
 
 def _offset(value: Any) -> int:
@@ -139,8 +128,3 @@ def _offset(value: Any) -> int:
     if isinstance(value, list | dict) or not (match := re.fullmatch(r"\s*(\d{1,12})(\.0+)?\s*", str(value))):
         raise RecordError('a span\'s offsets are not whole numbers; write spans as [[0, 3, "PER"]]')
     return int(match[1])
-
-
-def _is_same(mention: str, covered: str) -> bool:
-    """Label Studio writes a line break within a mention as a backslash and an n."""
-    return mention.replace("\\n", " ").split() == covered.replace("\\n", " ").split()

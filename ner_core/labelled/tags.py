@@ -29,6 +29,8 @@ def parse_tag(cell: str, style: TagStyle) -> str | None:
         if int(cell) >= len(style.names):
             return None
         cell = style.names[int(cell)].strip()
+        if cell == "0":  # as some published data sets name it
+            return "O"
     if notation == "features":
         if not (feature := _FEATURE.search(cell)):
             return "O" if _NO_ENTITY_FEATURE.fullmatch(cell) else None

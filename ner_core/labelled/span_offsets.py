@@ -1,0 +1,91 @@
+"""Tools count offsets in several ways. Here each becomes code points from 0, with the end exclusive."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from ner_core.files.wording import RecordError, quoted
+from ner_core.labelled.schemes import Span
+
+_HOW_TO_COUNT = "offsets count characters from 0, and the end is exclusive"
+_ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+# Only in alphabets that part their words with spaces does an edge between two letters mean anything.
+_LETTER = "[A-Za-zÀ-ÖØ-öø-ӿ]"
+_INSIDE_WORD = re.compile(f"(?<={_LETTER}){_LETTER}")
+_BEFORE_LAST_LETTER = re.compile(f"(?<={_LETTER}){_LETTER}(?!{_LETTER})")
+_ENOUGH_SPANS = 10
+
+Note = Callable[[str], None]
+
+
+class Claim(NamedTuple):
+    """A span as its file has it."""
+
+    start: int
+    end: int
+    label: str
+    mention: str = ""  # what it says that it covers
+
+
+def placed(claims: Sequence[Claim], text: str, note: Note) -> list[Span]:
+    """The spans of one text. They are counted in another way only if all fit so, and some do not as given."""
+    if not all(_fits(claim, text) for claim in claims):
+        for reason, moved in _recounted(claims, text):
+            if all(_fits(claim, text) for claim in moved):
+                for _ in set(moved) - set(claims):
+                    note(reason)
+                claims = moved
+                break
+    for start, end, _, mention in claims:
+        if not 0 <= start <= end <= len(text):
+            problem = f"is not within its text of {len(text)} characters"
+        elif mention and not _is_same(mention, text[start:end]):
+            problem = f"covers {quoted(text[start:end])}, not {quoted(mention)}"
+        else:
+            continue
+        raise RecordError(f"the span {start} to {end} {problem}; {_HOW_TO_COUNT}")
+    return [Span(claim.start, claim.end, claim.label) for claim in claims]
+
+
+def check_counting(sample: Sequence[tuple[str, Claim]]) -> None:
+    """Refuse offsets that are wrong throughout. Each alone would pass for a span that splits a token."""
+    blind = [(text, claim) for text, claim in sample if not claim.mention and claim.end <= len(text)]
+    if len(blind) < _ENOUGH_SPANS:
+        return
+    if 2 * sum(bool(_INSIDE_WORD.match(text, claim.start)) for text, claim in blind) > len(blind):
+        raise RecordError(f"most spans start inside a word; mend them so that {_HOW_TO_COUNT}")
+    if 2 * sum(bool(_BEFORE_LAST_LETTER.match(text, claim.end)) for text, claim in blind) > len(blind):
+        raise RecordError(f"most spans stop one letter short of a word's end; add 1, since {_HOW_TO_COUNT}")
+
+
+def _fits(claim: Claim, text: str) -> bool:
+    start, end, _, mention = claim
+    if not 0 <= start <= end <= len(text):
+        return False
+    if mention:
+        return _is_same(mention, text[start:end])
+    return not (_INSIDE_WORD.match(text, start) or _INSIDE_WORD.match(text, end))
+
+
+def _recounted(claims: Sequence[Claim], text: str) -> Iterator[tuple[str, list[Claim]]]:
+    def shifted(marks: list[int], step: int) -> list[Claim]:
+        return [
+            Claim(
+                start + step * bisect_left(marks, start), end + step * bisect_left(marks, end), label, mention
+            )
+            for start, end, label, mention in claims
+        ]
+
+    # Browsers count a character beyond U+FFFF as two, and a Windows line end as one.
+    astral = [match.start() + count for count, match in enumerate(_ASTRAL.finditer(text))]
+    yield "spans counted in UTF-16 units moved", shifted(astral, -1)
+    returns = [match.start() - count for count, match in enumerate(re.finditer("\r\n", text))]
+    yield "spans counted without carriage returns moved", shifted(returns, 1)
+    if all(claim.mention for claim in claims):
+        yield "spans with an inclusive end widened", [claim._replace(end=claim.end + 1) for claim in claims]
+
+
+def _is_same(mention: str, covered: str) -> bool:
+    """Label Studio writes a line break within a mention as a backslash and an n."""
+    return mention.replace("\\n", " ").split() == covered.replace("\\n", " ").split()
