@@ -30,7 +30,7 @@ def usual(names: Iterable[str], known: Sequence[str]) -> str | None:
 
 
 def could_be_gold(name: str) -> bool:
-    """False for a column whose name says that it holds a model's guesses, or something other than entities."""
+    """False for a column whose name says that it holds a model's guesses, or no entities."""
     return not _NOT_GOLD.search(plain_name(name))
 
 

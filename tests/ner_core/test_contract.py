@@ -65,7 +65,9 @@ def test_every_parameter_gets_a_gradient(design, sentences):
     assert [name for name, weights in network.named_parameters() if not weights.grad.any()] == []
 
 
-@pytest.mark.parametrize("build", [CpuNetwork, lambda model: TorchNetwork(model, "cpu")], ids=["fast", "torch"])
+@pytest.mark.parametrize(
+    "build", [CpuNetwork, lambda model: TorchNetwork(model, "cpu")], ids=["fast", "torch"]
+)
 def test_a_sentence_scores_the_same_in_any_batch(design, build):
     model, short, long = random_model(*design), ["Al", "left"], ["x" * 40, *["Lima", "of"] * 100]
     alone = build(model).scores(*scoring_arguments(model.features, [short]))

@@ -37,7 +37,9 @@ def test_a_model_trained_on_the_device_tags_there_as_on_the_fast_path(design, de
     tokens = [tokens for tokens, _ in sentences]
     there, fast = (Finder(model, where).find(Sentences.of(tokens)) for where in (str(device), None))
     np.testing.assert_allclose(np.array(there), np.array(fast), atol=2e-3)  # cuDNN may round to TF32
-    right = [tags == gold for tags, (_, gold) in zip(Tagger(model).tag_tokens(tokens), sentences, strict=True)]
+    right = [
+        tags == gold for tags, (_, gold) in zip(Tagger(model).tag_tokens(tokens), sentences, strict=True)
+    ]
     assert np.mean(right) >= 0.9
 
 

@@ -30,6 +30,8 @@ def test_a_sentence_all_in_one_case_looks_the_same_in_either():
 
 def test_bigrams_are_those_that_the_corpus_counted():
     features, sentences = toy_features(tiny(), "char"), [list("AnaRuiz12"), ["A"], list("Lima.")]
-    pairs = [pair for tokens in sentences for pair in bigrams_of(list(map(features.featuriser.text.word, tokens)))]
+    pairs = [
+        pair for tokens in sentences for pair in bigrams_of(list(map(features.featuriser.text.word, tokens)))
+    ]
     expected = features.featuriser.vocabularies["bigrams"].encode(pairs)
     assert features.bigrams(Sentences.of(sentences)).tolist() == expected

@@ -10,7 +10,9 @@ def configured(tmp_path, content, **flags):
 
 
 def test_the_presets_are_the_networks_that_their_names_say():
-    designs = {name: (c.network.char_encoder, c.network.encoder, c.network.output) for name, c in PRESETS.items()}
+    designs = {
+        name: (c.network.char_encoder, c.network.encoder, c.network.output) for name, c in PRESETS.items()
+    }
     assert designs["classic"] == ("lstm", "lstm", "crf")
     assert designs["softmax"] == ("lstm", "lstm", "softmax")
     assert designs["lample"] == ("lstm", "peephole", "crf")
@@ -20,7 +22,9 @@ def test_the_presets_are_the_networks_that_their_names_say():
 
 
 def test_a_file_overrides_the_preset_and_flags_override_the_file(tmp_path):
-    content = "\ufeff[network]\r\ndilations = [1, 2, 1]\r\n[training]\r\nseed = 1\r\nepochs = 2\r\nclip = 5\r\n"
+    content = (
+        "\ufeff[network]\r\ndilations = [1, 2, 1]\r\n[training]\r\nseed = 1\r\nepochs = 2\r\nclip = 5\r\n"
+    )
     config = configured(tmp_path, content, seed=7)
     assert (config.network.encoder, config.network.dilations) == ("idcnn", (1, 2, 1))
     assert (config.training.seed, config.training.epochs, config.training.clip) == (7, 2, 5)

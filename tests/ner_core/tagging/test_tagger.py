@@ -55,7 +55,9 @@ def test_unknown_characters_and_empty_tokens_are_tagged(tagger):
     assert list(map(len, tagger.tag_tokens([["☃", "☃"], ["", "Ana"], ["\ud800"]]))) == [2, 2, 1]
 
 
-@given(st.lists(st.lists(st.text() | st.sampled_from(["Ana Ruiz", " to Lima", ". "])).map("".join), max_size=4))
+@given(
+    st.lists(st.lists(st.text() | st.sampled_from(["Ana Ruiz", " to Lima", ". "])).map("".join), max_size=4)
+)
 def test_an_entity_is_always_a_slice_of_its_text(tagger, character_tagger, texts):
     for each in (tagger, character_tagger):
         for text, entities in zip(texts, each.tag(texts), strict=True):

@@ -95,7 +95,9 @@ def test_a_model_is_replaced_only_when_asked_and_only_by_a_whole_one(toy_corpus,
     assert identity(train_here(toy_corpus, model, BRIEF, overwrite=True)) != identity(toy_model)
 
 
-def test_the_model_is_that_of_the_best_epoch_even_if_the_loss_then_overflows(toy_corpus, tmp_path, monkeypatch):
+def test_the_model_is_that_of_the_best_epoch_even_if_the_loss_then_overflows(
+    toy_corpus, tmp_path, monkeypatch
+):
     run = Run.prepare(toy_corpus, tmp_path, BRIEF)
     real_step, steps = Learner.step, iter(range(run.schedule.steps))
 
@@ -125,7 +127,9 @@ def test_a_type_that_only_dev_has_counts_as_missed(tmp_path):
 def test_vectors_travel_in_the_model_and_serve_words_that_training_never_saw(tmp_path, caplog):
     """The names differ in nothing but their vectors."""
     words = [f"{a}{b}" for a in "abcdefghijkl" for b in "abcdefghijkl"]
-    labels = {word: ["PER", "LOC"][hash_bit] for word, hash_bit in zip(words, [0, 1, 1, 0, 1] * 29, strict=False)}
+    labels = {
+        word: ["PER", "LOC"][hash_bit] for word, hash_bit in zip(words, [0, 1, 1, 0, 1] * 29, strict=False)
+    }
     lines = [f"{word} {'1 0 0.1' if label == 'PER' else '0 1 0.1'}\n" for word, label in labels.items()]
     (tmp_path / "v.txt").write_text("".join(lines))
     sentences = [(["near", word], ["O", f"B-{label}"]) for word, label in labels.items()]

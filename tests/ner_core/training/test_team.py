@@ -16,7 +16,9 @@ from ner_core.training.team import Team
 from tests.support.models import build_corpus, tiny, toy_sentences
 from tests.support.networks import CPU, example_of, toy_features
 
-UNEVEN = [(["Al", *["left"] * (length - 1)], ["B-PER", *["O"] * (length - 1)]) for length in [100] * 4 + [2] * 4]
+UNEVEN = [
+    (["Al", *["left"] * (length - 1)], ["B-PER", *["O"] * (length - 1)]) for length in [100] * 4 + [2] * 4
+]
 DEV = toy_sentences(5, seed=1)
 STEADY = tiny(input_dropout=0, output_dropout=0, word_dropout=0, char_dropout=0, vector_dropout=0)
 
