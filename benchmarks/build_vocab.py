@@ -6,18 +6,13 @@ The text is synthetic, with Zipf-distributed words, so the vocabulary keeps grow
 """
 
 import argparse
-import contextlib
 import json
-import resource
 import string
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
-import psutil
+from measuring import measure
 
 SENTENCE_TOKENS = 15
 ENTITY_SHARE = 0.17  # as in CoNLL-2003
@@ -43,22 +38,6 @@ def write_conll(path: Path, tokens: int) -> None:
                 file.write(f"{word} NN I-NP {tag}\n" + "\n" * bool(luck < 1 / SENTENCE_TOKENS))
 
 
-def measure(command: list[str]) -> tuple[float, int]:
-    """CPU-seconds and peak private bytes of a command and all its processes, start-up included."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    job, peak = psutil.Popen(command, stdout=subprocess.DEVNULL), 0
-    while job.poll() is None:
-        with contextlib.suppress(psutil.Error):
-            peak = max(
-                peak, sum(each.memory_full_info().uss for each in [job, *job.children(recursive=True)])
-            )
-        time.sleep(0.1)
-    if job.returncode:
-        sys.exit(job.returncode)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, peak
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--tokens", type=int, nargs="+", default=[1_000_000, 10_000_000])
@@ -69,8 +48,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             text, corpus = Path(folder, "train.conll"), Path(folder, "corpus")
             write_conll(text, tokens)
-            job = [sys.executable, "-m", "jobs.cli", "build-vocab"]
-            seconds, peak = measure([*job, "--train", str(text), "--output", str(corpus), *options])
+            _, seconds, peak = measure("build-vocab", "--train", text, "--output", corpus, *options)
             manifest = json.loads((corpus / "manifest.json").read_text())
         assert sum(split["tokens"] for split in manifest["splits"].values()) == tokens
         parts, words = len(manifest["splits"]["train"]["files"]), manifest["vocabulary_sizes"]["words"]

@@ -1,17 +1,23 @@
 """What the benchmarks share: the corpora, the pretrained vectors, and a folder that keeps their work."""
 
+import argparse
 import functools
 import gzip
+import json
 import os
 import platform
 import re
 import subprocess
 import sys
+import tempfile
 import urllib.request
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import safetensors
+
+from ner_core.documents import reader
 
 WORK = Path(os.environ.get("TAGMILL_BENCHMARKS", Path(__file__).parent / "work"))
 
@@ -23,6 +29,8 @@ CORPORA = {
     "wnut": [
         f"wnut17/{name}.gz" for name in ("wnut17train.conll", "emerging.dev.conll", "emerging.test.annotated")
     ],
+    # A small corpus: its dev file is trained on, less the tenth that is held out.
+    "ewt": ["uner-en-ewt/en_ewt-ud-dev.iob2.gz", None, "uner-en-ewt/en_ewt-ud-test.iob2.gz"],
 }
 CHINESE = {"resume", "weibo"}
 
@@ -43,13 +51,45 @@ def processor() -> str:
     )
 
 
+def command(*words: object) -> list[str]:
+    return [sys.executable, "-m", "jobs.cli", *map(str, words)]
+
+
 def tagmill(*words: object) -> str:
-    command = [sys.executable, "-m", "jobs.cli", *map(str, words)]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return subprocess.run(command(*words), check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def run_chosen(description: str, benchmarks: list[Callable[[Path], None]]) -> None:
+    """Run the benchmarks that the command line names, or all, each in a folder of its own."""
+    by_name = {benchmark.__name__: benchmark for benchmark in benchmarks}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--only", choices=by_name)
+    chosen = parser.parse_args().only
+    print(processor(), end="\n\n")
+    for benchmark in [by_name[chosen]] if chosen else benchmarks:
+        with tempfile.TemporaryDirectory() as folder:
+            benchmark(Path(folder))
+
+
+def raw_documents(language: str) -> list[str]:
+    files = sorted((data() / "rawtext" / language).iterdir())
+    texts = (record.text for file in files for record in reader.read(str(file), reader.DocumentOptions()))
+    return list(dict.fromkeys(texts))
+
+
+def conll_as_json(split: str) -> Path:
+    """Pairs of tokens and IOB2 tags, which the peers can read."""
+    file, source = (
+        WORK / f"conll-{split}.json",
+        labelled_files("conll")[["train", "dev", "test"].index(split)],
+    )
+    records = map(json.loads, tagmill("convert", source, "--to", "jsonl").splitlines())
+    file.write_text(json.dumps([[record["tokens"], record["tags"]] for record in records]))
+    return file
 
 
 def labelled_files(name: str) -> list[Path]:
-    files = [data() / file for file in CORPORA[name]]
+    files = [file and data() / file for file in CORPORA[name]]
     if name != "weibo":
         return files
     # Weibo writes each character's place in its word after it, which a tagger would not be given.
@@ -64,7 +104,16 @@ def corpus(name: str) -> Path:
     folder = WORK / "corpora" / name
     if not (folder / "manifest.json").exists():
         train, dev, test = labelled_files(name)
-        tagmill("build-vocab", "--train", train, "--dev", dev, "--test", test, "--output", folder)
+        tagmill(
+            "build-vocab",
+            "--train",
+            train,
+            *(["--dev", dev] if dev else []),
+            "--test",
+            test,
+            "--output",
+            folder,
+        )
     return folder
 
 
@@ -84,7 +133,7 @@ def spacy_model(package: str) -> Path:
     if not folder.exists():
         install = ["micromamba", "create", "-qy", "--no-deps", "-c", "conda-forge", "-p", str(folder)]
         subprocess.run([*install, f"spacy-model-{package}"], check=True)
-    return next(folder.rglob("vocab")).parent
+    return next(folder.rglob("vocab/strings.json")).parents[1]
 
 
 def english_vectors() -> Path:

@@ -1,0 +1,90 @@
+"""`annotate` from files to Parquet: its speed against `Tagger.tag`, a worker's memory, and a quiet night."""
+
+import json
+import random
+from pathlib import Path
+
+import numpy as np
+import resources
+from measuring import ask, measure, print_table, seconds_of
+
+FILE_BYTES = 10_000_000
+SECONDS = 150  # that tagging alone is meant to take
+
+
+def annotating(store: Path, output: Path, workers: int) -> list[object]:
+    return [
+        "annotate",
+        "--model",
+        resources.model("conll"),
+        "--input",
+        store,
+        "--output",
+        output,
+        "--workers",
+        workers,
+    ]
+
+
+def write_shuffled(store: Path, files: int) -> None:
+    """Documents of ten paragraphs, drawn from the real ones."""
+    chance = random.Random(0)
+    paragraphs = [line for text in resources.raw_documents("en") for line in text.split("\n") if line.strip()]
+    store.mkdir(exist_ok=True)
+    for number in range(files):
+        with (store / f"{number}.jsonl").open("w") as file:
+            while file.tell() < FILE_BYTES:
+                print(json.dumps({"text": "\n\n".join(chance.sample(paragraphs, 10))}), file=file)
+
+
+def speed(folder: Path) -> None:
+    store, model = folder / "store", resources.model("conll")
+    write_shuffled(store, 1)
+    write_shuffled(store, round(SECONDS / ask("ours", "tag_store", model, store)))
+    alone = ask("ours", "tag_store", model, store)
+    one, two = (seconds_of(*annotating(store, folder / f"output-{n}", n)) for n in (1, 2))
+    tokens = json.loads(next(folder.glob("output-1/_runs/*.json")).read_bytes())["tokens"]
+    runs = [
+        ("`Tagger.tag` in one process", alone, ""),
+        ("`annotate --workers 1`", one, f"{alone / one:.2f}× `Tagger.tag`"),
+        ("`annotate --workers 2`", two, f"{one / two:.2f}× one worker"),
+    ]
+    rows = [
+        [name, f"{seconds:.0f}", f"{round(tokens / seconds, -3):,.0f}", ratio]
+        for name, seconds, ratio in runs
+    ]
+    print_table([f"{tokens:,} tokens", "Seconds", "Tokens a second", "Ratio"], rows)
+
+
+def write_new_words(file: Path, size: int) -> None:
+    """Documents of 100 random words, so that no word comes twice."""
+    chance = np.random.default_rng(0)
+    with file.open("wb") as stream:
+        while stream.tell() < size:
+            letters = chance.integers(ord("a"), ord("z") + 1, (5, 20, 24), np.uint8)  # sentence, word, letter
+            letters[:, :, -1], letters[:, -1, -2] = ord(" "), ord(".")
+            stream.write(b'{"text": "%s"}\n' % letters.tobytes())
+
+
+def memory(folder: Path) -> None:
+    rows = []
+    for megabytes in (100, 1000):
+        write_new_words(folder / "store.jsonl", megabytes * 10**6)
+        usage = measure(*annotating(folder / "store.jsonl", folder / str(megabytes), 1), worker="TaggerActor")
+        rows.append([f"{megabytes:,} MB", f"{usage.private_bytes / 1e6:.0f} MB"])
+    print_table(["Text in which every word is new", "The worker's peak private memory"], rows)
+
+
+def small_files(folder: Path) -> None:
+    chance, documents = random.Random(0), resources.raw_documents("en")
+    for number in range(20_000):
+        file = folder / "small" / str(number % 100) / f"{number}.txt"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(chance.choice(documents)[:2000], encoding="utf-8")
+    first, second = (seconds_of(*annotating(folder / "small", folder / "output", 2)) for _ in range(2))
+    parts = len(list(folder.glob("output/*.parquet")))
+    print(f"20,000 small files: {parts} parts in {first:.0f} s. With nothing new: {second:.1f} s.\n")
+
+
+if __name__ == "__main__":
+    resources.run_chosen(__doc__, [speed, memory, small_files])

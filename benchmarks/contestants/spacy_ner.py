@@ -1,0 +1,57 @@
+"""spaCy with its entity recogniser alone, on the BLAS setting that is faster for it."""
+
+import json
+import random
+import time
+from pathlib import Path
+
+import spacy
+from spacy.cli.init_config import init_config
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.training.batchers import minibatch_by_words
+from thinc.api import NumpyOps, set_current_ops
+
+set_current_ops(NumpyOps(use_blis=False))
+
+# The model knows the labels of OntoNotes. Those with no counterpart in CoNLL-2003 are left out.
+_AS_CONLL = {"PERSON": "PER", "ORG": "ORG"} | dict.fromkeys(["GPE", "LOC", "FAC"], "LOC")
+_AS_CONLL |= dict.fromkeys(["NORP", "LANGUAGE", "EVENT", "PRODUCT", "LAW", "WORK_OF_ART"], "MISC")
+
+
+def _load(model: str) -> spacy.Language:
+    return spacy.load(model, enable=["ner"])
+
+
+def tag_texts(model: str, material: str) -> float:
+    nlp, text = _load(model), json.loads(Path(material).read_bytes())
+    list(nlp.pipe(text["warm_up"]))
+    began = time.process_time()
+    for document in nlp.pipe(text["documents"], batch_size=8):
+        [(entity.start_char, entity.end_char, entity.label_) for entity in document.ents]
+    return time.process_time() - began
+
+
+def predict(model: str, labelled: str) -> list[list[str]]:
+    nlp = _load(model)
+    documents = nlp.pipe(Doc(nlp.vocab, tokens) for tokens, _ in json.loads(Path(labelled).read_bytes()))
+    return [
+        [f"{t.ent_iob_}-{_AS_CONLL[t.ent_type_]}" if t.ent_type_ in _AS_CONLL else "O" for t in document]
+        for document in documents
+    ]
+
+
+def train(labelled: str) -> float:
+    """Seconds of one epoch of the efficiency configuration, at the largest batches that it grows to."""
+    config = init_config(lang="en", pipeline=["ner"], optimize="efficiency")
+    nlp = spacy.util.load_model_from_config(config, auto_fill=True)
+    sentences, examples = json.loads(Path(labelled).read_bytes()), []
+    for first in range(0, len(sentences), 10):  # as `spacy convert` advises
+        words, tags = ([each for pair in sentences[first : first + 10] for each in pair[n]] for n in (0, 1))
+        examples.append(Example(Doc(nlp.vocab, words), Doc(nlp.vocab, words, ents=tags)))
+    random.Random(0).shuffle(examples)
+    optimiser = nlp.initialize(lambda: examples)
+    began = time.process_time()
+    for batch in minibatch_by_words(examples, size=1000):
+        nlp.update(batch, drop=0.1, sgd=optimiser)
+    return time.process_time() - began

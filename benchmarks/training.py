@@ -1,0 +1,65 @@
+"""`train`: its speed against spaCy, a worker's memory, and what two workers or a kill do to dev F1."""
+
+import json
+import subprocess
+from functools import partial
+from pathlib import Path
+
+import psutil
+import resources
+from measuring import ask, interleaved, measure, print_table
+
+from ner_core.model.folder import describe
+
+
+def speed(folder: Path) -> None:
+    sentences = resources.conll_as_json("train")
+    tokens = sum(len(words) for words, _ in json.loads(sentences.read_bytes()))
+    trials = {
+        "Tagmill `default`": partial(ask, "ours", "train", resources.corpus("conll")),
+        "spaCy, efficiency configuration": partial(ask, "spacy_ner", "train", sentences),
+    }
+    seconds = interleaved(trials, rounds=3)
+    peer = seconds["spaCy, efficiency configuration"]
+    rows = [
+        [name, f"{round(tokens / each, -2):,.0f}", f"{peer / each:.1f}×"] for name, each in seconds.items()
+    ]
+    print_table(["Without vectors", "Training tokens per CPU-second", "Ratio"], rows)
+
+
+def memory(folder: Path) -> None:
+    """On copies of one file, so that the vocabulary stays the same."""
+    train, dev, _ = resources.labelled_files("conll")
+    text, rows = resources.tagmill("convert", train, "--to", "conll"), []
+    for copies in (5, 50):
+        file, corpus = folder / "train.conll", folder / f"corpus-{copies}"
+        file.write_text(text * copies)
+        resources.tagmill("build-vocab", "--train", file, "--dev", dev, "--output", corpus)
+        tokens = json.loads((corpus / "manifest.json").read_bytes())["splits"]["train"]["tokens"]
+        options = ["--corpus", corpus, "--output", folder / f"model-{copies}", "--epochs", 1]
+        usage = measure("train", *options, worker="RayTrainWorker")
+        rows.append([f"{tokens:,}", f"{usage.private_bytes / 1e6:.0f} MB"])
+    print_table(["Training tokens", "The worker's peak private memory"], rows)
+
+
+def recovery(folder: Path) -> None:
+    training = ["train", "--corpus", resources.corpus("conll"), "--vectors", resources.english_vectors()]
+    resources.tagmill(*training, "--output", folder / "two", "--workers", 2)
+
+    job = psutil.Popen(resources.command(*training, "--output", folder / "killed"), stderr=subprocess.PIPE)
+    next(line for line in job.stderr if line.startswith(b"Epoch 10/"))
+    for process in [job, *job.children(recursive=True)]:
+        process.kill()
+    resources.tagmill(*training, "--output", folder / "killed")
+
+    models = {
+        "One worker": resources.model("conll"),
+        "Two workers": folder / "two",
+        "One worker, killed and resumed": folder / "killed",
+    }
+    rows = [[name, f"{describe(m)[2].dev['f1']:.2f}", describe(m)[0][:8]] for name, m in models.items()]
+    print_table(["CoNLL-2003", "Dev F1", "Identity"], rows)
+
+
+if __name__ == "__main__":
+    resources.run_chosen(__doc__, [speed, memory, recovery])
