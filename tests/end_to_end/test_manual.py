@@ -1,0 +1,101 @@
+"""The manual's examples run, its references are complete, and its links lead somewhere."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import msgspec
+import pyarrow.parquet as pq
+import pytest
+
+from jobs import cli
+from ner_core.annotation.record import RunRecord
+from ner_core.labelled.schemes import spans_of
+from ner_core.model.config import Config
+from ner_core.model.presets import configure
+from tests.support.models import toy_sentences, toy_texts
+
+ROOT = Path(__file__).parents[2]
+PAGES = ["README.md", *(f"docs/{page.name}" for page in sorted(ROOT.glob("docs/*.md")))]
+
+
+def read(page):
+    return (ROOT / page).read_text(encoding="utf-8")
+
+
+def examples(page, *languages):
+    return re.findall(rf"^```({'|'.join(languages)})\n(.*?)^```$", read(page), re.M | re.S)
+
+
+def run(language, code, folder):
+    command = [sys.executable, "-c", code] if language == "python" else ["bash", "-ec", code]
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(command, cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, text=True)
+    assert done.returncode == 0, f"{code}\n{done.stderr}"
+    return done.stdout
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
+def test_the_python_examples_run(page, toy_model, toy_corpus, tmp_path):
+    (tmp_path / "model").symlink_to(toy_model)
+    (tmp_path / "corpus").symlink_to(toy_corpus)
+    assert examples(page, "python")
+    for example in examples(page, "python"):
+        run(*example, tmp_path)
+
+
+@pytest.mark.slow
+def test_the_tutorial_runs_from_start_to_end(tmp_path, ray_cluster):
+    with (tmp_path / "export.jsonl").open("w") as export:
+        for tokens, tags in toy_sentences(300):
+            ends = [len(" ".join(tokens[:count])) for count in range(len(tokens) + 1)]
+            spans = [[ends[start] + (start > 0), ends[end], label] for start, end, label in spans_of(tags)]
+            print(json.dumps({"text": " ".join(tokens), "label": spans}), file=export)
+    (tmp_path / "documents").mkdir()
+    for number, text in enumerate([*toy_texts(20), ""]):
+        (tmp_path / "documents" / f"{number}.txt").write_text(text)
+
+    steps = examples("docs/tutorial.md", "sh", "python")
+    outputs = [(language, run(language, code, tmp_path)) for language, code in steps]
+    assert any("[Ana Ruiz PER] flew to [Lima LOC]." in output for _, output in outputs)
+    assert ["PER" in output or "LOC" in output for language, output in outputs if language == "python"] == [True] * 2
+    assert len(pq.read_table(tmp_path / "entities")) == 21
+    assert "<table" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("command", cli.COMMANDS)
+def test_every_option_is_documented(command, capsys):
+    with pytest.raises(SystemExit):
+        cli.parse([command, "--help"])
+    options = set(re.findall(r"(?m)^  (--[\w-]+)", capsys.readouterr().out))
+    assert options and options <= set(re.findall(r"--[\w-]+", read("docs/commands.md") + read("docs/evaluation.md")))
+
+
+def test_the_configuration_page_gives_every_setting_with_its_default():
+    documented = re.findall(r"(?m)^\| `(\w+)` \| `(.+?)` \|", read("docs/configuration.md"))
+    defaults = json.loads(msgspec.json.encode(configure("default", has_vectors=True)))
+    assert tomllib.loads("\n".join(map(" = ".join, documented))) == defaults["network"] | defaults["training"]
+
+
+def test_the_configuration_example_is_accepted(tmp_path):
+    [(_, example)] = examples("docs/configuration.md", "toml")
+    (tmp_path / "example.toml").write_text(example)
+    assert configure("default", True, str(tmp_path / "example.toml")).network.units != Config().network.units
+
+
+def test_every_field_of_a_runs_record_is_documented():
+    assert set(RunRecord.__struct_fields__) <= set(re.findall(r"`(\w+)`", read("docs/formats.md")))
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_to_files_and_headings(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", read(page)):
+        file = (ROOT / page).parent / target if target else ROOT / page
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", read(file))
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]

@@ -1,0 +1,75 @@
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from jobs import cli
+from ner_core import Tagger
+from ner_core.model.folder import describe
+from tests.support.models import tiny, train_here
+from tests.support.nodes import wait_until
+
+
+def train(corpus, output, *words):
+    return cli.run(["train", *map(str, ["--corpus", corpus, "--output", output, "--preset", "tiny", *words])])
+
+
+def test_ray_trains_the_model_that_the_plain_loop_does(toy_corpus, toy_model, ray_cluster, tmp_path, capsys):
+    assert train(toy_corpus, tmp_path) == 0
+    printed = capsys.readouterr()
+    assert "Epoch 3/3" in printed.err and printed.out.startswith("Best dev F1")
+    assert describe(tmp_path)[0] == describe(toy_model)[0]
+    assert not (tmp_path / "_training").exists()
+
+
+def test_two_workers_train_onto_an_object_store(toy_corpus, ray_cluster, s3_bucket):
+    assert train(toy_corpus, f"{s3_bucket}/model", "--workers", 2) == 0
+    [found] = Tagger.load(f"{s3_bucket}/model").tag(["Ana Ruiz flew to Lima."])
+    assert [entity.text for entity in found] == ["Ana Ruiz", "Lima"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("victim", ["worker", "driver"])
+def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(toy_corpus, ray_cluster, tmp_path, victim):
+    output = tmp_path / "model"
+    options = ["--corpus", toy_corpus, "--output", output, "--preset", "tiny", "--epochs", "100"]
+    command = [sys.executable, "-m", "jobs.cli", "train", *options]
+    job = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+
+    def workers():
+        family = psutil.Process().children(recursive=True)
+        return [each for each in family if each.as_dict(["name"])["name"].startswith("ray::RayTrainW")]
+
+    wait_until(lambda: list(output.glob("_training/checkpoint.*")), "there is a checkpoint")
+    if victim == "worker":
+        workers()[0].kill()
+        errors = job.communicate()[1]
+        assert job.returncode == 0, errors
+        assert errors.count("Epoch 1/") <= 1
+    else:
+        job.kill()
+        job.communicate()
+        wait_until(lambda: not workers(), "Ray has ended the orphaned worker")
+        assert "Resuming from step" in subprocess.run(command, check=True, capture_output=True, text=True).stderr
+    assert describe(output)[0] == describe(train_here(toy_corpus, tmp_path / "unbroken", tiny(epochs=100)))[0]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--corpus", "nowhere"], "nowhere: not a finished corpus"),
+        (["--vectors", "nowhere.vec"], "nowhere.vec: no such file"),
+        (["--config", "typo.toml"], "unknown key `training.epoch`; did you mean `epochs`"),
+        (["--seed", "-1"], "impossible value for `training.seed`:"),
+        (["--output", "typo.toml"], "typo.toml: is a file"),
+    ],
+)
+def test_bad_input_is_refused_before_ray_starts(toy_corpus, tmp_path, monkeypatch, capsys, words, message):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(sys.modules, "pipelines.train", None)
+    (tmp_path / "typo.toml").write_text("[training]\nepoch = 3\n")
+    assert train(toy_corpus, "model", *words) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert not (tmp_path / "model").exists()
