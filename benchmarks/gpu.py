@@ -1,4 +1,4 @@
-"""Training and tagging on a device, against the plain way: a padded `nn.LSTM` and a CRF stepped by autograd."""
+"""Training and tagging on a device, against a plain `nn.LSTM` with a CRF stepped in Python."""
 
 import argparse
 import time

@@ -1,4 +1,4 @@
-"""What is left of `default`'s F1 on raw text and in one letter case, and how well its scores are calibrated."""
+"""What is left of `default`'s F1 on raw text and in one letter case, and its calibration."""
 
 import json
 import tempfile

@@ -57,9 +57,8 @@ def print_limit(model: Path, english: Path) -> None:
 def print_latency(model: Path, english: Path) -> None:
     command = [seconds_of("tag", "--model", model, WARM_UP[0]) for _ in range(2)][1]
     print(f"`tagmill tag` answers in {command:.1f} s on its second use.")
-    print(
-        f"A warm `Tagger.tag` of one sentence takes {1e3 * ask('ours', 'tag_one_sentence', model, english):.2f} ms."
-    )
+    sentence = ask("ours", "tag_one_sentence", model, english)
+    print(f"A warm `Tagger.tag` of one sentence takes {1e3 * sentence:.2f} ms.")
 
 
 def main() -> None:

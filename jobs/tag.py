@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from jobs.annotate import probability
 from jobs.cli import main
+from jobs.values import probability
 from ner_core.files.wording import error_at
 
 log = logging.getLogger("jobs.tag")

@@ -112,12 +112,8 @@ def _rank(column: TagColumn) -> tuple[bool, bool, bool, int]:
     is_clean = 10 * column.valid >= 9 * len(column.tags)
     outside = column.tags.count("O")
     if column.style.notation in ("type only", "prefix only"):
-        return (
-            is_clean,
-            False,
-            True,
-            outside if 3 * outside >= len(column.tags) else outside - len(column.tags),
-        )
+        sparseness = outside if 3 * outside >= len(column.tags) else outside - len(column.tags)
+        return is_clean, False, True, sparseness
     # A column that tags every token, as joint word and part-of-speech tags do, is denser than any entities.
     return is_clean, bool(column.types), outside > 0, column.types.total()
 

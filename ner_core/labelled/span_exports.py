@@ -52,12 +52,8 @@ def claims_of(labels: Any, note: Note) -> Iterator[Claim]:
         match item:
             case [str(label), int(start), int(end)] | [start, end, label]:
                 yield _claim(start, end, label)
-            case [int(), int(start), int(end), str(label)] | [
-                start,
-                end,
-                label,
-                str(),
-            ]:  # with an id, or a gloss
+            # With an id before it, or a gloss after.
+            case [int(), int(start), int(end), str(label)] | [start, end, label, str()]:
                 yield _claim(start, end, label)
             case {"answer": answer} if answer in _SET_ASIDE:
                 note("spans rejected in the annotation tool dropped")

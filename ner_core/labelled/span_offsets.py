@@ -30,9 +30,9 @@ class Claim(NamedTuple):
 
 def placed(claims: Sequence[Claim], text: str, note: Note) -> list[Span]:
     """The spans of one text. They are counted in another way only if all fit so, and some do not as given."""
-    if not all(_fits(claim, text) for claim in claims):
+    if any(_is_astray(claim, text) for claim in claims):
         for reason, moved in _recounted(claims, text):
-            if all(_fits(claim, text) for claim in moved):
+            if all(_fits_well(claim, text) for claim in moved):
                 for _ in set(moved) - set(claims):
                     note(reason)
                 claims = moved
@@ -59,13 +59,18 @@ def check_counting(sample: Sequence[tuple[str, Claim]]) -> None:
         raise RecordError(f"most spans stop one letter short of a word's end; add 1, since {_HOW_TO_COUNT}")
 
 
-def _fits(claim: Claim, text: str) -> bool:
+def _is_astray(claim: Claim, text: str) -> bool:
+    """Ending inside a word is no sign of that: people label `Ana` in `Anas`."""
     start, end, _, mention = claim
     if not 0 <= start <= end <= len(text):
-        return False
+        return True
     if mention:
-        return _is_same(mention, text[start:end])
-    return not (_INSIDE_WORD.match(text, start) or _INSIDE_WORD.match(text, end))
+        return not _is_same(mention, text[start:end])
+    return bool(_INSIDE_WORD.match(text, start)) or text[start:end] != text[start:end].strip()
+
+
+def _fits_well(claim: Claim, text: str) -> bool:
+    return not _is_astray(claim, text) and bool(claim.mention or not _INSIDE_WORD.match(text, claim.end))
 
 
 def _recounted(claims: Sequence[Claim], text: str) -> Iterator[tuple[str, list[Claim]]]:

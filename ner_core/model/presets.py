@@ -75,9 +75,9 @@ def override(config: Config, changes: dict[str, Any], source: str) -> Config:
     try:
         return msgspec.convert(sections, Config)
     except msgspec.ValidationError as error:
-        problem, _, place = str(error).partition(" - at `$.")
+        problem, _, place = str(error).removesuffix("`").partition(" - at `$.")
         raise InputError(
-            f"{source}: impossible value for `{place}: {problem}; docs/configuration.md lists the choices"
+            f"{source}: impossible value for `{place}`: {problem}; docs/configuration.md lists the choices"
         ) from None
 
 

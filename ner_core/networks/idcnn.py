@@ -25,9 +25,7 @@ class IdCnn(nn.Module):
         super().__init__()
         self.learned_inputs, self.width = learned_inputs, filters
         self.dilations, self.passes, self.rate = dilations, passes, rate
-        self.projection = nn.Linear(
-            inputs, 3 * filters
-        )  # the first convolution's left, centre and right taps
+        self.projection = nn.Linear(inputs, 3 * filters)  # the first convolution's three taps
         self.block = nn.ModuleList(nn.Linear(3 * filters, filters) for _ in dilations)
         with torch.no_grad():
             for layer in self.block:

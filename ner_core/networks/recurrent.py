@@ -44,9 +44,7 @@ class PeepholeBiLstm(nn.Module):
     def __init__(self, inputs: int, learned_inputs: int, units: int) -> None:
         super().__init__()
         self.learned_inputs, self.width = learned_inputs, 2 * units
-        self.projection = nn.Linear(
-            inputs, 2 * 3 * units
-        )  # per direction: input gate, candidate, output gate
+        self.projection = nn.Linear(inputs, 2 * 3 * units)  # per direction: input, candidate, output
         self.recurrent = nn.Parameter(torch.empty(2, units, 3 * units))
         self.peepholes = nn.Parameter(torch.empty(2, 2, units, units))  # per direction: input, output
         for weights in self.parameters():

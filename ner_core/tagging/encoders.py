@@ -43,9 +43,8 @@ class Lstm:
         self._recurrent = np.ascontiguousarray(np.stack(both("weight_hh")).mT)
 
     def __call__(self, inputs: Inputs, lengths: np.ndarray) -> np.ndarray:
-        return lstm_states(inputs, longest_first(lengths), self._recurrent, _NO_TRACE).reshape(
-            lengths.sum(), -1
-        )
+        states = lstm_states(inputs, longest_first(lengths), self._recurrent, _NO_TRACE)
+        return states.reshape(len(states), -1)
 
 
 class Peephole:
@@ -56,9 +55,8 @@ class Peephole:
         self._weights = weights["recurrent"], weights["peepholes"]
 
     def __call__(self, inputs: Inputs, lengths: np.ndarray) -> np.ndarray:
-        return peephole_states(inputs, longest_first(lengths), *self._weights, _NO_TRACE).reshape(
-            lengths.sum(), -1
-        )
+        states = peephole_states(inputs, longest_first(lengths), *self._weights, _NO_TRACE)
+        return states.reshape(len(states), -1)
 
 
 class IdCnn:
@@ -71,10 +69,8 @@ class IdCnn:
 
     def __call__(self, inputs: Inputs, lengths: np.ndarray) -> np.ndarray:
         count = len(inputs.word_rows)
-        position, length = (
-            ranges(np.zeros_like(lengths), lengths)[:, None],
-            np.repeat(lengths, lengths)[:, None],
-        )
+        position = ranges(np.zeros_like(lengths), lengths)[:, None]
+        length = np.repeat(lengths, lengths)[:, None]
 
         def window(dilation: int) -> np.ndarray:
             """[tokens, 3]: each token between its neighbours; `count` stands for one beyond the sentence."""
@@ -94,7 +90,6 @@ class IdCnn:
         states[: count - 1] += taps[1:, 2]
         np.maximum(states, 0, out=states)
         for layer, dilation in self._layers:
-            np.maximum(
-                layer(states.take(windows[dilation], axis=0).reshape(count, -1)), 0, out=states[:count]
-            )
+            neighbourhoods = states.take(windows[dilation], axis=0).reshape(count, -1)
+            np.maximum(layer(neighbourhoods), 0, out=states[:count])
         return states[:count]

@@ -17,9 +17,8 @@ class TorchNetwork:
         if device.startswith("cuda") and not torch.cuda.is_available():
             raise InputError("PyTorch finds no CUDA device here; tag on the CPU, or install a CUDA build")
         self._features, self._device = model.features, torch.device(device)
-        with torch.random.fork_rng(
-            devices=[]
-        ):  # initial weights must not disturb the caller's random numbers
+        # Initial weights must not disturb the caller's random numbers.
+        with torch.random.fork_rng(devices=[]):
             self._network = Network(model.config, model.features)
         self._network.restore(model.weights)
         self._network.to(self._device).eval()

@@ -34,7 +34,9 @@ def examples(page, *languages):
 def run(language, code, folder):
     command = [sys.executable, "-c", code] if language == "python" else ["bash", "-ec", code]
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(command, cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, text=True)
+    done = subprocess.run(
+        command, cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, text=True
+    )
     assert done.returncode == 0, f"{code}\n{done.stderr}"
     return done.stdout
 
@@ -62,7 +64,9 @@ def test_the_tutorial_runs_from_start_to_end(tmp_path, ray_cluster):
     steps = examples("docs/tutorial.md", "sh", "python")
     outputs = [(language, run(language, code, tmp_path)) for language, code in steps]
     assert any("[Ana Ruiz PER] flew to [Lima LOC]." in output for _, output in outputs)
-    assert ["PER" in output or "LOC" in output for language, output in outputs if language == "python"] == [True] * 2
+    assert ["PER" in output or "LOC" in output for language, output in outputs if language == "python"] == [
+        True
+    ] * 2
     assert len(pq.read_table(tmp_path / "entities")) == 21
     assert "<table" in (tmp_path / "report.html").read_text()
 
@@ -72,7 +76,9 @@ def test_every_option_is_documented(command, capsys):
     with pytest.raises(SystemExit):
         cli.parse([command, "--help"])
     options = set(re.findall(r"(?m)^  (--[\w-]+)", capsys.readouterr().out))
-    assert options and options <= set(re.findall(r"--[\w-]+", read("docs/commands.md") + read("docs/evaluation.md")))
+    assert options and options <= set(
+        re.findall(r"--[\w-]+", read("docs/commands.md") + read("docs/evaluation.md"))
+    )
 
 
 def test_the_configuration_page_gives_every_setting_with_its_default():

@@ -51,7 +51,9 @@ def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(toy_corpus, ray_c
         job.kill()
         job.communicate()
         wait_until(lambda: not workers(), "Ray has ended the orphaned worker")
-        assert "Resuming from step" in subprocess.run(command, check=True, capture_output=True, text=True).stderr
+        assert (
+            "Resuming from step" in subprocess.run(command, check=True, capture_output=True, text=True).stderr
+        )
     assert describe(output)[0] == describe(train_here(toy_corpus, tmp_path / "unbroken", tiny(epochs=100)))[0]
 
 

@@ -8,8 +8,11 @@ import pytest
 
 from tests.support.reading import saved
 
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="peak memory is read from /proc")
+
+# Not `ru_maxrss`, which a process inherits from its parent.
 READ = """
-import resource, sys
+import re, sys
 from ner_core.documents import reader as documents
 from ner_core.errors import InputError
 from ner_core.labelled import notes, reader as labelled
@@ -22,7 +25,7 @@ for read in (
         print(*(item.reason for item in read()))
     except InputError as error:
         print(error)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+print(int(re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1]) * 1024)
 """
 
 

@@ -144,6 +144,36 @@ def test_work_that_the_tool_set_aside_is_dropped_and_counted(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("text", "span", "repair"),
+    [
+        ("😀 Ana ran", [2, 5, "PER"], None),
+        ("😀 Anas cat", [2, 5, "PER"], "tokens split"),
+        ("😀 Ana ran", [3, 6, "PER"], "UTF-16"),
+        ("😀😀😀😀 Ana", [9, 12, "PER"], "UTF-16"),
+        ("Hi.\r\nAna ran", [4, 7, "PER"], "carriage returns"),
+        ("Hi Ana", {"start": 3, "end": 5, "text": "Ana", "label": "PER"}, "inclusive end"),
+    ],
+)
+def test_offsets_that_a_tool_counted_its_own_way_are_recounted(tmp_path, text, span, repair):
+    sentences, notes = read_all(saved(tmp_path / "a.jsonl", lines({"text": text, "label": [span]})))
+    assert [word for word in shown(sentences).split() if "/" in word] == ["Ana/B-PER"]
+    assert [repair in reason for reason in notes.counts] == [True] * bool(repair)
+
+
+@pytest.mark.parametrize(
+    ("span", "words"), [([1, 4, "PER"], "start inside"), ([0, 2, "PER"], "one letter short")]
+)
+def test_offsets_that_are_wrong_throughout_are_refused(tmp_path, span, words):
+    assert words in refusal(tmp_path / "a.jsonl", lines({"text": "Ana ran", "label": [span]}) * 10)
+
+
+def test_predictions_are_not_taken_for_gold_even_when_denser(tmp_path):
+    record = {"tokens": ["Ana", "ran"], "tags": ["B-PER", "O"], "predicted": ["B-LOC", "B-LOC"]}
+    assert reading(tmp_path / "a.jsonl", lines(record)) == "Ana/B-PER ran"
+    assert reading(tmp_path / "a.csv", "word,pred,gold\nAna,B-LOC,B-PER\nran,B-LOC,O\n") == "Ana/B-PER ran"
+
+
+@pytest.mark.parametrize(
     ("first", "second", "words"),
     [
         ("tokens", '{"tokens": ["Hi"], "tags": ["O"]', "not valid JSON"),
@@ -159,7 +189,7 @@ def test_work_that_the_tool_set_aside_is_dropped_and_counted(tmp_path):
         ("doccano", '{"text": "Ana", "entities": [[0, 3, "PER"]]}', "as others do"),
         (
             "doccano",
-            '{"text": "Ana", "label": [{"start": 0, "end": 2, "text": "Ana", "label": "X"}]}',
+            '{"text": "Ana", "label": [{"start": 0, "end": 2, "text": "Bo", "label": "X"}]}',
             "'An'",
         ),
     ],
