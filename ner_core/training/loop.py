@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from ner_core.kernels.threads import one_blas_thread
 from ner_core.model.folder import Epoch
 from ner_core.model.model import Model
 from ner_core.scoring.calibration import Calibration
+from ner_core.training.balance import balanced
 from ner_core.training.batches import Example, examples
 from ner_core.training.checkpoint import Checkpoint
 from ner_core.training.dev_scores import score_dev
@@ -85,9 +87,10 @@ class Loop:
         progress, metrics = self._progress, self._progress.metrics
         model = Model(self._run.config, self._features, self._checkpoint.weights)
         torch_device = None if self._device.type == "cpu" else str(self._device)
-        dev = score_dev(model, self._run.dev, self._team, torch_device)
-        scores, number = dev.tally.scores(), len(metrics.epochs) + 1
-        loss = progress.loss / progress.tokens
+        score = partial(score_dev, groups=self._run.dev, team=self._team, torch_device=torch_device)
+        number = len(metrics.epochs) + 1
+        model, dev = balanced(model, score) if number == self._schedule.epochs else (model, score(model))
+        scores, loss = dev.tally.scores(), progress.loss / progress.tokens
         metrics.epochs.append(
             Epoch(number=number, loss=loss, dev_f1=scores["f1"], cpu_seconds=progress.cpu_seconds)
         )

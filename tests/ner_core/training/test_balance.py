@@ -1,0 +1,28 @@
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ner_core.corpus.layout import Corpus
+from ner_core.corpus.stream import row_groups
+from ner_core.model.model import Model
+from ner_core.training.balance import balanced
+from ner_core.training.dev_scores import score_dev
+from ner_core.training.team import Team
+
+
+def test_a_timid_model_is_emboldened_and_a_sound_one_is_left_alone(toy_model, toy_corpus):
+    groups = row_groups(Corpus.open(toy_corpus), "dev")
+    score, sound = partial(score_dev, groups=groups, team=Team(), torch_device=None), Model.load(toy_model)
+    bias = sound.weights["scores.bias"]
+    np.testing.assert_array_equal(balanced(sound, score)[0].weights["scores.bias"], bias)
+
+    is_outside = np.array(sound.features.featuriser.vocabularies["tags"].tokens) == "O"
+    timider = (
+        replace(sound, weights=sound.weights | {"scores.bias": bias + np.float32(n) * is_outside})
+        for n in range(40)
+    )
+    timid = next(model for model in timider if score(model).tally.scores()["recall"] < 60)
+    model, dev = balanced(timid, score)
+    assert dev.tally.scores() == score(model).tally.scores()
+    assert dev.tally.scores()["f1"] > score(timid).tally.scores()["f1"] + 10
