@@ -61,6 +61,8 @@ def run(words: Sequence[str]) -> int:
 
 def main(*command: str) -> NoReturn:
     """Run as a program. A job's own script passes the name of its command."""
+    # A descriptor of our own, since the usual one leads to a log file while an engine runs.
+    sys.stderr = os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace")
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(message)s"))
     for package in ("ner_core", "pipelines", "jobs"):

@@ -36,8 +36,6 @@ def connect() -> Iterator[None]:
     if ray.is_initialized():
         yield
         return
-    # Ray's C++ core writes its errors straight to the terminal, and calls every actor pool of Ray Data's one.
-    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     # Ray prints what its workers say to our standard output, which is for results.
     with patch("ray._private.worker.print_worker_logs", _log_worker_lines):
         try:

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 from unittest.mock import patch
 
 _OUR_PACKAGES = ("ner_core", "pipelines", "jobs", "__main__")
@@ -37,7 +38,20 @@ def engine_log(name: str) -> Iterator[Path]:
         with (
             patch.object(logging.Logger, "callHandlers", route),
             patch.object(warnings, "showwarning", log_warning),
+            _descriptor_2_into(log.stream),
         ):
             yield Path(path)
     finally:
         log.close()
+
+
+@contextmanager
+def _descriptor_2_into(file: IO[str]) -> Iterator[None]:
+    """Ray's C++ core and Beam's worker processes write there. `jobs.cli` gives `sys.stderr` another."""
+    terminal = os.dup(2)
+    try:
+        os.dup2(file.fileno(), 2)
+        yield
+    finally:
+        os.dup2(terminal, 2)
+        os.close(terminal)

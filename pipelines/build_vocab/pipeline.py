@@ -1,8 +1,6 @@
 """The two stages joined into one Beam job, which ends by writing the manifest."""
 
 import logging
-import os
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -48,7 +46,7 @@ def build_corpus(
         log.info("Building the corpus; Beam's log is %s", log_path)
         try:
             with _as_job_error(log_path):
-                return Corpus.open(recipe.output) if _run(pipeline, log_path) else None
+                return Corpus.open(recipe.output) if _run(pipeline) else None
         except JobError as error:
             if message := folder.word_left(recipe.output):
                 raise InputError(message) from error
@@ -75,10 +73,9 @@ def _finish(recipe: Recipe, cleaned: Iterable[CleanedSlice], counted: Iterable[t
         finish(recipe, cleaned, counted)
 
 
-def _run(pipeline: beam.Pipeline, log_path: Path) -> bool:
+def _run(pipeline: beam.Pipeline) -> bool:
     """Whether the job ran to its end, rather than being left running."""
-    with _standard_error_into(log_path):
-        result = pipeline.run()
+    result = pipeline.run()
     if is_dataflow(pipeline.runner):
         log.info("Submitted Dataflow job %s, which goes on if this command is stopped", result.job_id())
     if pipeline.options.view_as(StandardOptions).no_wait_until_finish and not is_local(pipeline.runner):
@@ -97,18 +94,3 @@ def _as_job_error(log_path: Path) -> Iterator[None]:
         # A worker's traceback ends with its cause. A cancelled Dataflow job has none but its state.
         message = str(error).strip().removesuffix(", Error:\nNone") or repr(error)
         raise JobError(f"the Beam job failed: {message.splitlines()[-1]}; see {log_path}") from error
-
-
-@contextmanager
-def _standard_error_into(path: Path) -> Iterator[None]:
-    """Beam's worker processes inherit ours, and print a traceback there for every failed task."""
-    sys.stderr.flush()
-    terminal = os.dup(2)
-    try:
-        with path.open("a") as file:
-            os.dup2(file.fileno(), 2)
-        yield
-    finally:
-        sys.stderr.flush()
-        os.dup2(terminal, 2)
-        os.close(terminal)

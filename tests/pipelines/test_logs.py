@@ -2,25 +2,31 @@ import subprocess
 import sys
 
 SCRIPT = """
-import logging, sys, warnings
+import logging, os, sys, warnings
+from jobs import cli
 from pipelines.logs import engine_log
 
-logging.basicConfig(level="INFO")
-with engine_log("test") as path:
-    engine = logging.getLogger("engine")
-    engine.addHandler(logging.StreamHandler(sys.stdout))
-    engine.error("chatter")
-    warnings.warn("deprecated")
-    logging.getLogger("pipelines.job").info("ours")
-logging.getLogger("other").info("afterwards")
-print(path.read_text(), end="")
-path.unlink()
+def job(words):
+    with engine_log("test") as path:
+        engine = logging.getLogger("engine")
+        engine.addHandler(logging.StreamHandler(sys.stdout))
+        engine.error("chatter")
+        warnings.warn("deprecated")
+        os.write(2, b"native\\n")
+        logging.getLogger("pipelines.job").info("ours")
+    logging.getLogger("other").warning("afterwards")
+    print(path.read_text(), end="")
+    path.unlink()
+
+cli.run = job
+cli.main()
 """
 
 
 def test_only_our_own_messages_reach_the_terminal():
     done = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True, check=True)
-    assert done.stderr.splitlines() == ["INFO:pipelines.job:ours", "INFO:other:afterwards"]
-    chatter, warning = done.stdout.splitlines()
+    assert done.stderr.splitlines() == ["ours", "afterwards"]
+    chatter, warning, native = done.stdout.splitlines()
     assert chatter.endswith("ERROR engine: chatter")
     assert warning.endswith("UserWarning: deprecated")
+    assert native == "native"
