@@ -46,6 +46,8 @@ def processor() -> str:
         return platform.processor()
     facts = dict(re.findall(r"(?m)^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text()))
     widest = [flag for flag in ("avx512f", "avx2") if flag in facts.get("flags", "").split()][:1]
+    if kernels := os.environ.get("OPENBLAS_CORETYPE"):
+        widest.append(f"OpenBLAS set to {kernels}")
     return ", ".join(
         [facts.get("model name", platform.machine()), f"family {facts.get('cpu family')}", *widest]
     )

@@ -8,7 +8,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
 from unittest.mock import patch
 
 _OUR_PACKAGES = ("ner_core", "pipelines", "jobs", "__main__")
@@ -38,7 +37,7 @@ def engine_log(name: str) -> Iterator[Path]:
         with (
             patch.object(logging.Logger, "callHandlers", route),
             patch.object(warnings, "showwarning", log_warning),
-            _descriptor_2_into(log.stream),
+            _descriptor_2_into(path),
         ):
             yield Path(path)
     finally:
@@ -46,11 +45,12 @@ def engine_log(name: str) -> Iterator[Path]:
 
 
 @contextmanager
-def _descriptor_2_into(file: IO[str]) -> Iterator[None]:
+def _descriptor_2_into(path: str) -> Iterator[None]:
     """Ray's C++ core and Beam's worker processes write there. `jobs.cli` gives `sys.stderr` another."""
     terminal = os.dup(2)
     try:
-        os.dup2(file.fileno(), 2)
+        with open(path, "ab") as file:
+            os.dup2(file.fileno(), 2)
         yield
     finally:
         os.dup2(terminal, 2)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ner_core.kernels.compiler import inner, kernel
+from ner_core.kernels.products import multiply, room_for
 from ner_core.kernels.steps import (
     ONE,
     Inputs,
@@ -10,7 +11,6 @@ from ner_core.kernels.steps import (
     add_inputs,
     copy,
     count_running,
-    multiply,
     sigmoid,
     tanh,
     token_at,
@@ -36,16 +36,16 @@ def _update_cell(gates: np.ndarray, cell: np.ndarray, hidden: np.ndarray) -> Non
 def lstm_states(
     inputs: Inputs, sequences: np.ndarray, recurrent: np.ndarray, trace: np.ndarray
 ) -> np.ndarray:
-    """States [tokens, 2, units] from `recurrent` [2, units, 4 * units].
+    """States [tokens, 2, units] from packed `recurrent` [2, units, 4 * units].
 
     `trace` [tokens, 2, 5 * units] takes the gates and the cell for the gradient. Tagging passes an empty one.
     """
-    units = recurrent.shape[1]
+    units = recurrent.shape[2]
     states = np.empty((len(inputs.word_rows), 2, units), np.float32)
     for direction in range(2):
         hidden = np.zeros((len(sequences), units), np.float32)
         cell = np.zeros((len(sequences), units), np.float32)
-        gates = np.zeros((len(sequences), 4 * units), np.float32)
+        gates = room_for(len(sequences), recurrent[direction])
         for step in range(sequences[0, 1]):
             running = count_running(sequences, step)
             if step:
@@ -84,12 +84,12 @@ def _gate_gradients(
 def lstm_gradient(
     d_states: np.ndarray, sequences: np.ndarray, recurrent: np.ndarray, trace: np.ndarray
 ) -> np.ndarray:
-    """The gradient of the projected inputs, [tokens, 2, 4 * units]. `recurrent` comes transposed."""
+    """The gradient of the projected inputs, [tokens, 2, 4 * units]. `recurrent` is its transpose, packed."""
     units = d_states.shape[2]
     d_inputs = np.empty((len(d_states), 2, 4 * units), np.float32)
     empty_cell = np.zeros(units, np.float32)
     for direction in range(2):
-        d_hidden = np.zeros((len(sequences), units), np.float32)
+        d_hidden = room_for(len(sequences), recurrent[direction])
         d_cell = np.zeros((len(sequences), units), np.float32)
         d_gates = np.zeros((len(sequences), 4 * units), np.float32)
         for step in range(sequences[0, 1] - 1, -1, -1):

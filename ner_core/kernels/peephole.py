@@ -3,6 +3,7 @@
 import numpy as np
 
 from ner_core.kernels.compiler import inner, kernel
+from ner_core.kernels.products import multiply, room_for
 from ner_core.kernels.steps import (
     ONE,
     Inputs,
@@ -10,7 +11,6 @@ from ner_core.kernels.steps import (
     add_inputs,
     copy,
     count_running,
-    multiply,
     sigmoid,
     tanh,
     token_at,
@@ -39,17 +39,18 @@ def _update_hidden(gates: np.ndarray, peek: np.ndarray, cell: np.ndarray, hidden
 def peephole_states(
     inputs: Inputs, sequences: np.ndarray, recurrent: np.ndarray, peepholes: np.ndarray, trace: np.ndarray
 ) -> np.ndarray:
-    """States [tokens, 2, units] from `recurrent` [2, units, 3 * units] and `peepholes` [2, 2, units, units].
+    """States [tokens, 2, units].
 
+    `recurrent` [2, units, 3 * units] and `peepholes` [2, 2, units, units] come packed.
     `trace` [tokens, 2, 4 * units] takes the gates and the cell for the gradient. Tagging passes an empty one.
     """
-    units = recurrent.shape[1]
+    units = recurrent.shape[2]
     states = np.empty((len(inputs.word_rows), 2, units), np.float32)
     for direction in range(2):
         hidden = np.zeros((len(sequences), units), np.float32)
         cell = np.zeros((len(sequences), units), np.float32)
-        peek = np.zeros((len(sequences), units), np.float32)
-        gates = np.zeros((len(sequences), 3 * units), np.float32)
+        peek = room_for(len(sequences), peepholes[direction, 0])
+        gates = room_for(len(sequences), recurrent[direction])
         for step in range(sequences[0, 1]):
             running = count_running(sequences, step)
             multiply(hidden[:running], recurrent[direction], gates[:running])
@@ -96,15 +97,15 @@ def peephole_gradient(
     peepholes: np.ndarray,
     trace: np.ndarray,
 ) -> np.ndarray:
-    """The gradient of the projected inputs, [tokens, 2, 3 * units]. The weights come transposed."""
+    """The gradient of the projected inputs, [tokens, 2, 3 * units]. Weights are transposed, then packed."""
     units = d_states.shape[2]
     d_inputs = np.empty((len(d_states), 2, 3 * units), np.float32)
     empty_cell = np.zeros(units, np.float32)
     for direction in range(2):
-        d_hidden = np.zeros((len(sequences), units), np.float32)
+        d_hidden = room_for(len(sequences), recurrent[direction])
         d_cell = np.zeros((len(sequences), units), np.float32)
         d_peek = np.zeros((len(sequences), units), np.float32)
-        d_peeked = np.zeros((len(sequences), units), np.float32)
+        d_peeked = room_for(len(sequences), peepholes[direction, 0])
         d_gates = np.zeros((len(sequences), 3 * units), np.float32)
         for step in range(sequences[0, 1] - 1, -1, -1):
             running = count_running(sequences, step)

@@ -4,16 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ner_core.kernels.compiler import inner, kernel
+from ner_core.kernels.compiler import inner
 
-ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
+HALF, ONE = np.float32(0.5), np.float32(1)
 
 # A rational fit of tanh, within 1e-6 everywhere. Unlike the library's tanh, it vectorises.
 _SATURATED = np.float32(8)
 _NUMERATOR = np.array([1.34437325e-01, 3.57068557e-03, 2.18794871e-05, 1.52088555e-08], np.float32)
 _DENOMINATOR = np.array([4.67770603e-01, 2.61609796e-02, 3.40979386e-04, 8.51375157e-07], np.float32)
-
-_FEWEST_ROWS_FOR_BLAS = 24
 
 
 class Inputs(NamedTuple):
@@ -27,6 +25,9 @@ class Inputs(NamedTuple):
     @classmethod
     def of(cls, table: np.ndarray, rows: np.ndarray) -> "Inputs":
         return cls(table, rows, table[:0], rows[:0])
+
+    def between(self, start: int, end: int) -> "Inputs":
+        return Inputs(self.words, self.word_rows[start:end], self.bigrams, self.bigram_rows[start:end])
 
 
 def longest_first(lengths: np.ndarray) -> np.ndarray:
@@ -63,13 +64,13 @@ def sigmoid(x: np.float32) -> np.float32:
 
 @inner
 def add(target: np.ndarray, source: np.ndarray) -> None:
-    for k in range(len(source)):
+    for k in range(min(len(target), len(source))):  # a product may be wider than what it stands for
         target[k] += source[k]
 
 
 @inner
 def copy(target: np.ndarray, source: np.ndarray) -> None:
-    for k in range(len(source)):
+    for k in range(min(len(target), len(source))):
         target[k] = source[k]
 
 
@@ -78,27 +79,3 @@ def add_inputs(gates: np.ndarray, inputs: Inputs, token: int, direction: int) ->
     add(gates, inputs.words[inputs.word_rows[token], direction])
     if len(inputs.bigram_rows):
         add(gates, inputs.bigrams[inputs.bigram_rows[token], direction])
-
-
-@inner
-def _multiply_row(row: np.ndarray, matrix: np.ndarray, product: np.ndarray) -> None:
-    product[:] = ZERO
-    odd = len(row) % 4
-    for k in range(odd):
-        for column in range(len(product)):
-            product[column] += row[k] * matrix[k, column]
-    for k in range(odd, len(row), 4):  # four at a time, to load and store the product less often
-        a, b, c, d = row[k], row[k + 1], row[k + 2], row[k + 3]
-        first, second, third, fourth = matrix[k], matrix[k + 1], matrix[k + 2], matrix[k + 3]
-        for column in range(len(product)):
-            product[column] += a * first[column] + b * second[column] + c * third[column] + d * fourth[column]
-
-
-@kernel
-def multiply(rows: np.ndarray, matrix: np.ndarray, products: np.ndarray) -> None:
-    """`products = rows @ matrix`. BLAS rearranges the matrix at every call, which a few rows do not repay."""
-    if len(rows) >= _FEWEST_ROWS_FOR_BLAS:
-        np.dot(rows, matrix, products)
-    else:
-        for row in range(len(rows)):
-            _multiply_row(rows[row], matrix, products[row])

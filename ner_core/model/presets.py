@@ -71,7 +71,7 @@ def override(config: Config, changes: dict[str, Any], source: str) -> Config:
             raise InputError(f"{source}: unknown key `{name}.{key}`; {_suggestion(key, sections)}")
         if "epochs" in settings:  # whoever names a number of epochs means exactly that many
             sections[name]["min_steps"] = 0
-        sections[name] |= settings
+        sections[name] |= {key: new.lower() if isinstance(new, str) else new for key, new in settings.items()}
     try:
         return msgspec.convert(sections, Config)
     except msgspec.ValidationError as error:

@@ -8,15 +8,16 @@ from torch import Tensor
 
 from ner_core.kernels.lstm import lstm_gradient, lstm_states
 from ner_core.kernels.peephole import peephole_gradient, peephole_states
+from ner_core.kernels.products import packed
 from ner_core.kernels.steps import Inputs, longest_first
 
 
-def _array(tensor: Tensor) -> np.ndarray:
-    return tensor.detach().contiguous().numpy()
+def _packed(weights: Tensor) -> np.ndarray:
+    return packed(weights.detach().numpy())
 
 
 def _by_direction(values: Tensor) -> np.ndarray:
-    return _array(values).reshape(len(values), 2, -1)
+    return values.detach().contiguous().numpy().reshape(len(values), 2, -1)
 
 
 def _inputs(projected: Tensor) -> Inputs:
@@ -36,8 +37,8 @@ class FusedLstm(torch.autograd.Function):
     def forward(context: Any, projected: Tensor, recurrent: Tensor, lengths: np.ndarray) -> Tensor:
         sequences = longest_first(lengths)
         trace = np.empty((len(projected), 2, 5 * recurrent.shape[2]), np.float32)
-        states = lstm_states(_inputs(projected), sequences, _array(recurrent.mT), trace)
-        context.saved = sequences, _array(recurrent), trace, states
+        states = lstm_states(_inputs(projected), sequences, _packed(recurrent.mT), trace)
+        context.saved = sequences, _packed(recurrent), trace, states
         return torch.from_numpy(states).flatten(1)
 
     @staticmethod
@@ -54,8 +55,8 @@ class FusedPeephole(torch.autograd.Function):
     ) -> Tensor:
         sequences = longest_first(lengths)
         trace = np.empty((len(projected), 2, 4 * recurrent.shape[1]), np.float32)
-        states = peephole_states(_inputs(projected), sequences, _array(recurrent), _array(peepholes), trace)
-        context.saved = sequences, (_array(recurrent.mT), _array(peepholes.mT)), trace, states
+        states = peephole_states(_inputs(projected), sequences, _packed(recurrent), _packed(peepholes), trace)
+        context.saved = sequences, (_packed(recurrent.mT), _packed(peepholes.mT)), trace, states
         return torch.from_numpy(states).flatten(1)
 
     @staticmethod

@@ -7,16 +7,16 @@ from ner_core.model.features import WordFeatures
 from ner_core.model.model import Model
 from ner_core.tagging.encoders import IdCnn, Linear, Lstm, Peephole, within
 from ner_core.tagging.table import ProjectionTable
-from ner_core.text.encoded import bounds_of
+from ner_core.text.encoded import batches, bounds_of
 
 _TABLE_BYTES = 256 << 20
 _MOST_TABLE_ROWS = 1 << 16
+# What goes through the encoder at once, so that a step stays in the cache.
+_STEPPED_SENTENCES, _STEPPED_TOKENS = 48, 2048
 
 
 class CpuNetwork:
-    # Enough rows for an efficient matrix product, and few enough for a step to stay in the cache.
-    batch_sentences = 128
-    batch_tokens = 4096
+    batch_tokens = 16384  # the more at once, the fewer look-ups of the common words
 
     def __init__(self, model: Model) -> None:
         self._features, config = model.features, model.config.network
@@ -36,7 +36,7 @@ class CpuNetwork:
 
         projection = self._encoder.projection
         bigram_dim = config.bigram_dim * self._features.has_bigrams
-        self._bigram_weight, projection.weight = np.split(projection.weight, [bigram_dim])
+        self._bigram_projection, self._word_projection = projection.split(bigram_dim)
         shape = self._encoder.parts, len(projection.bias) // self._encoder.parts
         capacity = max(2 * self.batch_tokens, min(_TABLE_BYTES // projection.bias.nbytes, _MOST_TABLE_ROWS))
         self._words = ProjectionTable(self._project_words, shape, capacity)
@@ -55,11 +55,14 @@ class CpuNetwork:
             distinct, index = np.unique(bigram_ids, return_inverse=True)
             rows = self._bigrams.rows(distinct.tolist())[index]
             inputs = inputs._replace(bigrams=self._bigrams.values, bigram_rows=rows)
-        states = self._encoder(inputs, lengths)
-        return self._scores(np.tanh(self._hidden(states)) if self._hidden else states)
+        bounds, scores = bounds_of(lengths), []
+        for batch in batches(lengths, _STEPPED_TOKENS, _STEPPED_SENTENCES):
+            states = self._encoder(inputs.between(bounds[batch.start], bounds[batch.stop]), lengths[batch])
+            scores.append(self._scores(np.tanh(self._hidden(states)) if self._hidden else states))
+        return np.concatenate(scores)
 
     def _project_bigrams(self, ids: list[int]) -> np.ndarray:
-        return self._embeddings["bigrams.weight"][ids] @ self._bigram_weight
+        return self._bigram_projection(self._embeddings["bigrams.weight"][ids])
 
     def _project_words(self, forms: list[tuple[str, int]]) -> np.ndarray:
         words = self._features.of_words(forms)
@@ -67,7 +70,7 @@ class CpuNetwork:
         if "caps.weight" in self._embeddings:
             parts.append(self._embeddings["caps.weight"][words.caps])
         parts += self._encode_letters(words)
-        return self._encoder.projection(np.hstack([*parts, self._features.frozen(words)]))
+        return self._word_projection(np.hstack([*parts, self._features.frozen(words)]))
 
     def _encode_letters(self, words: WordFeatures) -> list[np.ndarray]:
         bounds = bounds_of(words.char_counts)

@@ -1,11 +1,13 @@
 """The encoders of `networks`, from projected inputs onwards, in NumPy and kernels."""
 
 from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 
 from ner_core.kernels.lstm import lstm_states
 from ner_core.kernels.peephole import peephole_states
+from ner_core.kernels.products import affine, packed
 from ner_core.kernels.steps import Inputs, longest_first
 from ner_core.model.config import NetworkConfig
 from ner_core.text.encoded import bounds_of, ranges
@@ -22,12 +24,19 @@ def within(weights: Weights, module: str) -> Weights:
 
 class Linear:
     def __init__(self, weight: np.ndarray, bias: np.ndarray) -> None:
-        self.weight, self.bias = np.ascontiguousarray(weight.T), bias
+        self.weight, self.bias = weight, bias
+
+    @cached_property
+    def _matrix(self) -> np.ndarray:
+        return packed(self.weight.T)
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
-        outputs = inputs @ self.weight
-        outputs += self.bias
-        return outputs
+        return affine(np.ascontiguousarray(inputs, np.float32), self._matrix, self.bias)
+
+    def split(self, inputs: int) -> tuple["Linear", "Linear"]:
+        """Two layers that add up to this one: of its first so many inputs, and of the rest."""
+        first, rest = np.hsplit(self.weight, [inputs])
+        return Linear(first, np.zeros_like(self.bias)), Linear(rest, self.bias)
 
 
 class Lstm:
@@ -40,7 +49,7 @@ class Lstm:
         self.projection = Linear(
             np.vstack(both("weight_ih")), np.hstack(both("bias_ih")) + np.hstack(both("bias_hh"))
         )
-        self._recurrent = np.ascontiguousarray(np.stack(both("weight_hh")).mT)
+        self._recurrent = packed(np.stack(both("weight_hh")).mT)
 
     def __call__(self, inputs: Inputs, lengths: np.ndarray) -> np.ndarray:
         states = lstm_states(inputs, longest_first(lengths), self._recurrent, _NO_TRACE)
@@ -52,7 +61,7 @@ class Peephole:
 
     def __init__(self, weights: Weights) -> None:
         self.projection = Linear(**within(weights, "projection"))
-        self._weights = weights["recurrent"], weights["peepholes"]
+        self._weights = packed(weights["recurrent"]), packed(weights["peepholes"])
 
     def __call__(self, inputs: Inputs, lengths: np.ndarray) -> np.ndarray:
         states = peephole_states(inputs, longest_first(lengths), *self._weights, _NO_TRACE)

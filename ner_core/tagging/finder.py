@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ner_core.kernels.threads import one_blas_thread
 from ner_core.model.model import Model
 from ner_core.tagging.cpu_network import CpuNetwork
 from ner_core.tagging.decoder import Decoder, Found
@@ -17,8 +16,8 @@ from ner_core.text.profile import TextProfile
 if TYPE_CHECKING:
     from ner_core.tagging.torch_network import TorchNetwork
 
-# A row of a word table is good only until the next batch, and the BLAS limit is the whole process's.
-_LOCK = threading.Lock()
+_MOST_SENTENCES = 4096  # in a batch
+_LOCK = threading.Lock()  # a row of a word table is good only until the next batch
 
 
 class Finder:
@@ -41,7 +40,7 @@ class Finder:
         """In order of position, counted through all the sentences."""
         if not len(sentences.lengths):
             return Found(sentences.lengths, sentences.lengths, sentences.lengths, np.zeros(0))
-        with _LOCK, one_blas_thread():
+        with _LOCK:
             found = Found(*map(np.concatenate, zip(*self._find_by_batch(sentences), strict=True)))
         found = found.take(np.argsort(found.starts))
         # Neighbouring windows may disagree near their seam. The earlier entity stays.
@@ -52,9 +51,7 @@ class Finder:
         forms, bigrams = self._features.forms(sentences), self._features.bigrams(sentences)
         windows = windows_over(sentences.bounds)
         by_length = np.argsort(windows.lengths, kind="stable")
-        for batch in batches(
-            windows.lengths[by_length], self.network.batch_tokens, self.network.batch_sentences
-        ):
+        for batch in batches(windows.lengths[by_length], self.network.batch_tokens, _MOST_SENTENCES):
             chosen = by_length[batch]
             lengths = windows.lengths[chosen]
             tokens = ranges(windows.starts[chosen], lengths)

@@ -7,6 +7,8 @@ import numpy as np
 
 Key = TypeVar("Key")
 
+_PROJECTED_AT_ONCE = 384  # more would not stay in the cache
+
 
 class ProjectionTable(Generic[Key]):
     def __init__(
@@ -25,8 +27,9 @@ class ProjectionTable(Generic[Key]):
         rows = np.array([find(key, -1) for key in keys], np.int64)
         self._clock += 1
         self._last_used[rows[rows >= 0]] = self._clock
-        missing = np.flatnonzero(rows < 0)
-        if len(missing):
+        absent = np.flatnonzero(rows < 0)
+        for first in range(0, len(absent), _PROJECTED_AT_ONCE):
+            missing = absent[first : first + _PROJECTED_AT_ONCE]
             new_keys = [keys[place] for place in missing.tolist()]
             projected = self._project(new_keys)
             if len(missing) > len(self._free):

@@ -10,7 +10,6 @@ from ner_core.networks.network import Network
 
 
 class TorchNetwork:
-    batch_sentences = 4096
     batch_tokens = 65536
 
     def __init__(self, model: Model, device: str) -> None:

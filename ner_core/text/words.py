@@ -63,6 +63,9 @@ class WordSplitter:
 
     def edges(self, chunk: str) -> list[int]:
         """The start and the end of each token, one after the other."""
+        stem = chunk[:-1]
+        if chunk[-1] in ",.:;" and len(stem) > 1 and stem.isalpha() and stem.isascii():  # most, so no regex
+            return [0, len(chunk)] if self._is_abbreviation(chunk) else [0, len(stem), len(stem), len(chunk)]
         edges: list[int] = []
         for match in self._pattern.finditer(chunk):
             if match[0] == "." and edges and self._is_abbreviation(chunk[edges[-2] : match.end()]):

@@ -7,9 +7,9 @@ from functools import partial
 
 import numpy as np
 import torch
+from threadpoolctl import threadpool_limits
 
 from ner_core.corpus.stream import read_part
-from ner_core.kernels.threads import one_blas_thread
 from ner_core.model.folder import Epoch
 from ner_core.model.model import Model
 from ner_core.scoring.calibration import Calibration
@@ -43,7 +43,7 @@ class Loop:
         torch.set_num_threads(1)  # one core per worker, and sums that always add up in one order
         while progress.rounds < self._schedule.rounds and not progress.has_diverged:
             started = time.process_time()
-            with one_blas_thread():
+            with threadpool_limits(1, "blas"):
                 self._train_round()
             progress.cpu_seconds += time.process_time() - started
             checkpoint.weights = self._learner.network.export()

@@ -22,9 +22,8 @@ def test_the_presets_are_the_networks_that_their_names_say():
 
 
 def test_a_file_overrides_the_preset_and_flags_override_the_file(tmp_path):
-    content = (
-        "\ufeff[network]\r\ndilations = [1, 2, 1]\r\n[training]\r\nseed = 1\r\nepochs = 2\r\nclip = 5\r\n"
-    )
+    content = "\ufeff[network]\r\ndilations = [1, 2, 1]\r\nencoder = 'IDCNN'\r\n"
+    content += "[training]\r\nseed = 1\r\nepochs = 2\r\nclip = 5\r\n"
     config = configured(tmp_path, content, seed=7)
     assert (config.network.encoder, config.network.dilations) == ("idcnn", (1, 2, 1))
     assert (config.training.seed, config.training.epochs, config.training.clip) == (7, 2, 5)

@@ -1,0 +1,69 @@
+"""One tile of a matrix product, summed in vector registers.
+
+It is written in LLVM's instructions, since no loop that Numba compiles keeps so many sums out of memory.
+LLVM fits them to the processor at hand.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+PANEL = 16  # columns
+
+_VECTOR = ir.VectorType(ir.FloatType(), PANEL)
+_FUSED = ["contract"]
+
+
+def tile_of(height: int, width: int) -> Any:
+    """`tile(rows, matrix, products, row, panel)`, which fills `height` rows of `width` panels from there."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        rows, matrix, products = (_Array(context, builder, signature.args[n], arguments[n]) for n in range(3))
+        first_row, first_panel = arguments[3:]
+        number = first_row.type
+        panel_count, depth, _ = matrix.shape
+        own_rows = [builder.add(first_row, number(n)) for n in range(height)]
+        # A panel past the last wraps round, and is only worked out again.
+        panels = [builder.urem(builder.add(first_panel, number(n)), panel_count) for n in range(width)]
+        sums = {(r, p): cgutils.alloca_once_value(builder, _VECTOR(None)) for r in own_rows for p in panels}
+
+        with cgutils.for_range(builder, depth) as loop:
+            for (row, panel), total in sums.items():
+                factor = _repeated(builder, builder.load(rows.item(row, loop.index)))
+                weights = builder.load(matrix.vector(panel, loop.index, number(0)), align=4)
+                term = builder.fmul(factor, weights, flags=_FUSED)
+                builder.store(builder.fadd(builder.load(total), term, flags=_FUSED), total)
+        for (row, panel), total in sums.items():
+            builder.store(
+                builder.load(total), products.vector(row, builder.mul(panel, number(PANEL))), align=4
+            )
+
+    def tile(typing: Any, rows: Any, matrix: Any, products: Any, row: Any, panel: Any) -> Any:
+        if all(array.layout == "C" and array.dtype == types.float32 for array in (rows, matrix, products)):
+            return types.void(rows, matrix, products, types.intp, types.intp), emit
+        return None
+
+    return intrinsic(tile)
+
+
+class _Array:
+    """Pointers into an array that the tile is given."""
+
+    def __init__(self, context: Any, builder: Any, kind: Any, value: Any) -> None:
+        array = context.make_array(kind)(context, builder, value)
+        self.shape = cgutils.unpack_tuple(builder, array.shape)
+        self._builder, self._where = builder, (context, builder, kind, array)
+
+    def item(self, *index: Any) -> Any:
+        return cgutils.get_item_pointer(*self._where, index)
+
+    def vector(self, *index: Any) -> Any:
+        return self._builder.bitcast(self.item(*index), _VECTOR.as_pointer())
+
+
+def _repeated(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(_VECTOR(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), PANEL)(None))
