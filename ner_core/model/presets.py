@@ -11,7 +11,10 @@ from ner_core.errors import InputError
 from ner_core.model.config import Config, NetworkConfig, TrainingConfig
 
 PRESETS = {
-    "default": Config(network=NetworkConfig(caseless=True, vector_ranks=True)),
+    "default": Config(
+        network=NetworkConfig(caseless=True, vector_ranks=True, units=96),
+        training=TrainingConfig(epochs=30, batch_tokens=300, learning_rate=2e-3, margin=2.0),
+    ),
     "classic": Config(network=NetworkConfig(char_encoder="lstm", char_units=25)),
     "softmax": Config(network=NetworkConfig(char_encoder="lstm", char_units=25, output="softmax")),
     "lample": Config(
@@ -21,7 +24,7 @@ PRESETS = {
     ),
     "idcnn": Config(
         network=NetworkConfig(encoder="idcnn", units=160, vector_ranks=True),
-        training=TrainingConfig(learning_rate=1e-3, input_dropout=0.35, output_dropout=0.15),
+        training=TrainingConfig(learning_rate=1e-3, margin=2.0, input_dropout=0.35, output_dropout=0.15),
     ),
     "tiny": Config(
         network=NetworkConfig(word_dim=24, bigram_dim=16, char_dim=12, char_units=24, units=32),
