@@ -75,7 +75,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _print_plan(plan: "Plan", arguments: argparse.Namespace) -> None:
     for warning in plan.warnings(arguments.prune):
-        logger.warning("Warning: %s", warning)
+        logger.warning("warning: %s", warning)
     actions = {
         "tag": plan.new,
         "replace": plan.changed,
@@ -93,9 +93,9 @@ def _print_plan(plan: "Plan", arguments: argparse.Namespace) -> None:
 
 def _print_record(record: "RunRecord", arguments: argparse.Namespace) -> None:
     for warning in record.warnings:
-        logger.warning("Warning: %s", warning)
+        logger.warning("warning: %s", warning)
     for reason in list(record.failed_files.values())[:_FAILURES_SHOWN]:
-        logger.error("Failed: %s", reason)
+        logger.error("failed: %s", reason)
     if arguments.json:
         _print_json(record)
         return

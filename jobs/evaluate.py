@@ -25,15 +25,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ner_core.files.listing import list_files
-    from ner_core.labelled.reader import detect
+    from ner_core.labelled.reader import detect_all
     from ner_core.reports.output import check_outputs, write_output
     from ner_core.reports.terminal import json_line, score_table
     from ner_core.scoring.evaluation import evaluate
 
-    files = [file.uri for file in list_files(arguments.input)]
-    check_outputs([arguments.predictions, arguments.html], files)
-    layouts = [detect(uri, labelled_options(arguments)) for uri in files]
+    layouts = detect_all(arguments.input, labelled_options(arguments))
+    check_outputs([arguments.predictions, arguments.html], [layout.uri for layout in layouts])
 
     from ner_core.tagging.tagger import Tagger
 

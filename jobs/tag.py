@@ -33,6 +33,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     check_outputs([arguments.html])
     texts = [_decoded(os.fsencode(text), f"TEXT {n}") for n, text in enumerate(arguments.texts, start=1)]
+    for name in filter(os.path.isfile, texts):
+        log.warning("warning: %r is tagged as a text; for the file's lines, pass it on standard input", name)
     tagger = Tagger.load(arguments.model)
     coloured = tagger.labels if _wants_colour() else []
     for_page = []

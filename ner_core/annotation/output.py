@@ -65,13 +65,21 @@ class Output:
             before, now = getattr(part.settings, field), getattr(self.settings, field)
             if before != now:
                 raise InputError(
-                    f"{self.folder}: this output was made with --{field.replace('_', '-')} {before!r}, not "
-                    f"{now!r}; an output keeps its model and settings, so give a new --output folder"
+                    f"{self.folder}: this output was made with {_as_typed(field, before)}, and this run has "
+                    f"{_as_typed(field, now)}; an output keeps its model and settings, so give a new "
+                    "--output folder"
                 )
 
     def _describe(self, name: str) -> Part:
         size, part = self.index.parts.get(name, (None, None))
         return part if part and size == self.sizes[name] else read_footer(self.uri(name))[0]
+
+
+def _as_typed(field: str, value: object) -> str:
+    option = f"--{field.replace('_', '-')}"
+    if value in (None, ()):
+        return f"no {option}"
+    return " ".join([option, *map(repr, value if isinstance(value, tuple) else [value])])
 
 
 def own_files(folder: str) -> dict[str, int]:

@@ -61,6 +61,8 @@ def make_plan(store: Store, output: Output) -> Plan:
 def check_columns(plan: Plan, options: DocumentOptions) -> None:
     """Blame the options if none of a sample of files can be read. One odd file is only that file's fault."""
     uris = [uri for uri in plan.pending if plan.store.files[uri].size]
+    if options.named_columns() != DocumentOptions().named_columns():  # a text file cannot vouch for them
+        uris = list(filter(reader.has_columns, uris)) or uris
     errors = []
     for uri in uris[:: max(1, len(uris) // 10)]:
         try:

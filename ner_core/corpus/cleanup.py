@@ -16,9 +16,9 @@ from ner_core.corpus.units import in_characters
 from ner_core.errors import InputError
 from ner_core.labelled.notes import Notes
 from ner_core.labelled.reader import read
-from ner_core.labelled.schemes import spans_of, tags_of
 from ner_core.labelled.sentence import Sentence
 from ner_core.labelled.tags import MOST_TYPES
+from ner_core.schemes import spans_of, tags_of
 from ner_core.text.settings import TextSettings
 
 ROW_GROUP_TOKENS = 50_000  # what a training worker holds at a time

@@ -7,7 +7,7 @@ from typing import Self
 from ner_core.corpus.layout import Corpus
 from ner_core.corpus.vocabulary import Kind, Vocabulary
 from ner_core.errors import InputError
-from ner_core.labelled.schemes import Scheme, spans_of, tags_of
+from ner_core.schemes import Scheme, spans_of, tags_of
 from ner_core.storage import Location
 from ner_core.text.settings import TextSettings
 from ner_core.text.spelling import capitalisation, plain

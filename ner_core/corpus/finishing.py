@@ -16,7 +16,7 @@ from ner_core.corpus.plan import Recipe
 from ner_core.corpus.vocabulary import Vocabulary
 from ner_core.errors import InputError
 from ner_core.labelled.notes import Notes
-from ner_core.labelled.schemes import tag_set
+from ner_core.schemes import tag_set
 from ner_core.text.conventions import Conventions
 
 

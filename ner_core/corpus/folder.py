@@ -7,11 +7,10 @@ from contextlib import contextmanager
 from ner_core import storage
 from ner_core.corpus.layout import MANIFEST
 from ner_core.errors import InputError
+from ner_core.labelled.reader import CORPUS_MARK
 
 SPLITS = ("train", "dev", "test")
 
-# Written first and kept. Without it, a file that merely has one of our names is somebody else's.
-_CLAIM = "_tagmill-corpus"
 _REFUSAL = "_refusal.txt"
 _OUR_NAME = r"sentences-\d+-\d+\.parquet|(?:words|chars|tags|bigrams)\.parquet|manifest\.json|_refusal\.txt"
 _OURS = re.compile(rf"(?:{_OUR_NAME})|\.(?:{_OUR_NAME})\.[0-9a-f]{{32}}\.draft")
@@ -40,7 +39,8 @@ def earlier_files(output: str, inputs: Collection[str]) -> list[str]:
     filesystem, root = storage.resolve(output)
     if filesystem.isfile(root):
         raise InputError(f"{output}: is a file; give --output a folder")
-    claimed = storage.exists(storage.join(output, _CLAIM))
+    # Without the mark, a file that merely has one of our names is somebody else's.
+    claimed = storage.exists(storage.join(output, CORPUS_MARK))
     ours = []
     for folder in (output, *(storage.join(output, name) for name in (*SPLITS, "vocab"))):
         for name in _names_in(folder):
@@ -61,7 +61,7 @@ def earlier_files(output: str, inputs: Collection[str]) -> list[str]:
 
 def start_afresh(output: str, earlier: list[str]) -> None:
     try:
-        storage.write_bytes(storage.join(output, _CLAIM), b"`tagmill build-vocab` writes this folder.\n")
+        storage.write_bytes(storage.join(output, CORPUS_MARK), b"`tagmill build-vocab` writes this folder.\n")
     except OSError as error:
         raise InputError(f"{output}: cannot be written ({error}); choose another --output") from error
     for uri in earlier:

@@ -10,7 +10,7 @@ from ner_core import storage
 from ner_core.corpus.vocabulary import Kind, Vocabulary
 from ner_core.errors import InputError
 from ner_core.labelled.notes import Notes
-from ner_core.labelled.schemes import Scheme
+from ner_core.schemes import Scheme
 from ner_core.text.settings import TextSettings, Unit
 
 FORMAT_VERSION = 1

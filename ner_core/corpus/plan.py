@@ -10,13 +10,14 @@ from typing import Literal
 
 import xxhash
 
-from ner_core.corpus.units import carry_positions, choose_unit
+from ner_core.corpus.units import carry_positions
 from ner_core.errors import InputError
 from ner_core.files.listing import list_files
 from ner_core.labelled.notes import Notes
 from ner_core.labelled.reader import Layout, ReadOptions, detect, read
-from ner_core.labelled.schemes import Scheme
 from ner_core.labelled.sentence import Sentence
+from ner_core.schemes import Scheme
+from ner_core.text.script import choose_unit
 from ner_core.text.settings import TextSettings, Unit
 
 log = logging.getLogger(__name__)

@@ -1,25 +1,14 @@
-"""Whether a corpus is made of words or of characters, and sentences cut into characters."""
+"""Labelled sentences for a corpus whose unit is the character."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from ner_core.labelled.schemes import spans_of, tags_of
 from ner_core.labelled.sentence import Sentence
-from ner_core.text.settings import Unit
+from ner_core.schemes import spans_of, tags_of
 
-_HAN_OR_KANA = re.compile(
-    "[\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af]"
-)
-_LETTER = re.compile(r"[^\W\d_]")
 _CHARACTER_AND_POSITION = re.compile(r".[0-9]{1,3}")
-
-
-def choose_unit(tokens: Sequence[str]) -> Unit:
-    """Characters for text that is mostly Han or kana, which raw documents do not part with spaces."""
-    words = [token for token in tokens if _LETTER.search(token)]
-    return "char" if 2 * sum(bool(_HAN_OR_KANA.search(word)) for word in words) > len(words) else "word"
 
 
 def carry_positions(tokens: Sequence[str]) -> bool:

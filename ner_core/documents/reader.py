@@ -16,6 +16,7 @@ from ner_core.documents.document import (
 )
 from ner_core.errors import InputError
 from ner_core.files import json_records, parquet_records, tables
+from ner_core.files.headers import find_header
 from ner_core.files.listing import StoredFile
 from ner_core.files.records import MISSING, Record, look_up, match_name, plain_name
 from ner_core.files.streams import (
@@ -29,7 +30,7 @@ from ner_core.files.streams import (
 )
 from ner_core.files.wording import RecordError, error_at, printable
 
-__all__ = ["Document", "DocumentOptions", "Reject", "check", "is_supported", "read", "slices"]
+__all__ = ["Document", "DocumentOptions", "Reject", "check", "has_columns", "is_supported", "read", "slices"]
 
 _TEXT_SUFFIXES = (".txt", ".text")
 _SUFFIXES = (*json_records.SUFFIXES, *tables.SUFFIXES, *parquet_records.SUFFIXES, *_TEXT_SUFFIXES)
@@ -42,12 +43,16 @@ def is_supported(uri: str) -> bool:
     return suffix_of(uri) in _SUFFIXES
 
 
+def has_columns(uri: str) -> bool:
+    return suffix_of(uri) not in _TEXT_SUFFIXES
+
+
 def read(
     uri: str, options: DocumentOptions, start: int = 0, end: int | None = None
 ) -> Iterator[Document | Reject]:
     """The documents of one of the file's `slices`. A bad record is a Reject, a bad file an InputError."""
     name = uri.encode(errors="backslashreplace").decode()  # a file's name need not be UTF-8
-    if suffix_of(uri) in _TEXT_SUFFIXES:
+    if not has_columns(uri):
         text = _whole_text(uri, options)
         is_sound = isinstance(text, str)
         yield (
@@ -63,7 +68,7 @@ def read(
 
 def check(uri: str, options: DocumentOptions) -> None:
     """Raise InputError if the head of the file shows a wrong column name or encoding."""
-    if suffix_of(uri) in _TEXT_SUFFIXES:
+    if not has_columns(uri):
         head = [Record(0, _whole_text(uri, options), partial(int, 1))]
     else:
         with closing(_records(uri, options)) as records:
@@ -151,10 +156,10 @@ def _records(
 
 def _header(source: Source, options: DocumentOptions) -> tables.Header:
     wanted = plain_name(options.text_column)
-    header = tables.find_header(source, lambda names: wanted in map(plain_name, names))
+    header = find_header(source, lambda names: wanted in map(plain_name, names))
     # Failing that, the likeliest header serves to tell the user which columns there are.
-    header = header or tables.find_header(source, lambda names: sum(map(bool, names)) > 1)
-    header = header or tables.find_header(source, any) or tables.Header(",", 1, [])
+    header = header or find_header(source, lambda names: sum(map(bool, names)) > 1)
+    header = header or find_header(source, any) or tables.Header(",", 1, [])
     try:
         decode("".join(header.names).encode(errors="surrogateescape"))
     except RecordError as error:

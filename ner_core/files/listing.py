@@ -50,7 +50,7 @@ def describe_file(uri: str) -> StoredFile:
 
 
 def _is_skipped(name: str) -> bool:
-    return name.startswith(".") or name == "_SUCCESS"
+    return name.startswith((".", "~$")) or name == "_SUCCESS"  # Office hides its lock files, named ~$…
 
 
 def _list_local(location: str) -> Iterator[StoredFile]:

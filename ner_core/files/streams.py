@@ -81,8 +81,7 @@ def open_text(uri: str, encoding: str, *, by_line: bool = False) -> Iterator[Sou
     """
     with open_bytes(uri) as stream:
         if _codec(encoding).name not in ("utf-8", "utf-8-sig"):
-            if stream.peek().startswith(codecs.BOM_UTF8):
-                raise error_at(uri, 1, f"the file is marked as UTF-8, not {encoding}; leave out --encoding")
+            _check_is_not_utf8(uri, stream.peek(), encoding)
             stream = _buffered(_transcode(uri, stream, encoding))
         head = stream.peek()
         _check_is_text(uri, head)
@@ -92,6 +91,17 @@ def open_text(uri: str, encoding: str, *, by_line: bool = False) -> Iterator[Sou
             stream = _buffered(chunk.replace(b"\r", b"\n") for chunk in _chunks(stream))
         origin = len(stream.read(len(codecs.BOM_UTF8))) if head.startswith(codecs.BOM_UTF8) else 0
         yield Source(uri, stream, stream.peek(), origin, stream.seekable())
+
+
+def _check_is_not_utf8(uri: str, head: bytes, encoding: str) -> None:
+    """Encodings such as cp1252 take nearly any bytes, and would garble UTF-8 without a complaint."""
+    text = head.decode(errors="replace").removesuffix("\ufffd")  # the head may end within a character
+    if head.startswith(codecs.BOM_UTF8) or not (text.isascii() or "\ufffd" in text or "\0" in text):
+        raise error_at(
+            uri,
+            1,
+            f"the file is UTF-8, not {encoding}; leave out --encoding, or save all files in one encoding",
+        )
 
 
 def _check_is_text(uri: str, head: bytes) -> None:

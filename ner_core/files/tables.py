@@ -4,19 +4,18 @@ import csv
 import io
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from ner_core.files.records import Record
-from ner_core.files.streams import LARGEST_RECORD, TOO_LARGE, WRONG_ENCODING, Source, suffix_of
+from ner_core.files.streams import LARGEST_RECORD, TOO_LARGE, WRONG_ENCODING, Source
 from ner_core.files.wording import RecordError, error_at
 
 SUFFIXES = (".csv", ".tsv", ".tab")
 SEPARATORS = ("\t", ",", ";", "|")
 
-_HEADER_WITHIN = 50  # lines
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _QUOTED_TSV_CELL = re.compile(rb'(?<![^\t\r\n])"(?:[^"]|"")*+(?:"(?![^\t\r\n])|\Z)')
 _BAD_QUOTES = 'a quoted cell is not closed properly; close it, and write each " inside it as ""'
@@ -26,7 +25,7 @@ csv.field_size_limit(LARGEST_RECORD)
 
 class Header(NamedTuple):
     separator: str
-    line: int
+    line: int  # its last, if a name holds a line break
     names: list[str]
 
 
@@ -41,27 +40,6 @@ def split_lines(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     """The rows of a sample, leniently, up to the first that cannot be parsed."""
     with suppress(csv.Error):
         yield from csv.reader(lines, delimiter=separator, skipinitialspace=True)
-
-
-def find_header(source: Source, is_header: Callable[[list[str]], bool]) -> Header | None:
-    """The first row that passes, below any title, and the separator that gives it most columns."""
-    separators = SEPARATORS if suffix_of(source.uri) != ".csv" else (",", *SEPARATORS)
-    found: list[Header] = []
-    for number, line in enumerate(source.head.splitlines()[:_HEADER_WITHIN], 1):
-        text = line.decode(errors="surrogateescape")
-        headers = [Header(separator, number, split_line(text, separator)) for separator in separators]
-        if passing := [header for header in headers if is_header([name.strip() for name in header.names])]:
-            found.append(max(passing, key=lambda header: len(header.names)))
-            if _named_count(found[-1]) > 1:
-                break
-    # A title can be the very word that we look for; a wider header right below it is the real one.
-    if len(found) > 1 and found[-1].line - found[0].line <= 2:
-        return found[-1]
-    return found[0] if found else None
-
-
-def _named_count(header: Header) -> int:
-    return sum(bool(name.strip()) for name in header.names)
 
 
 def read_table(source: Source, header: Header) -> Iterator[Record]:

@@ -10,6 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ner_core.files import json_records, tables
+from ner_core.files.headers import find_header
 from ner_core.files.parquet_records import open_parquet, read_parquet
 from ner_core.files.records import MISSING, Record, look_up, plain_name
 from ner_core.files.streams import Source
@@ -20,12 +21,12 @@ from ner_core.labelled.guess_tags import TagColumn, as_tags, choose_tags, settle
 from ner_core.labelled.layout import Fields, Layout, ReadOptions, Shape, TagStyle
 from ner_core.labelled.records import is_labelled_record
 from ner_core.labelled.span_exports import claims_of
-from ner_core.labelled.span_offsets import Claim, check_counting
+from ner_core.labelled.span_offsets import Claim, counting_of
+from ner_core.text.script import choose_unit
 
 _SAMPLE_RECORDS = 500
 _SAMPLE_CHARACTERS = 1 << 20
 _MOST_FIELDS = 200
-_HAN = re.compile("[\u3400-\u9fff]")
 _SEVERAL_TAGS = re.compile(r"\[|(?:O|[BIESLUM]-\S+?|\d+)[ ,]+(?:O\b|[BIESLUM]-|\d)")
 
 
@@ -45,7 +46,7 @@ def header_of_records(source: Source, options: ReadOptions) -> tables.Header | N
     """The header of a table in which a row holds a whole sentence, if this is one."""
     contents = {*names.TOKENS, *names.TEXT, plain_name(options.token_column or "text")}
     labels = {*names.TAGS, *names.SPANS, plain_name(options.tag_column or "tags")}
-    header = tables.find_header(
+    header = find_header(
         source, lambda cells: all(known & set(map(plain_name, cells)) for known in (contents, labels))
     )
     if not header:
@@ -139,19 +140,21 @@ class _Sample:
             return "token lists", fields, settle_style(columns[tags], self._options.scheme)
         if spans and text:
             self._check_not_token_offsets(spans, tokens)
-            sample = "".join(value[:2000] for value in self._values(text) if isinstance(value, str))
-            is_chinese = 2 * len(_HAN.findall(sample)) > sum(map(str.isalpha, sample))
-            claims = [
-                (value, claim)
-                for record in self._records
-                if isinstance(value := look_up(record, text), str)
-                for claim in _claims(look_up(record, spans))
-            ]
-            check_counting(claims)
-            types = Counter(claim.label for _, claim in claims)
-            fields = Fields(content=text, labels=spans, by_character=is_chinese)
-            return "character spans", fields, TagStyle(types=usual_spellings(types))
+            return "character spans", *self._as_spans(text, spans)
         return "token lists", *self._last_resort(content, candidates)
+
+    def _as_spans(self, text: str, spans: str) -> tuple[Fields, TagStyle]:
+        claimed = [
+            (value, _claims(look_up(record, spans)))
+            for record in self._records
+            if isinstance(value := look_up(record, text), str)
+        ]
+        unit = choose_unit("".join(value[:2000] for value, _ in claimed))
+        fields = Fields(
+            content=text, labels=spans, by_character=unit == "char", counting=counting_of(claimed)
+        )
+        types = Counter(claim.label for _, claims in claimed for claim in claims)
+        return fields, TagStyle(types=usual_spellings(types))
 
     def _last_resort(self, content: str, candidates: list[str]) -> tuple[Fields, TagStyle]:
         """Nothing reads well. Go by name, so that reading finds the first faulty record."""

@@ -58,6 +58,7 @@ class Fields(msgspec.Struct, frozen=True, kw_only=True):
     content: str  # the path of the tokens or the text
     labels: str  # the path of the tags or the spans
     by_character: bool = False  # each character of the text is a token
+    counting: str = ""  # the repair that offsets usually need
     first_position: int = 0
     separator: str = ""  # of a table, as are the next two
     header: tuple[str, ...] = ()

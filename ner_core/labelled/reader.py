@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from ner_core.files import json_records, parquet_records
 from ner_core.files.listing import list_files
 from ner_core.files.streams import Source, open_bytes, open_text, suffix_of
+from ner_core.files.wording import error_at
 from ner_core.labelled.conll import ConllReader
 from ner_core.labelled.guess_columns import guess_columns
 from ner_core.labelled.guess_fields import guess_json, guess_parquet, guess_table, header_of_records
@@ -17,12 +18,17 @@ from ner_core.labelled.spreadsheet import read_spreadsheet
 
 __all__ = ["Layout", "ReadOptions", "detect", "detect_all", "read"]
 
+CORPUS_MARK = "_tagmill-corpus"  # the file that `build-vocab` writes first
+
 # More than a bracket, because a CoNLL file may begin with one as a token.
 _JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*(\[\s*){1,3}"[^\n]*",\s*["{]')
 
 
 def detect(uri: str, options: ReadOptions = ReadOptions()) -> Layout:  # noqa: B008 (it is immutable)
     """Decide the format, columns and scheme from the head of the file."""
+    if uri.endswith(f"/{CORPUS_MARK}"):
+        corpus = uri.removesuffix(f"/{CORPUS_MARK}")
+        raise error_at(corpus, None, "is a whole corpus; name one of its splits, such as its folder dev")
     if options.format == "parquet" or (options.format is None and _is_parquet(uri)):
         return guess_parquet(uri, options)
     with open_text(uri, options.encoding, by_line=True) as source:

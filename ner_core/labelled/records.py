@@ -15,11 +15,11 @@ from ner_core.labelled.builder import LONGEST_SENTENCE, RESPELLED, TOO_LONG, Sen
 from ner_core.labelled.fields import as_fields, as_list, as_tag_list
 from ner_core.labelled.layout import Fields, Layout
 from ner_core.labelled.notes import Notes
-from ner_core.labelled.schemes import Span
 from ner_core.labelled.sentence import Sentence
 from ner_core.labelled.span_exports import exported_spans
 from ner_core.labelled.span_sentences import SpanText, sentences_of
 from ner_core.labelled.tags import TagReader
+from ner_core.schemes import Span
 
 _BATCH_CHARACTERS = 1 << 17
 
@@ -76,6 +76,8 @@ def _read_tokens(
                     f"{quoted(name)} is not a list of strings; write a record per sentence, "
                     "with its tokens and a tag for each"
                 )
+            if len(cells) == 1 < len(tokens):
+                raise RecordError("one label for a whole text is a class; label its spans, or each token")
             if len(tokens) != len(cells):
                 raise RecordError(f"{len(tokens)} tokens have {len(cells)} tags; give each token one tag")
             _check_characters("".join(tokens))
@@ -83,7 +85,9 @@ def _read_tokens(
         except RecordError as error:
             raise error_at(layout.uri, record.line(), error) from None
         if sentence:
-            sentence.starts_document = record.position == fields.first_position
+            sentence.starts_document = (
+                record.position == fields.first_position or values.get("starts_document") is True
+            )
             sentence.text = (
                 text if isinstance(text := values.get("text"), str) and text is not content else None
             )
@@ -98,6 +102,8 @@ def _read_spans(
         for (record, item), sentences in zip(batch, sentences_of(texts, fields.by_character), strict=True):
             if not sentences:
                 item.note("empty records dropped")
+            elif not item.spans:  # Doccano exports a record that nobody has looked at in the same way
+                notes.count("records with no span, taken to hold no entity")
             for index, sentence in enumerate(sentences):
                 if len(sentence.tokens) > LONGEST_SENTENCE:
                     raise error_at(layout.uri, record.line(), TOO_LONG)
@@ -119,7 +125,7 @@ def _span_batches(
             if not isinstance(text, str):
                 raise RecordError(f"{quoted(fields.content)} is not text; mend or remove the record")
             _check_characters(text)
-            spans = exported_spans(values, _spans_field(values, fields), text, note)
+            spans = exported_spans(values, _spans_field(values, fields), text, fields.counting, note)
             spans = spans and [_respelled(span, types, note) for span in spans]
         except RecordError as error:
             raise error_at(layout.uri, record.line(), error) from None

@@ -7,9 +7,9 @@ from typing import Any
 from ner_core.files.records import MISSING
 from ner_core.files.wording import RecordError, listed, quoted
 from ner_core.labelled import names
-from ner_core.labelled.schemes import Span
 from ner_core.labelled.span_offsets import Claim, Note, placed
 from ner_core.labelled.tags import TYPE
+from ner_core.schemes import Span
 
 _STARTS = ("start", "startoffset", "startchar", "charstart", "startidx", "startindex", "startpos", "begin")
 _ENDS = ("end", "endoffset", "endchar", "charend", "endidx", "endindex", "endpos")
@@ -18,7 +18,9 @@ _MENTIONS = ("text", "mention", "entity")
 _SET_ASIDE = ("reject", "ignore")  # Prodigy's answers
 
 
-def exported_spans(record: dict[str, Any], labels: Any, text: str, note: Note) -> list[Span] | None:
+def exported_spans(
+    record: dict[str, Any], labels: Any, text: str, counting: str, note: Note
+) -> list[Span] | None:
     """The spans of a record, or None if the tool marks it as not to be learnt from."""
     if record.get("answer") in _SET_ASIDE:
         note("records rejected or skipped in the annotation tool dropped")
@@ -31,7 +33,7 @@ def exported_spans(record: dict[str, Any], labels: Any, text: str, note: Note) -
         if len(done) > 1:
             note("further annotations of one text dropped")
         labels = [next((work for work in done if work.get("ground_truth")), done[0])]
-    return placed(list(claims_of(labels, note)), text, note)
+    return placed(list(claims_of(labels, note)), text, counting, note)
 
 
 def _is_task(record: dict[str, Any], labels: Any) -> bool:

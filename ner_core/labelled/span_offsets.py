@@ -2,11 +2,12 @@
 
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from ner_core.files.wording import RecordError, quoted
-from ner_core.labelled.schemes import Span
+from ner_core.schemes import Span
 
 _HOW_TO_COUNT = "offsets count characters from 0, and the end is exclusive"
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
@@ -28,16 +29,12 @@ class Claim(NamedTuple):
     mention: str = ""  # what it says that it covers
 
 
-def placed(claims: Sequence[Claim], text: str, note: Note) -> list[Span]:
-    """The spans of one text. They are counted in another way only if all fit so, and some do not as given."""
-    if any(_is_astray(claim, text) for claim in claims):
-        for reason, moved in _recounted(claims, text):
-            if all(_fits_well(claim, text) for claim in moved):
-                for _ in set(moved) - set(claims):
-                    note(reason)
-                claims = moved
-                break
-    for start, end, _, mention in claims:
+def placed(claims: Sequence[Claim], text: str, counting: str, note: Note) -> list[Span]:
+    """The spans of one text, in a file whose usual way of `counting` is known or empty."""
+    reason, moved = _best_counted(claims, text, counting)
+    for _ in set(moved) - set(claims):
+        note(reason)
+    for start, end, _, mention in moved:
         if not 0 <= start <= end <= len(text):
             problem = f"is not within its text of {len(text)} characters"
         elif mention and not _is_same(mention, text[start:end]):
@@ -45,10 +42,33 @@ def placed(claims: Sequence[Claim], text: str, note: Note) -> list[Span]:
         else:
             continue
         raise RecordError(f"the span {start} to {end} {problem}; {_HOW_TO_COUNT}")
-    return [Span(claim.start, claim.end, claim.label) for claim in claims]
+    return [Span(claim.start, claim.end, claim.label) for claim in moved]
 
 
-def check_counting(sample: Sequence[tuple[str, Claim]]) -> None:
+def counting_of(sample: Sequence[tuple[str, list[Claim]]]) -> str:
+    """The other way of counting, if any, that more texts need than forbid. Many would fit either way."""
+    votes = Counter({"": 0})
+    for text, claims in sample:
+        if reason := _best_counted(claims, text, "")[0]:
+            votes[reason] += 1
+        elif not _any_astray(claims, text):
+            votes.subtract(reason for reason, moved in _recounted(claims, text) if _any_astray(moved, text))
+    counting = max(votes, key=votes.__getitem__)
+    _check([(text, claim) for text, claims in sample for claim in _best_counted(claims, text, counting)[1]])
+    return counting
+
+
+def _best_counted(claims: Sequence[Claim], text: str, counting: str) -> tuple[str, Sequence[Claim]]:
+    """In the file's usual way if they fit so. In another only if all fit so, and some do not as given."""
+    is_astray = _any_astray(claims, text)
+    ways = dict(_recounted(claims, text)) if counting or is_astray else {}
+    if counting in ways and not _any_astray(ways[counting], text):
+        return counting, ways[counting]
+    fitting = (way for way in ways.items() if is_astray and all(_fits_well(claim, text) for claim in way[1]))
+    return next(fitting, ("", claims))
+
+
+def _check(sample: Sequence[tuple[str, Claim]]) -> None:
     """Refuse offsets that are wrong throughout. Each alone would pass for a span that splits a token."""
     blind = [(text, claim) for text, claim in sample if not claim.mention and claim.end <= len(text)]
     if len(blind) < _ENOUGH_SPANS:
@@ -57,6 +77,10 @@ def check_counting(sample: Sequence[tuple[str, Claim]]) -> None:
         raise RecordError(f"most spans start inside a word; mend them so that {_HOW_TO_COUNT}")
     if 2 * sum(bool(_BEFORE_LAST_LETTER.match(text, claim.end)) for text, claim in blind) > len(blind):
         raise RecordError(f"most spans stop one letter short of a word's end; add 1, since {_HOW_TO_COUNT}")
+
+
+def _any_astray(claims: Sequence[Claim], text: str) -> bool:
+    return any(_is_astray(claim, text) for claim in claims)
 
 
 def _is_astray(claim: Claim, text: str) -> bool:

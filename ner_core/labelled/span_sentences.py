@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ner_core.labelled.schemes import Span, tags_of
 from ner_core.labelled.sentence import Sentence
+from ner_core.schemes import Span, tags_of
 
 
 class SpanText(NamedTuple):

@@ -14,9 +14,9 @@ import xxhash
 
 from ner_core import storage
 from ner_core.errors import InputError
-from ner_core.labelled.schemes import Scheme
+from ner_core.model.calibration import Calibration
 from ner_core.model.config import Config
-from ner_core.scoring.calibration import Calibration
+from ner_core.schemes import Scheme
 from ner_core.text.profile import TextProfile
 from ner_core.text.settings import TextSettings
 

@@ -13,10 +13,10 @@ from ner_core.corpus.layout import vocabulary_kinds
 from ner_core.corpus.vocabulary import Vocabulary
 from ner_core.kernels.hashing import hash_strings
 from ner_core.model import folder
+from ner_core.model.calibration import Calibration
 from ner_core.model.config import Config
 from ner_core.model.features import Features
 from ner_core.model.vectors import Vectors
-from ner_core.scoring.calibration import Calibration
 from ner_core.storage import Location
 
 

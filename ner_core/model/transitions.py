@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ner_core.labelled.schemes import Scheme, may_follow
+from ner_core.schemes import Scheme, may_follow
 
 
 def forbidden_transitions(tags: Sequence[str], scheme: Scheme) -> np.ndarray:

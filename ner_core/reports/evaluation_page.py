@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ner_core.labelled.schemes import Span
 from ner_core.model.folder import Epoch
 from ner_core.model.model import Model
 from ner_core.reports.charts import Chart, line_chart
 from ner_core.reports.pages import render
 from ner_core.reports.runs import Run, runs_of
+from ner_core.schemes import Span
 from ner_core.scoring import analysis
 from ner_core.scoring.analysis import Mistake
 from ner_core.scoring.evaluation import Evaluation

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ner_core.labelled.schemes import Span
+from ner_core.schemes import Span
 from ner_core.scoring.passages import Passage
 from ner_core.scoring.tally import Tally
 

@@ -8,8 +8,8 @@ from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING
 
 from ner_core.labelled.notes import Notes
-from ner_core.labelled.schemes import Span, spans_of
 from ner_core.labelled.sentence import Sentence
+from ner_core.schemes import Span, spans_of
 from ner_core.scoring.untokenise import Edges, Typist, locate
 
 if TYPE_CHECKING:

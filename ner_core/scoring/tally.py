@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from ner_core.labelled.schemes import Span
+from ner_core.schemes import Span
 
 
 @dataclass

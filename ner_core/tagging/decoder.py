@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ner_core.kernels.crf import best_paths, emission_weights, forward_backward
-from ner_core.labelled.schemes import Scheme
 from ner_core.model.transitions import forbidden_transitions
+from ner_core.schemes import Scheme
 from ner_core.text.encoded import bounds_of, ranges
 
 

@@ -1,6 +1,6 @@
 """The tagger that users hold: texts or tokens in, entities out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Self, TypeVar
@@ -8,8 +8,8 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from ner_core.labelled.schemes import Span, tags_of
 from ner_core.model.model import Model
+from ner_core.schemes import Span, tags_of
 from ner_core.storage import Location
 from ner_core.tagging.decoder import Found
 from ner_core.tagging.entities import ENTITY_TYPE, Entity
@@ -53,8 +53,12 @@ class Tagger:
         """The entities of each text, in order of position."""
         if isinstance(texts, str):
             raise TypeError("tag takes a list of texts; for one, call tag([text])")
+        if isinstance(texts, Mapping) or hasattr(texts, "columns"):  # it would give its keys
+            raise TypeError("tag takes a list of texts; of a table, pass one column")
+        if not 0 <= min_score <= 1:
+            raise ValueError(f"min_score is {min_score}; give a probability, from 0 to 1")
         tagged: list[list[Entity]] = []
-        for block in _blocks(texts, _BLOCK_CHARACTERS):
+        for block in _blocks(_only_strings(texts), _BLOCK_CHARACTERS):
             columns, bounds, _ = self._find_in_texts(block, min_score)
             entities = list(map(Entity, *columns))
             tagged += (entities[start:end] for start, end in pairwise(bounds.tolist()))
@@ -121,6 +125,13 @@ class Tagger:
         surfaces = [texts[home][start:end] for home, start, end in zip(homes, starts, ends, strict=True)]
         bounds = np.searchsorted(found.starts, tokens.document_bounds)
         return [starts, ends, labels, surfaces, found.scores.tolist()], bounds, sentences
+
+
+def _only_strings(texts: Iterable[object]) -> Iterator[str]:
+    for place, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise TypeError(f"text {place} is {type(text).__name__}, not str; drop or fill missing values")
+        yield text
 
 
 def _blocks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:

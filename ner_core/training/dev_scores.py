@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from ner_core.corpus.stream import RowGroup, read_share
-from ner_core.labelled.schemes import Span
 from ner_core.model.model import Model
+from ner_core.schemes import Span
 from ner_core.scoring.tally import Tally
 from ner_core.tagging.finder import Finder
 from ner_core.text.profile import TextProfile

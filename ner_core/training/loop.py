@@ -10,9 +10,9 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from ner_core.corpus.stream import read_part
+from ner_core.model.calibration import Calibration
 from ner_core.model.folder import Epoch
 from ner_core.model.model import Model
-from ner_core.scoring.calibration import Calibration
 from ner_core.training.balance import balanced
 from ner_core.training.batches import Example, examples
 from ner_core.training.checkpoint import Checkpoint

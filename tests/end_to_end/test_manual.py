@@ -14,9 +14,9 @@ import pytest
 
 from jobs import cli
 from ner_core.annotation.record import RunRecord
-from ner_core.labelled.schemes import spans_of
 from ner_core.model.config import Config
 from ner_core.model.presets import configure
+from ner_core.schemes import spans_of
 from tests.support.models import toy_sentences, toy_texts
 
 ROOT = Path(__file__).parents[2]

@@ -35,7 +35,7 @@ def test_every_format_is_tagged_and_faults_give_status_3(project, ray_cluster):
     done = subprocess.run(script, capture_output=True, text=True)
     record = json.loads(done.stdout)
     assert (done.returncode, record["documents_tagged"], record["documents_rejected"]) == (3, 8, 1)
-    assert [line.split()[0] for line in done.stderr.splitlines()] == ["Warning:", "Failed:"]
+    assert [line.split()[0] for line in done.stderr.splitlines()] == ["warning:", "failed:"]
     assert "f.parquet" in done.stderr
     assert project.found() == project.expected()
 

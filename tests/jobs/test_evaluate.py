@@ -4,7 +4,7 @@ import os
 import pytest
 
 from jobs import cli
-from ner_core.labelled.schemes import spans_of
+from ner_core.schemes import spans_of
 from tests.support.models import toy_sentences, write_sentences
 
 # The model is right about all but the last two entities.

@@ -23,6 +23,11 @@ def tag(toy_model, capsys, monkeypatch):
     return run
 
 
+def test_the_name_of_a_file_gets_a_warning(tag, caplog):
+    tag(__file__)
+    assert "standard input" in caplog.text
+
+
 def test_each_text_gets_a_line(tag):
     assert tag(TEXT, "", "It rained all day.").out == f"{TAGGED}\n\nIt rained all day.\n"
 

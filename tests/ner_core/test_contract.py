@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from ner_core import Tagger
-from ner_core.labelled.schemes import spans_of, tags_of
 from ner_core.networks.network import Network
+from ner_core.schemes import spans_of, tags_of
 from ner_core.tagging.cpu_network import CpuNetwork
 from ner_core.tagging.torch_network import TorchNetwork
 from tests.support.models import tiny

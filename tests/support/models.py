@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from ner_core.labelled.schemes import tags_of
+from ner_core.schemes import tags_of
 
 NAMES = {
     "PER": ["Ana Ruiz", "Al", "Mei Chen", "Omar Haddad", "Ingrid", "Jon van Dijk", "Tomas Novak", "Ana"],

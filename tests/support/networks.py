@@ -9,12 +9,12 @@ from ner_core.corpus.featuriser import Featuriser
 from ner_core.corpus.stream import Labelled
 from ner_core.corpus.vocabulary import Vocabulary, bigrams_of
 from ner_core.kernels.hashing import hash_strings
-from ner_core.labelled.schemes import spans_of, tag_set, tags_of
 from ner_core.model.features import Features
 from ner_core.model.model import Model
 from ner_core.model.vectors import Vectors
 from ner_core.networks.batch import Batch
 from ner_core.networks.network import Network
+from ner_core.schemes import spans_of, tag_set, tags_of
 from ner_core.text.encoded import Sentences
 from ner_core.text.settings import TextSettings
 from ner_core.training.batches import examples

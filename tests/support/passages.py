@@ -1,6 +1,6 @@
 """Results of tagging, written out by their tags."""
 
-from ner_core.labelled.schemes import spans_of
+from ner_core.schemes import spans_of
 from ner_core.scoring.passages import Passage
 
 

@@ -70,6 +70,10 @@ def test_texts_and_ids_come_back_from_any_format(folder, name, texts):
     [
         ("title.csv", '\ufeffText export;\r\n;\r\n ID ; TEXT \r\n007;"Ana, Bo"\r\n;\r\n\r\n8;Hi\r\n'),
         ("title-is-the-name.csv", 'text\n\nid,text\n007,"Ana, Bo"\n8,Hi\n'),
+        ("title-as-wide.csv", 'Report, March\nid,text\n007,"Ana, Bo"\n8,Hi\n'),
+        ("preamble.csv", 'Author,Ana\n\nRows,2\nid,text\n007,"Ana, Bo"\n8,Hi\n'),
+        ("open-quote-in-title.csv", '"Notes\nid,text\n007,"Ana, Bo"\n8,Hi\n'),
+        ("break-in-a-name.csv", 'id,"Date\nopened",text,status\n007,2020,"Ana, Bo",\n8,2021,Hi,\n'),
         ("typed.csv", 'id, text\n007, "Ana, Bo"\n8, Hi\n'),
         ("tabs.CSV", "id\ttext\t\r007\tAna, Bo\t\r8\tHi\t\r"),
         ("joined.csv", 'id,text\n007,"Ana, Bo"\nid,text\n8,Hi\n'),
@@ -82,6 +86,27 @@ def test_texts_and_ids_come_back_from_any_format(folder, name, texts):
 )
 def test_files_as_people_save_them(tmp_path, name, content):
     assert read(tmp_path / name, content) == [Document("007", "Ana, Bo"), Document("8", "Hi")]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,type,message\n1,image,\n2,text,Ana left.\n3,text,Hi\n",
+        "Chat export\nfrom,type,message\nana,text,hello\n",
+        "Sent (UTC);type;message\n09:30;text;Hi\n",
+    ],
+)
+def test_a_row_that_holds_the_columns_name_is_not_the_header(tmp_path, content):
+    with pytest.raises(InputError, match=r"no column 'text' among .*'message'"):
+        read(tmp_path / "a.csv", content)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "gb18030"])
+def test_utf8_is_not_garbled_by_another_encoding(tmp_path, encoding):
+    with pytest.raises(InputError, match=f"is UTF-8, not {encoding}"):
+        read(tmp_path / "a.txt", "José", encoding=encoding)
+    for text in ("José", "José left", "Jose"):
+        assert outline(read(tmp_path / "a.txt", text.encode(encoding), encoding=encoding)) == [text]
 
 
 def test_quotes_in_a_tsv_that_never_quotes_are_text(tmp_path):

@@ -7,7 +7,7 @@ from ner_core import storage
 from ner_core.errors import InputError
 from ner_core.files.listing import list_files
 
-NAMES = ["a.txt", "b[1].csv", "deep/er/c.txt", ".hidden", ".git/d.txt", "deep/_SUCCESS"]
+NAMES = ["a.txt", "b[1].csv", "deep/er/c.txt", ".hidden", "~$b.csv", ".git/d.txt", "deep/_SUCCESS"]
 
 
 @pytest.fixture(params=["local", "remote"])

@@ -16,7 +16,7 @@ from seqeval.metrics.sequence_labeling import get_entities
 from ner_core.errors import InputError
 from ner_core.labelled.notes import Notes
 from ner_core.labelled.reader import detect, read
-from ner_core.labelled.schemes import may_follow, spans_of, tags_of
+from ner_core.schemes import may_follow, spans_of, tags_of
 from tests.support.reading import read_all, saved
 
 # The prefixes of an entity's only, first, inner and last tokens.

@@ -6,6 +6,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from ner_core.errors import InputError
+from ner_core.labelled.reader import ReadOptions, detect_all
 from tests.support.reading import read_all, reading, refusal, saved, shown
 
 TOKENS, TAGS, TEXT = ["Ana", "Ruiz", "ran"], ["B-PER", "I-PER", "O"], "Ana Ruiz ran"
@@ -158,6 +160,35 @@ def test_offsets_that_a_tool_counted_its_own_way_are_recounted(tmp_path, text, s
     sentences, notes = read_all(saved(tmp_path / "a.jsonl", lines({"text": text, "label": [span]})))
     assert [word for word in shown(sentences).split() if "/" in word] == ["Ana/B-PER"]
     assert [repair in reason for reason in notes.counts] == [True] * bool(repair)
+
+
+def test_a_text_that_fits_either_way_is_counted_like_the_rest_of_its_file(tmp_path):
+    either = {"text": "😀今天张三去了", "label": [[4, 6, "PER"]]}
+    for other, expected in (([2, 4, "PER"], "张/B-PER 三/I-PER"), (None, "三/B-PER 去/I-PER")):
+        content = lines(either, {"text": "😀李四", "label": [other or [1, 3, "PER"]]})
+        assert expected in reading(tmp_path / "a.jsonl", content)
+
+
+def test_a_file_counted_in_utf16_throughout_is_read(tmp_path):
+    content = lines({"text": "😀 Ana ran", "label": [[3, 6, "PER"]]}) * 20
+    assert reading(tmp_path / "a.jsonl", content).count("Ana/B-PER") == 20
+
+
+def test_records_with_no_span_are_counted(tmp_path):
+    content = lines({"text": "Ana", "label": [[0, 3, "PER"]]}, {"text": "Bo ran. Hi.", "label": []})
+    assert list(read_all(saved(tmp_path / "a.jsonl", content))[1].counts.values()) == [1]
+
+
+def test_an_export_of_classes_is_named_as_such(tmp_path):
+    assert "is a class" in refusal(tmp_path / "a.jsonl", lines({"text": "Good film", "label": ["positive"]}))
+
+
+def test_a_corpus_is_read_by_split_and_keeps_its_documents(toy_corpus, tmp_path):
+    with pytest.raises(InputError, match="whole corpus"):
+        detect_all([str(toy_corpus)], ReadOptions())
+    starts = [True, False, True]
+    content = lines(*({"tokens": ["Ana"], "tags": ["B-PER"], "starts_document": each} for each in starts))
+    assert [s.starts_document for s in read_all(saved(tmp_path / "a.jsonl", content))[0]] == starts
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import torch
 
-from ner_core.labelled.schemes import tag_set
 from ner_core.model.transitions import forbidden_transitions
 from ner_core.networks.crf import Crf, batched_posteriors
+from ner_core.schemes import tag_set
 from tests.support.paths import path_score, scored_paths
 
 LENGTHS = np.array([3, 1, 4, 2])

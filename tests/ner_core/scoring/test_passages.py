@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ner_core.labelled.notes import Notes
-from ner_core.labelled.schemes import Span
 from ner_core.labelled.sentence import Sentence
+from ner_core.schemes import Span
 from ner_core.scoring.evaluation import Evaluation
 from ner_core.scoring.passages import tag_as_raw, tag_as_tokenised
 from ner_core.tagging.entities import Entity

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ner_core.labelled.schemes import spans_of
+from ner_core.schemes import spans_of
 from ner_core.scoring.tally import Tally
 
 TAGS = st.sampled_from(

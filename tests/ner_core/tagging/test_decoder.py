@@ -3,7 +3,7 @@ import pytest
 import torch
 from seqeval.metrics.sequence_labeling import get_entities
 
-from ner_core.labelled.schemes import tag_set
+from ner_core.schemes import tag_set
 from ner_core.tagging.decoder import Decoder
 from tests.support.paths import scored_paths
 

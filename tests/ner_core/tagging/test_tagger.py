@@ -117,6 +117,12 @@ def test_a_block_in_arrow_holds_the_same_entities(tagger):
 def test_a_string_is_not_taken_for_a_list_of_its_letters(tagger):
     with pytest.raises(TypeError, match="list of texts"):
         tagger.tag("Ana left")
+    with pytest.raises(TypeError, match="one column"):
+        tagger.tag({"text": ["Ana left"]})
+    with pytest.raises(TypeError, match="text 1 is float"):
+        tagger.tag(["Ana left", float("nan")])
+    with pytest.raises(ValueError, match="from 0 to 1"):
+        tagger.tag(["Ana left"], min_score=80)
     with pytest.raises(TypeError, match="list of tokens"):
         tagger.tag_tokens(["Ana", "left"])
 

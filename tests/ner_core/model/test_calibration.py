@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ner_core.scoring.calibration import Calibration, expected_error
+from ner_core.model.calibration import Calibration, expected_error
 
 
 def test_expected_error_weighs_each_bin_by_its_entities():

@@ -1,0 +1,17 @@
+"""Whether a text is better read by word or by character."""
+
+import re
+from collections.abc import Iterable
+
+from ner_core.text.settings import Unit
+
+_HAN_OR_KANA = re.compile(
+    "[\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af]"
+)
+_LETTER = re.compile(r"[^\W\d_]")
+
+
+def choose_unit(tokens: Iterable[str]) -> Unit:
+    """Characters for text that is mostly Han or kana, which raw documents do not part with spaces."""
+    words = [token for token in tokens if _LETTER.search(token)]
+    return "char" if 2 * sum(bool(_HAN_OR_KANA.search(word)) for word in words) > len(words) else "word"
