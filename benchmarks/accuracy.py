@@ -22,8 +22,8 @@ RUNS = [
     ("resume", "default", [0], True, "94.41"),
     ("resume", "lample", [0], True, "93.48"),
     ("resume", "idcnn", [0], True, "93.48"),
-    ("weibo", "default", [0], True, "56.75"),
-    ("wnut", "default", [0], True, "45.55"),
+    ("weibo", "default", [0, 1, 2], True, "56.75"),
+    ("wnut", "default", [0, 1, 2], True, "45.55"),
 ]
 
 
