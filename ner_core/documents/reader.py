@@ -67,7 +67,7 @@ def read(
 
 
 def check(uri: str, options: DocumentOptions) -> None:
-    """Raise InputError if the head of the file shows a wrong column name or encoding."""
+    """Raise InputError if the head of the file shows a wrong column name or encoding, or no line breaks."""
     if not has_columns(uri):
         head = [Record(0, _whole_text(uri, options), partial(int, 1))]
     else:
@@ -78,6 +78,8 @@ def check(uri: str, options: DocumentOptions) -> None:
     # One damaged record among good ones is only a reject. So are several, if other accents read well.
     if undecoded and (len(undecoded) > 1 or len(sound) < 2) and all(str(r.value).isascii() for r in sound):
         raise error_at(uri, undecoded[0].line(), WRONG_ENCODING)
+    if has_columns(uri) and [str(record.value) for record in head] == [TOO_LARGE]:
+        raise error_at(uri, head[0].line(), TOO_LARGE)
     objects = [record for record in sound if isinstance(record.value, dict)]
     for name, option in options.named_columns():
         if objects and not any(_has(record.value, name) for record in objects):

@@ -1,5 +1,6 @@
 """The lines of a byte range, in bounded memory, and their numbers on demand."""
 
+import math
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -7,27 +8,30 @@ from ner_core.files.listing import StoredFile, describe_file
 from ner_core.files.streams import CHUNK_BYTES, LARGEST_RECORD, Source, open_bytes
 
 
-def skip_line(source: Source) -> int:
-    """Move past the next line break, however far off, and return the distance."""
+def skip_line(source: Source, far_enough: float = math.inf) -> int:
+    """Move past the next line break, or at least `far_enough` towards it, and return the distance."""
     skipped = 0
-    while piece := source.stream.readline(CHUNK_BYTES):
+    while skipped < far_enough and (piece := source.stream.readline(CHUNK_BYTES)):
         skipped += len(piece)
         if piece.endswith(b"\n"):
             break
     return skipped
 
 
-def seek_line(source: Source, offset: int) -> int:
-    """Move to the first line that starts at or after `offset`, and return where that is."""
+def seek_line(source: Source, offset: int, end: int | None = None) -> int:
+    """Move to the first line that starts at or after `offset`, and return where that is.
+
+    The search stops beyond `end`, or each slice of one huge line would read all the rest of it.
+    """
     if offset <= source.origin:
         return source.stream.seek(source.origin) if source.is_plain else source.origin
     source.stream.seek(offset - 1)
-    return offset - 1 + skip_line(source)
+    return offset - 1 + skip_line(source, math.inf if end is None else end - offset + 1)
 
 
 def lines_between(source: Source, start: int, end: int | None) -> Iterator[tuple[int, bytes | None]]:
     """The offset and content of each line that starts in the range. One past the size limit is None."""
-    position = seek_line(source, start)
+    position = seek_line(source, start, end)
     while (end is None or position < end) and (line := source.stream.readline(LARGEST_RECORD + 1)):
         fits = len(line) <= LARGEST_RECORD
         yield position, line if fits else None

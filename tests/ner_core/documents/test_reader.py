@@ -163,6 +163,8 @@ def test_a_record_past_the_limit_costs_itself_alone(tmp_path, monkeypatch, name)
     content = WRITERS[name]([{"id": "1", "text": text} for text in ("Hi", "x" * 500, "Bye")])
     first, reject, last = read(tmp_path / name, content)
     assert (first.text, last.text) == ("Hi", "Bye") and "limit" in reject.reason
+    with pytest.raises(InputError, match="limit"):  # a file of nothing else is not worth starting a cluster
+        read(tmp_path / name, WRITERS[name]([{"id": "1", "text": "x" * 500}]))
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.json", "a.csv", "a.parquet"])

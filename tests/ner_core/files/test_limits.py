@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from ner_core.files.lines import lines_between
+from ner_core.files.streams import CHUNK_BYTES, open_text
 from tests.support.reading import saved
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="peak memory is read from /proc")
@@ -53,6 +55,12 @@ def test_a_gigabyte_with_no_line_break(tmp_path, name, start, filler):
     megabyte = gzip.compress(filler * (2**20 // len(filler)))
     for message in refusals(saved(tmp_path / f"{name}.gz", gzip.compress(start) + megabyte * 1024)):
         assert "than the limit" in message
+
+
+def test_a_slice_within_a_long_line_does_not_read_the_rest_of_it(tmp_path):
+    with open_text(saved(tmp_path / "a.jsonl", b"x" * 10 * CHUNK_BYTES + b"\ny\n"), "utf-8") as source:
+        assert list(lines_between(source, 100, 200)) == []
+        assert source.stream.tell() < 2 * CHUNK_BYTES
 
 
 @pytest.mark.parametrize("name", ["a.json", "a.jsonl"])

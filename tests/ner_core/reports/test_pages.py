@@ -2,6 +2,7 @@
 
 import json
 import re
+import os
 import shutil
 import subprocess
 import threading
@@ -99,7 +100,9 @@ def test_a_browser_shows_markup_as_text_and_fetches_nothing(hostile_pages, name,
         ("127.0.0.1", 0), partial(Handler, directory=hostile_pages[name].parent)
     ) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
+        flags = ["--headless", "--disable-gpu", "--disable-background-networking", "--disable-quic"]
+        flags += ["--no-first-run", "--disable-component-update", "--disable-sync"]
+        flags += ["--no-sandbox"] * (os.geteuid() == 0)  # as root, Chromium starts in no other way
         flags += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
         flags += [f"--user-data-dir={tmp_path}", "--enable-logging=stderr", "--dump-dom"]
         address = f"http://127.0.0.1:{server.server_port}/{name}.html"
