@@ -1,8 +1,8 @@
 """Both pages, as written by the commands, and as a browser builds them."""
 
 import json
-import re
 import os
+import re
 import shutil
 import subprocess
 import threading
