@@ -30,7 +30,7 @@ def commands_in(path):
             )
         )
     for program, rest in re.findall(
-        r"(?:^ *|\$ |\| |-- |entrypoint: |bin/)(tagmill|python jobs/\w+\.py) (.*)", text, re.M
+        r"(?:^ *|\$ |\| |-- +|entrypoint: |bin/)(tagmill|python jobs/\w+\.py) (.*)", text, re.M
     ):
         words = shlex.split(rest, comments=True)
         end = next((place for place, word in enumerate(words) if re.match(r"[|&;<]|\d?>", word)), None)
