@@ -42,7 +42,10 @@ class Learner:
         if tokens:
             gradients /= max(tokens, norm / self._clip)
             self._optimiser.param_groups[0]["lr"] = rate
+            # The momentum of rare words decays into denormal numbers, on which Intel processors crawl.
+            torch.set_flush_denormal(True)
             self._optimiser.step()
+            torch.set_flush_denormal(False)
         return loss, int(tokens)
 
     def export_optimiser(self) -> dict[str, np.ndarray]:
