@@ -19,7 +19,12 @@ def packed(matrices: np.ndarray) -> np.ndarray:
     *stack, depth, width = matrices.shape
     if width % PANEL:
         matrices = np.concatenate([matrices, np.zeros((*stack, depth, -width % PANEL), np.float32)], axis=-1)
-    return np.ascontiguousarray(matrices.reshape(*stack, depth, -1, PANEL).swapaxes(-2, -3))
+    panels = matrices.reshape(*stack, depth, -1, PANEL).swapaxes(-2, -3)
+    # A panel's row fills one cache line, and loads faster if it does not straddle two.
+    room = np.empty(panels.size + PANEL, np.float32)
+    aligned = room[-room.ctypes.data // room.itemsize % PANEL :][: panels.size].reshape(panels.shape)
+    aligned[:] = panels
+    return aligned
 
 
 @kernel

@@ -33,13 +33,15 @@ class Decoder:
         self._opens = np.array([tag[0] in "BS" for tag in tags])
         self._continues = np.array([tag[0] in "IE" for tag in tags])
 
-    def decode(self, emissions: np.ndarray, lengths: np.ndarray) -> Found:
+    def decode(self, emissions: np.ndarray, lengths: np.ndarray, is_scored: bool = True) -> Found:
         bounds = bounds_of(lengths)
         path = best_paths(emissions, self._transitions, bounds)
         starts = np.flatnonzero(self._opens[path])
         continues = np.append(self._continues[path], False)
         ends = np.flatnonzero((self._label_of[path] >= 0) & ~continues[1:]) + 1
-        scores = self._probabilities(emissions, bounds, path, starts, ends) if len(starts) else np.zeros(0)
+        scores = np.zeros(len(starts))
+        if is_scored and len(starts):
+            scores = self._probabilities(emissions, bounds, path, starts, ends)
         return Found(starts, ends, self._label_of[path[starts]], scores)
 
     def _probabilities(

@@ -36,18 +36,18 @@ class Finder:
         self._decoder = Decoder(tags, featuriser.scheme, model.weights.get("crf.transitions"))
         self.labels = self._decoder.labels
 
-    def find(self, sentences: Sentences) -> Found:
+    def find(self, sentences: Sentences, is_scored: bool = True) -> Found:
         """In order of position, counted through all the sentences."""
         if not len(sentences.lengths):
             return Found(sentences.lengths, sentences.lengths, sentences.lengths, np.zeros(0))
         with _LOCK:
-            found = Found(*map(np.concatenate, zip(*self._find_by_batch(sentences), strict=True)))
+            found = Found(*map(np.concatenate, zip(*self._find_by_batch(sentences, is_scored), strict=True)))
         found = found.take(np.argsort(found.starts))
         # Neighbouring windows may disagree near their seam. The earlier entity stays.
         found = found.take(found.starts >= np.maximum.accumulate(np.append(0, found.ends))[:-1])
         return found._replace(scores=self._calibration.apply(found.scores))
 
-    def _find_by_batch(self, sentences: Sentences) -> Iterator[Found]:
+    def _find_by_batch(self, sentences: Sentences, is_scored: bool) -> Iterator[Found]:
         forms, bigrams = self._features.forms(sentences), self._features.bigrams(sentences)
         windows = windows_over(sentences.bounds)
         by_length = np.argsort(windows.lengths, kind="stable")
@@ -60,7 +60,7 @@ class Finder:
             scores = self.network.scores(
                 spelled, form_index, bigrams[tokens] if len(bigrams) else bigrams, lengths
             )
-            found = self._decoder.decode(scores, lengths)
+            found = self._decoder.decode(scores, lengths, is_scored)
             window = chosen[np.searchsorted(bounds_of(lengths), found.starts, "right") - 1]
             starts = tokens[found.starts]
             is_own = (windows.own_starts[window] <= starts) & (starts < windows.own_ends[window])

@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from ner_core.model.model import Model
-from ner_core.schemes import Span, tags_of
+from ner_core.schemes import Span, tag_set
 from ner_core.storage import Location
 from ner_core.tagging.decoder import Found
 from ner_core.tagging.entities import ENTITY_TYPE, Entity
 from ner_core.tagging.finder import Finder
-from ner_core.text.encoded import Sentences, bounds_of
+from ner_core.text.encoded import Sentences, bounds_of, ranges
 from ner_core.text.profile import TextProfile
 from ner_core.text.tokeniser import tokenise
 
@@ -66,9 +66,16 @@ class Tagger:
 
     def tag_tokens(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
         """An IOB2 tag for each token of each sentence."""
-        sentences = list(sentences)
-        found = self.find_spans(sentences)
-        return [tags_of(spans, len(tokens)) for spans, tokens in zip(found, sentences, strict=True)]
+        names = np.array(tag_set(self.labels, "iob2"), object)  # O, then each label's B and I
+        tagged: list[list[str]] = []
+        for block in _blocks(sentences, _BLOCK_TOKENS):
+            (starts, ends, labels, _), bounds = self._find_in_tokens(block, is_scored=False), _bounds(block)
+            ids = np.zeros(bounds[-1], np.int64)
+            ids[ranges(starts, ends - starts)] = np.repeat(2 * labels + 2, ends - starts)
+            ids[starts] -= 1
+            tags = names[ids].tolist()
+            tagged += (tags[start:end] for start, end in pairwise(bounds.tolist()))
+        return tagged
 
     def tag_block(self, texts: Sequence[str], min_score: float = 0.0) -> TaggedBlock:
         """As `tag`, in Arrow, for some hundred kilobytes of text."""
@@ -83,10 +90,7 @@ class Tagger:
         """For each sentence, its entities as ranges of its tokens, with their scores."""
         spans: list[dict[Span, float]] = []
         for block in _blocks(sentences, _BLOCK_TOKENS):
-            if any(isinstance(tokens, str) for tokens in block):
-                raise TypeError("each sentence must be a list of tokens; for plain text, call tag")
-            found = self._find_in_tokens(block)
-            bounds = bounds_of(np.array(list(map(len, block))))
+            found, bounds = self._find_in_tokens(block, is_scored=True), _bounds(block)
             homes = np.searchsorted(bounds, found.starts, "right") - 1
             found = found._replace(starts=found.starts - bounds[homes], ends=found.ends - bounds[homes])
             homes += len(spans)
@@ -98,14 +102,17 @@ class Tagger:
     def profile(self, sentences: Iterable[Sequence[str]]) -> TextProfile:
         return self._finder.profile(Sentences.of(sentences))
 
-    def _find_in_tokens(self, block: list[Sequence[str]]) -> Found:
+    def _find_in_tokens(self, block: list[Sequence[str]], is_scored: bool) -> Found:
+        if any(isinstance(tokens, str) for tokens in block):
+            raise TypeError("each sentence must be a list of tokens; for plain text, call tag")
         sentences = Sentences.of(block)
         sentences.words = [word or " " for word in sentences.words]  # an empty token has no letter to encode
         widths = np.array(list(map(len, sentences.words)))
         if self._text.unit == "word" or (widths == 1).all():
-            return self._finder.find(sentences)
+            return self._finder.find(sentences, is_scored)
         # A model of characters was given words. An entity takes every word that it touches and that is free.
-        found = self._finder.find(Sentences.of("".join(word or " " for word in tokens) for tokens in block))
+        characters = Sentences.of("".join(word or " " for word in tokens) for tokens in block)
+        found = self._finder.find(characters, is_scored)
         owners = np.repeat(np.arange(len(sentences.word_index)), widths[sentences.word_index])
         ends = owners[found.ends - 1] + 1
         starts = np.maximum(owners[found.starts], np.append(0, ends)[:-1])
@@ -125,6 +132,10 @@ class Tagger:
         surfaces = [texts[home][start:end] for home, start, end in zip(homes, starts, ends, strict=True)]
         bounds = np.searchsorted(found.starts, tokens.document_bounds)
         return [starts, ends, labels, surfaces, found.scores.tolist()], bounds, sentences
+
+
+def _bounds(sentences: list[Sequence[str]]) -> np.ndarray:
+    return bounds_of(np.array(list(map(len, sentences))))
 
 
 def _only_strings(texts: Iterable[object]) -> Iterator[str]:

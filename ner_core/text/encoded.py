@@ -1,7 +1,9 @@
 """Many sentences with no Python object per token."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, count
 from typing import Self
 
 import numpy as np
@@ -18,16 +20,26 @@ class Sentences:
 
     @classmethod
     def of(cls, sentences: Iterable[Sequence[str]]) -> Self:
-        numbers: dict[str, int] = {}
+        numbers: dict[str, int] = defaultdict(count().__next__)  # a new word takes the next number
         kept = [tokens for tokens in sentences if len(tokens)]
-        index = [numbers.setdefault(token, len(numbers)) for tokens in kept for token in tokens]
-        return cls(list(numbers), np.array(index, np.int64), np.array(list(map(len, kept)), np.int64))
+        index = np.fromiter(map(numbers.__getitem__, chain.from_iterable(kept)), np.int64)
+        return cls(list(numbers), index, np.array(list(map(len, kept)), np.int64))
+
+
+class Members:
+    """`np.isin` for a fixed set of small numbers, without its cost on every call."""
+
+    def __init__(self, members: Sequence[int]) -> None:
+        self._table = np.isin(np.arange(max(members) + 2), members)
+
+    def among(self, numbers: np.ndarray) -> np.ndarray:
+        return self._table.take(numbers, mode="clip")
 
 
 def bounds_of(lengths: np.ndarray) -> np.ndarray:
     """Where each run starts, and where the last one ends."""
     bounds = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=bounds[1:])
+    np.add.accumulate(lengths, out=bounds[1:])
     return bounds
 
 

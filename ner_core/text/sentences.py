@@ -4,6 +4,7 @@ from enum import IntEnum, auto
 
 import numpy as np
 
+from ner_core.text.encoded import Members
 from ner_core.text.words import COMMON_ABBREVIATIONS
 
 
@@ -34,8 +35,9 @@ _ROLES = {
     ]
     for token in tokens
 }
-_ENDINGS = [_Role.STOP, _Role.EXCLAMATION, _Role.WIDE_STOP]
-_LINE_BREAKS = np.array([0x0A, 0x0B, 0x0C, 0x0D, 0x85, 0x2028, 0x2029])
+_ENDINGS = Members([_Role.STOP, _Role.EXCLAMATION, _Role.WIDE_STOP, _Role.ABBREVIATION])
+_AFTER_LIST_NUMBER = Members([ord("."), ord(")")])
+_LINE_BREAKS = Members([0x0A, 0x0B, 0x0C, 0x0D, 0x85, 0x2028, 0x2029])
 _NARROWEST, _WIDEST = 30, 130  # a text whose longest line is in this range may be hard-wrapped
 
 
@@ -62,19 +64,19 @@ def sentence_starts(
 ) -> np.ndarray:
     """Whether each token opens a sentence. `documents` numbers the text that each token is from."""
     roles = np.fromiter(map(_role, words), np.int8, len(words))[word_index]
-    is_spaced = np.r_[True, starts[1:] > ends[:-1]]
+    is_spaced = np.append(True, starts[1:] > ends[:-1])
     if stops_are_split:
         is_stem = np.fromiter(map(_is_stem, words), bool, len(words))[word_index]
-        roles[(roles == _Role.STOP) & ~is_spaced & np.r_[False, is_stem[:-1]]] = _Role.ABBREVIATION
+        roles[(roles == _Role.STOP) & ~is_spaced & np.append(False, is_stem[:-1])] = _Role.ABBREVIATION
 
     lines, opens_paragraph = _lines(codes, starts, documents)
-    numbers = lines[(roles[lines] == _Role.NUMBER) & np.isin(codes[ends[lines]], [ord("."), ord(")")])]
+    numbers = lines[(roles[lines] == _Role.NUMBER) & _AFTER_LIST_NUMBER.among(codes[ends[lines]])]
     roles[numbers], roles[numbers + 1] = _Role.BULLET, _Role.OTHER  # the stop of "1." ends nothing
 
     # A sentence's closing quotes and brackets come after its stop, so look back past them.
     closes = ~is_spaced & (roles == _Role.CLOSER)
     last_mark = roles[np.maximum.accumulate(np.where(closes, 0, np.arange(len(roles))))]
-    before = np.r_[_Role.OTHER, last_mark[:-1]]
+    before = np.append(_Role.OTHER, last_mark[:-1])
     opens = is_spaced & (
         (before == _Role.STOP)
         | ((before == _Role.EXCLAMATION) & (roles != _Role.LOWER))
@@ -82,13 +84,17 @@ def sentence_starts(
     )
     opens |= (before == _Role.WIDE_STOP) & ~closes & (roles != _Role.WIDE_STOP)
 
+    opens[0] = True
+    if len(lines) == 1:  # the rest is about line breaks, and is much of the cost of one short text
+        return opens
+
     is_lower = roles[lines] == _Role.LOWER
     follows_full, follows_long = _room_left(starts, ends, lines, documents[lines])
     may_continue = ~opens_paragraph & (roles[lines] != _Role.BULLET)
     opens[lines[~(may_continue & (follows_full | (follows_long & is_lower)))]] = True
 
     # The rows of a list can fill their lines too, but only prose goes on to a full stop.
-    is_finished = np.isin(last_mark[np.r_[opens[1:], True]], [*_ENDINGS, _Role.ABBREVIATION])
+    is_finished = _ENDINGS.among(last_mark[np.append(opens[1:], True)])
     opens[lines[~is_lower & ~is_finished[np.cumsum(opens)[lines] - 1]]] = True
     return opens
 
@@ -100,9 +106,9 @@ def _is_stem(word: str) -> bool:
 
 def _lines(codes: np.ndarray, starts: np.ndarray, documents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first token of each line, and whether that line follows a blank one or opens its text."""
-    breaks = np.flatnonzero(np.isin(codes, _LINE_BREAKS, kind="table"))
+    breaks = np.flatnonzero(_LINE_BREAKS.among(codes))
     breaks = breaks[(codes[breaks] != 0x0A) | (codes[breaks - 1] != 0x0D)]  # CR LF is one break
-    lines, break_counts = np.unique(np.r_[0, np.searchsorted(starts, breaks)], return_counts=True)
+    lines, break_counts = np.unique(np.append(0, np.searchsorted(starts, breaks)), return_counts=True)
     lines, break_counts = lines[lines < len(starts)], break_counts[lines < len(starts)]
     return lines, (break_counts > 1) | (np.diff(documents[lines], prepend=-1) > 0)
 
@@ -111,11 +117,11 @@ def _room_left(
     starts: np.ndarray, ends: np.ndarray, lines: np.ndarray, documents: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each line, whether the one before was cut by hard wrapping, and whether it at least could be."""
-    lasts = np.r_[lines[1:], len(starts)] - 1
+    lasts = np.append(lines[1:], len(starts)) - 1
     widths = ends[lasts] - starts[lines]
     longest = np.zeros(documents[-1] + 1, np.int64)
     np.maximum.at(longest, documents, widths * (lasts > lines))  # a lone token, such as a URL, never wraps
     limits = longest[documents]
-    needed = np.r_[0, widths[:-1]] + 1 + ends[lines] - starts[lines]
+    needed = np.append(0, widths[:-1]) + 1 + ends[lines] - starts[lines]
     did_not_fit = needed >= 0.85 * limits
     return did_not_fit & (limits >= _NARROWEST) & (limits <= _WIDEST), did_not_fit | (needed >= _NARROWEST)

@@ -8,12 +8,12 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
-from ner_core.text.encoded import ranges
+from ner_core.text.encoded import Members, ranges
 from ner_core.text.sentences import sentence_starts
 from ner_core.text.settings import TextSettings
 from ner_core.text.words import splitter_for
 
-_SPACES = np.array([code for code in range(0x3001) if chr(code).isspace() or code < 0x20])
+_SPACES = Members([code for code in range(0x3001) if chr(code).isspace() or code < 0x20])
 
 
 @dataclass
@@ -29,7 +29,7 @@ class Tokens:
 def tokenise(texts: Sequence[str], settings: TextSettings) -> Tokens:
     block = "\n".join([*texts, ""])
     codes = np.frombuffer(block.encode("utf-32-le", "surrogatepass"), np.uint32)
-    is_solid = np.isin(codes, _SPACES, invert=True, kind="table")
+    is_solid = ~_SPACES.among(codes)
     if settings.unit == "char":
         starts = _visible(codes, is_solid)
         ends = starts + 1
@@ -45,7 +45,7 @@ def tokenise(texts: Sequence[str], settings: TextSettings) -> Tokens:
     stops_are_split = settings.unit == "char" or settings.conventions.split_abbreviations
     opens = sentence_starts(codes, starts, ends, words, word_index, documents, stops_are_split)
     shift = text_starts[documents]
-    sentence_bounds = np.r_[np.flatnonzero(opens), len(starts)]
+    sentence_bounds = np.append(np.flatnonzero(opens), len(starts))
     return Tokens(starts - shift, ends - shift, words, word_index, sentence_bounds, document_bounds)
 
 
@@ -69,7 +69,8 @@ def _word_edges(
     offsets = np.fromiter(chain.from_iterable(edges), np.int64)
     picked = ranges((np.cumsum(counts) - counts)[chunk_index], counts[chunk_index])
     pieces = offsets[picked] + np.repeat(starts[is_mixed], counts[chunk_index])
-    return np.sort(np.r_[starts[~is_mixed], pieces[0::2]]), np.sort(np.r_[ends[~is_mixed], pieces[1::2]])
+    starts, ends = np.append(starts[~is_mixed], pieces[0::2]), np.append(ends[~is_mixed], pieces[1::2])
+    return np.sort(starts), np.sort(ends)
 
 
 def _distinct(
