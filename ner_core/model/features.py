@@ -96,7 +96,7 @@ class Features:
 
     def char_windows(self, words: WordFeatures) -> np.ndarray:
         """[letters, 3]: each letter between its neighbours, with padding beyond the ends of its word."""
-        windows = words.chars.take(np.arange(len(words.chars))[:, None] + [-1, 0, 1], mode="clip")
+        windows = words.chars.take(np.arange(len(words.chars))[:, None] + np.arange(-1, 2), mode="clip")
         ends = np.cumsum(words.char_counts)
         windows[ends - words.char_counts, 0] = windows[ends - 1, 2] = self.char_padding
         return windows
