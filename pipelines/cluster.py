@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import secrets
+import socket
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
@@ -27,6 +28,7 @@ _PRIVATE_CLUSTER_ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_worker_niceness": "0",  # at Ray's default of 15, workers starve on a busy machine
 }
+_SECONDS_FOR_HEAD_TO_ANSWER = 20
 _SECONDS_FOR_AUTOSCALER_TO_REACT = 20
 
 
@@ -60,8 +62,11 @@ def _join(address: str) -> None:
             "or set RAY_ADDRESS to the head's HOST:PORT"
         )
     try:
+        # Ray would knock for a quarter of an hour at a head that is not there.
+        if head := re.fullmatch(r"([\w.-]+):(\d+)", address):
+            socket.create_connection((head[1], int(head[2])), _SECONDS_FOR_HEAD_TO_ANSWER).close()
         ray.init(address=address)
-    except (ConnectionError, ValueError, ray.exceptions.AuthenticationError) as error:
+    except (OSError, ValueError, ray.exceptions.AuthenticationError) as error:
         raise JobError(
             f"cannot join the Ray cluster at RAY_ADDRESS={address}: {error}; "
             "unset RAY_ADDRESS to run on this machine alone"

@@ -101,3 +101,13 @@ def test_an_autoscaling_cluster_is_waited_for(toy_model, tmp_path, version):
     assert done.returncode == 0, done.stderr
     assert "waiting to see whether it grows" in done.stderr
     assert project.found() == project.expected()
+
+
+def test_a_head_that_is_not_there_is_one_message(toy_model, tmp_path):
+    project = Project(tmp_path, toy_model)
+    project.put("a.jsonl", documents("a", 1))
+    with Cluster() as cluster:
+        done = cluster.run(*project.arguments())
+    assert done.returncode == 1
+    assert f"cannot join the Ray cluster at RAY_ADDRESS={cluster.address}" in done.stderr
+    assert "Traceback" not in done.stderr

@@ -92,8 +92,14 @@ class Cluster:
         config = {
             "cluster_name": "test",
             "max_workers": 2,
-            "provider": {"type": "fake_multinode", "gcs_address": self.address, "use_node_id_as_ip": True}
-            | {"disable_node_updaters": True, "disable_launch_config_check": True},
+            "provider": {
+                "type": "external",  # by its own name, it needs a file that Ray's wheel lacks
+                "module": "ray.autoscaler._private.fake_multi_node.node_provider.FakeMultiNodeProvider",
+                "gcs_address": self.address,
+                "use_node_id_as_ip": True,
+                "disable_node_updaters": True,
+                "disable_launch_config_check": True,
+            },
             "head_node_type": "ray.head.default",
             "available_node_types": {
                 "ray.head.default": {"resources": {"CPU": 0}, "node_config": {}, "max_workers": 0},
