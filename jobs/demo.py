@@ -52,13 +52,14 @@ def _stay_on_this_machine() -> None:
 
 
 def _prepare(output: str) -> Path:
-    """Copy the sample into a folder that is ours: the demo overwrites the model that it finds there."""
+    """Copy the sample into a folder that is ours: the demo replaces the results that it finds there."""
     folder = Path(output).expanduser()
     is_free = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
     if "://" in output or not (is_free or (folder / _CLAIM).exists()):
         raise InputError(f"{output}: the demo needs a new or empty local folder; choose another --output")
     folder.mkdir(parents=True, exist_ok=True)
     (folder / _CLAIM).touch()
+    shutil.rmtree(folder / "entities", ignore_errors=True)  # they belong to the model that is about to go
     for file in _DATA.iterdir():
         if not (folder / file.name).exists():
             shutil.copyfile(file, folder / file.name)

@@ -17,5 +17,10 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def inner(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A piece of a kernel. It allocates nothing, so the rows that it takes need no reference counts."""
-    return numba.njit(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
+    """A piece of a kernel. It allocates nothing, so the rows that it takes need no reference counts.
+
+    If it is not inlined, a fresh kernel and a cached one call two copies of it, which round differently.
+    """
+    return numba.njit(
+        function, forceinline=True, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS
+    )

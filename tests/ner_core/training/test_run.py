@@ -1,5 +1,8 @@
 import logging
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -39,6 +42,23 @@ def test_the_seed_decides_the_weights(toy_corpus, tmp_path):
         for number, seed in enumerate([5, 5, 6])
     )
     assert first == again != other
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("preset", ["default", "lample"])
+def test_fresh_and_cached_kernels_give_the_same_weights(toy_corpus, tmp_path, preset):
+    program = f"""if True:
+        import sys
+        from ner_core.model.presets import configure
+        from tests.support.models import train_here
+        train_here(*sys.argv[1:], configure({preset!r}, has_vectors=False, epochs=1))
+    """
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    for name in ("fresh", "cached"):
+        subprocess.run(
+            [sys.executable, "-c", program, toy_corpus, tmp_path / name], env=environment, check=True
+        )
+    assert identity(tmp_path / "fresh") == identity(tmp_path / "cached")
 
 
 @pytest.mark.parametrize("part_tokens", [stream.PART_TOKENS, 700], ids=["by epoch", "within an epoch"])
