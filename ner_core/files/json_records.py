@@ -8,6 +8,8 @@ from decimal import Decimal
 from functools import cache, partial
 from typing import Any
 
+import msgspec
+
 from ner_core.files.lines import lines_before, lines_between
 from ner_core.files.records import Record
 from ner_core.files.streams import (
@@ -121,6 +123,8 @@ class _ValueStream:
                 value, end = _DECODER.raw_decode(self._window, self._at)
             except _FAILURES as error:
                 if isinstance(error, json.JSONDecodeError) and self._could_be_cut(error) and self._widen():
+                    while _is_cut_short(self._window) and self._widen():
+                        pass
                     continue
                 line = self._line + self._window.count("\n", self._at, getattr(error, "pos", self._at))
                 raise error_at(self._source.uri, line, _explain(error)) from None
@@ -145,7 +149,7 @@ class _ValueStream:
 
     def _widen(self) -> bool:
         """Double what is unparsed, so that the retries on one large value add up to linear time."""
-        held = len(self._window) - self._at
+        held = len(self._window[self._at :].encode())
         if held > LARGEST_RECORD:
             raise error_at(self._source.uri, self._line, TOO_LARGE)
         chunk = self._source.stream.read(max(CHUNK_BYTES, min(held, LARGEST_RECORD + 1 - held)))
@@ -157,6 +161,15 @@ class _ValueStream:
         if chunk:
             self._window, self._at = self._window[self._at :] + text, 0
         return bool(chunk)
+
+
+def _is_cut_short(text: str) -> bool:
+    """Builds no objects, which for a value past the limit could take twenty times its size."""
+    try:
+        msgspec.json.decode(text, type=msgspec.Raw)
+    except (msgspec.DecodeError, RecursionError) as error:
+        return "truncated" in str(error)
+    return False
 
 
 def _wrapped_records(wrapper: dict[str, Any]) -> list[Any] | None:
