@@ -126,7 +126,8 @@ def failures_as_os_errors() -> Iterator[None]:
     except Exception as error:
         if isinstance(error, OSError) or type(error).__module__.partition(".")[0] not in _STORE_CLIENTS:
             raise
-        raise OSError(f"the store failed: {str(error) or type(error).__name__}") from error
+        cause = str(error) or type(error).__name__
+        raise OSError(f"the store failed: {cause}; once it answers, run the same command again") from error
 
 
 def write_record(uri: Location, record: object) -> None:

@@ -247,7 +247,7 @@ def test_small_files_share_parts_even_past_a_page_of_a_listing(s3_bucket, toy_mo
     project.put("0.jsonl", documents("first", 1))
     project.put("z.jsonl", documents("last", 1))
     filesystem, path = storage.resolve(project.store)
-    filesystem.pipe({f"{path}/m-{number}.png": b"" for number in range(1000)})
+    filesystem.pipe({f"{path}/m-{number}.png": b"" for number in range(1000)}, batch_size=8)
     assert len(project.annotate().parts_added) == 1
     assert project.found() == project.expected()
 
