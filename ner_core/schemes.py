@@ -34,9 +34,12 @@ def spans_of(tags: Sequence[str]) -> list[Span]:
 def tags_of(spans: Iterable[tuple[int, int, str]], length: int, scheme: Scheme = "iob2") -> list[str]:
     tags = ["O"] * length
     for start, end, label in spans:
+        if end - start == 1:
+            tags[start] = f"S-{label}" if scheme == "iobes" else f"B-{label}"
+            continue
         tags[start:end] = [f"B-{label}"] + [f"I-{label}"] * (end - start - 1)
         if scheme == "iobes":
-            tags[end - 1] = f"S-{label}" if end - start == 1 else f"E-{label}"
+            tags[end - 1] = f"E-{label}"
     return tags
 
 

@@ -1,5 +1,7 @@
 """The cleanup stage: slices of labelled files become the corpus's Parquet parts."""
 
+import gc
+
 import apache_beam as beam
 
 from ner_core.corpus.cleanup import CleanedSlice, clean
@@ -19,5 +21,10 @@ class Cleanup(beam.PTransform):
 
 
 def _clean(piece: Slice, recipe: Recipe) -> CleanedSlice:
-    with leaving_word(recipe.output):
-        return clean(piece, recipe)
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)  # sentences hold no cycles, and looking for them is costly
+    try:
+        with leaving_word(recipe.output):
+            return clean(piece, recipe)
+    finally:
+        gc.set_threshold(*usual)
