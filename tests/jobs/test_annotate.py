@@ -72,6 +72,7 @@ def test_a_dry_run_says_what_a_run_would_do(project, capsys):
     assert storage.sizes(project.output) == before
 
 
+@pytest.mark.slow
 def test_twenty_thousand_small_files_make_few_parts_and_then_need_no_engine(project):
     Path(project.store).mkdir()
     for id_, text in documents("a", 20_000).items():

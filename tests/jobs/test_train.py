@@ -23,6 +23,7 @@ def test_ray_trains_the_model_that_the_plain_loop_does(toy_corpus, toy_model, ra
     assert not (tmp_path / "_training").exists()
 
 
+@pytest.mark.slow
 def test_two_workers_train_onto_an_object_store(toy_corpus, ray_cluster, s3_bucket):
     assert train(toy_corpus, f"{s3_bucket}/model", "--workers", 2) == 0
     [found] = Tagger.load(f"{s3_bucket}/model").tag(["Ana Ruiz flew to Lima."])
