@@ -4,7 +4,6 @@
 pip:
   - filelock>=3.15
   - fsspec>=2025.9
-  - ijson>=3.3
   - jinja2>=3.1
   - msgspec>=0.19
   - numba>=0.61
@@ -18,7 +17,6 @@ pip:
   - torch>=2.6
   - tqdm>=4.66
   - xxhash>=3.5
-  - zstandard>=0.23
   - gcsfs
   - s3fs
 excludes: [/.git, /.venv, /benchmarks, /docs, /tests]

@@ -12,7 +12,7 @@ from collections.abc import Collection
 from importlib.metadata import version
 from pathlib import Path
 
-_NEEDED = ("fsspec", "ijson", "msgspec", "regex", "xxhash", "zstandard")  # Beam brings pyarrow and NumPy
+_NEEDED = ("fsspec", "msgspec", "regex", "xxhash")  # Beam brings pyarrow and NumPy
 _STORE_CLIENTS = {"gs": "gcsfs", "gcs": "gcsfs", "s3": "s3fs"}
 _SOURCES = ("ner_core/**/*.py", "pipelines/*.py", "pipelines/build_vocab/*.py")
 _ROOT = Path(__file__).parents[2]
