@@ -2,7 +2,7 @@
 
 import argparse
 import logging
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from typing import TYPE_CHECKING
 
 from jobs.cli import main
@@ -10,8 +10,6 @@ from jobs.input_options import add_document_options, document_options
 from jobs.values import positive_number, probability
 
 if TYPE_CHECKING:
-    from ner_core.annotation.plan import Plan
-    from ner_core.annotation.record import FileCounts, RunRecord
     from ner_core.annotation.worker import Orders, Report, Task
 
 logger = logging.getLogger("jobs.annotate")
@@ -50,6 +48,7 @@ def count_or_percentage(text: str) -> int | float:
 
 def run(arguments: argparse.Namespace) -> int:
     from ner_core.annotation.run import Job, annotate, preview
+    from ner_core.annotation.summary import describe_plan, describe_run
 
     def engine(orders: "Orders", tasks: "list[Task]") -> "Generator[Report, None, None]":
         from pipelines.annotate import tag_on_ray  # only now: a run with nothing to do needs no Ray
@@ -66,67 +65,28 @@ def run(arguments: argparse.Namespace) -> int:
         max_rejected=arguments.max_rejected,
     )
     if arguments.dry_run:
-        _print_plan(preview(job), arguments)
+        plan = preview(job)
+        _warn(plan.warnings(job.prune))
+        as_data = {"files": plan.counts(), **plan.actions(job.prune)}
+        print(_as_json(as_data) if arguments.json else "\n".join(describe_plan(plan, job.prune)))
         return 0
     record = annotate(job, engine)
-    _print_record(record, arguments)
+    _warn(record.warnings)
+    for reason in list(record.failed_files.values())[:_FAILURES_SHOWN]:
+        logger.error("failed: %s", reason)
+    print(_as_json(record) if arguments.json else "\n".join(describe_run(record)))
     return record.exit_status
 
 
-def _print_plan(plan: "Plan", arguments: argparse.Namespace) -> None:
-    for warning in plan.warnings(arguments.prune):
+def _warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
         logger.warning("warning: %s", warning)
-    actions = {
-        "tag": plan.new,
-        "replace": plan.changed,
-        "finish": plan.unfinished,
-        "prune": plan.removed if arguments.prune else [],
-    }
-    if arguments.json:
-        _print_json({"files": plan.counts(), **actions})
-        return
-    for action, uris in actions.items():
-        for uri in uris:
-            print(f"would {action} {uri}")
-    print(f"Files      {_describe(plan.counts())}")
 
 
-def _print_record(record: "RunRecord", arguments: argparse.Namespace) -> None:
-    for warning in record.warnings:
-        logger.warning("warning: %s", warning)
-    for reason in list(record.failed_files.values())[:_FAILURES_SHOWN]:
-        logger.error("failed: %s", reason)
-    if arguments.json:
-        _print_json(record)
-        return
-    print(
-        f"Files      {_describe(record.files)}{' and pruned' * (record.pruned and record.files.removed > 0)}"
-    )
-    if record.failed_files:
-        print(f"Failed     {len(record.failed_files):,} of them, which the next run tries again")
-    where = f" (see {record.output}/_rejects)" if record.documents_rejected else ""
-    print(
-        f"Documents  {record.documents_tagged:,} tagged, {record.documents_skipped:,} skipped as done, "
-        f"{record.documents_rejected:,} rejected{where}"
-    )
-    if record.documents_tagged:
-        print(f"Entities   {', '.join(f'{n:,} {label}' for label, n in record.entities.items()) or 'none'}")
-        print(
-            f"Tokens     {record.tokens:,} in {record.seconds:.1f} s, {record.tokens_per_second:,} a second"
-        )
-    print(f"Parts      {len(record.parts_added):,} added, {len(record.parts_removed):,} removed")
-    print(f"Record     {record.output}/_runs/{record.run_id}.json")
-
-
-def _describe(files: "FileCounts") -> str:
-    kinds = ("new", "changed", "unfinished", "unchanged", "ignored", "removed")
-    return ", ".join(f"{getattr(files, kind):,} {kind}" for kind in kinds if getattr(files, kind))
-
-
-def _print_json(value: object) -> None:
+def _as_json(value: object) -> str:
     import msgspec
 
-    print(msgspec.json.format(msgspec.json.encode(value).decode()))
+    return msgspec.json.format(msgspec.json.encode(value).decode())
 
 
 if __name__ == "__main__":

@@ -17,10 +17,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ner_core.files.wording import place
     from ner_core.labelled.notes import Notes
     from ner_core.labelled.reader import detect_all
     from ner_core.labelled.writer import written
+    from ner_core.wording import place
 
     layouts = detect_all(arguments.files, labelled_options(arguments))
     notes = Notes()

@@ -10,7 +10,7 @@ from typing import Any
 
 from jobs.cli import main
 from jobs.values import probability
-from ner_core.files.wording import error_at
+from ner_core.wording import error_at
 
 log = logging.getLogger("jobs.tag")
 

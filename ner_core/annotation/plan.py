@@ -31,6 +31,10 @@ class Plan:
             ignored=len(self.store.ignored),
         )
 
+    def actions(self, prune: bool) -> dict[str, list[str]]:
+        pruned = self.removed if prune else []
+        return {"tag": self.new, "replace": self.changed, "finish": self.unfinished, "prune": pruned}
+
     def warnings(self, prune: bool) -> Iterator[str]:
         if self.store.ignored:
             yield f"not read, because of their format or name: {_some(self.store.ignored)}"

@@ -1,8 +1,7 @@
-"""The output folder while a corpus is built: which of its files are ours, and word from a failed worker."""
+"""The output folder while a corpus is built, and which of its files are ours."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable
 
 from ner_core import storage
 from ner_core.corpus.layout import MANIFEST
@@ -10,8 +9,8 @@ from ner_core.errors import InputError
 from ner_core.labelled.reader import CORPUS_MARK
 
 SPLITS = ("train", "dev", "test")
+REFUSAL = "_refusal.txt"
 
-_REFUSAL = "_refusal.txt"
 _OUR_NAME = r"sentences-\d+-\d+\.parquet|(?:words|chars|tags|bigrams)\.parquet|manifest\.json|_refusal\.txt"
 _OURS = re.compile(rf"(?:{_OUR_NAME})|\.(?:{_OUR_NAME})\.[0-9a-f]{{32}}\.draft")
 
@@ -66,21 +65,6 @@ def start_afresh(output: str, earlier: list[str]) -> None:
         raise InputError(f"{output}: cannot be written ({error}); choose another --output") from error
     for uri in earlier:
         storage.remove(uri)
-
-
-@contextmanager
-def leaving_word(output: str) -> Iterator[None]:
-    """Store an `InputError`'s message for the driver, because each runner mangles exceptions its own way."""
-    try:
-        yield
-    except InputError as error:
-        storage.write_bytes(storage.join(output, _REFUSAL), str(error).encode(errors="backslashreplace"))
-        raise
-
-
-def word_left(output: str) -> str | None:
-    uri = storage.join(output, _REFUSAL)
-    return storage.read_bytes(uri).decode() if storage.exists(uri) else None
 
 
 def _names_in(folder: str) -> list[str]:

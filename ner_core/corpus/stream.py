@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ner_core import storage
+from ner_core.arrays import bounds_of
 from ner_core.corpus.layout import SENTENCE_SCHEMA, Corpus, damaged
-from ner_core.text.encoded import Sentences, bounds_of
+from ner_core.text.encoded import Sentences
 
 PART_TOKENS = 250_000  # the most that a process should hold at once
 

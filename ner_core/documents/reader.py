@@ -28,7 +28,7 @@ from ner_core.files.streams import (
     open_text,
     suffix_of,
 )
-from ner_core.files.wording import RecordError, error_at, printable
+from ner_core.wording import RecordError, error_at, printable
 
 __all__ = ["Document", "DocumentOptions", "Reject", "check", "has_columns", "is_supported", "read", "slices"]
 

@@ -21,7 +21,7 @@ from ner_core.files.streams import (
     decode,
     suffix_of,
 )
-from ner_core.files.wording import RecordError, error_at
+from ner_core.wording import RecordError, error_at
 
 LINE_SUFFIXES = (".jsonl", ".ndjson", ".jsonlines")
 SUFFIXES = (".json", *LINE_SUFFIXES)

@@ -8,7 +8,7 @@ from typing import Any
 from ner_core.errors import InputError
 from ner_core.files.records import Record
 from ner_core.files.streams import CHUNK_BYTES, WRONG_ENCODING, is_store_failure, open_bytes
-from ner_core.files.wording import RecordError, error_at
+from ner_core.wording import RecordError, error_at
 
 SUFFIXES = (".parquet", ".pq", ".parq")
 MAGIC = b"PAR1"

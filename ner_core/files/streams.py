@@ -16,7 +16,7 @@ from typing import Any, BinaryIO, cast
 
 from ner_core import storage
 from ner_core.errors import InputError
-from ner_core.files.wording import RecordError, error_at, quoted
+from ner_core.wording import RecordError, error_at, quoted
 
 CHUNK_BYTES = 1 << 18
 LARGEST_RECORD = 64 << 20

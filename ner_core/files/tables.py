@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ner_core.files.records import Record
 from ner_core.files.streams import LARGEST_RECORD, TOO_LARGE, WRONG_ENCODING, Source
-from ner_core.files.wording import RecordError, error_at
+from ner_core.wording import RecordError, error_at
 
 SUFFIXES = (".csv", ".tsv", ".tab")
 SEPARATORS = ("\t", ",", ";", "|")

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 
-from ner_core.files.wording import RecordError
 from ner_core.labelled.layout import Layout
 from ner_core.labelled.notes import Notes
 from ner_core.labelled.sentence import Sentence
 from ner_core.labelled.tags import TagReader, without_brackets
 from ner_core.schemes import Span, spans_of, tags_of
+from ner_core.wording import RecordError
 
 LONGEST_SENTENCE = 10_000
 TOO_LONG = (

@@ -8,12 +8,12 @@ from itertools import chain
 
 from ner_core.files.lines import lines_before, seek_line
 from ner_core.files.streams import Source, decode
-from ner_core.files.wording import RecordError, error_at
 from ner_core.labelled.builder import LONGEST_SENTENCE, TOO_LONG, SentenceBuilder
 from ner_core.labelled.layout import Columns, Layout
 from ner_core.labelled.notes import Notes
 from ner_core.labelled.rows import Line, RowParser
 from ner_core.labelled.sentence import Sentence
+from ner_core.wording import RecordError, error_at
 
 LONGEST_LINE = 1 << 20
 LINE_TOO_LONG = f"a line is longer than the limit of {LONGEST_LINE >> 20} MB; write one token on each line"

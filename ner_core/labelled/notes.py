@@ -5,7 +5,7 @@ from typing import Self
 
 import msgspec
 
-from ner_core.files.wording import place
+from ner_core.wording import place
 
 _PLACES_KEPT = 3
 

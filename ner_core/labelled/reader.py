@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from ner_core.files import json_records, parquet_records
 from ner_core.files.listing import list_files
 from ner_core.files.streams import Source, open_bytes, open_text, suffix_of
-from ner_core.files.wording import error_at
 from ner_core.labelled.conll import ConllReader
-from ner_core.labelled.guess_columns import guess_columns
-from ner_core.labelled.guess_fields import guess_json, guess_parquet, guess_table, header_of_records
+from ner_core.labelled.guess.columns import guess_columns
+from ner_core.labelled.guess.fields import guess_json, guess_parquet, guess_table, header_of_records
 from ner_core.labelled.layout import Layout, ReadOptions
 from ner_core.labelled.notes import Notes
 from ner_core.labelled.records import read_records
 from ner_core.labelled.sentence import Sentence
 from ner_core.labelled.spreadsheet import read_spreadsheet
+from ner_core.wording import error_at
 
 __all__ = ["Layout", "ReadOptions", "detect", "detect_all", "read"]
 

@@ -9,17 +9,17 @@ from ner_core.files.parquet_records import open_parquet, read_parquet
 from ner_core.files.records import MISSING, Record, look_up
 from ner_core.files.streams import open_text
 from ner_core.files.tables import Header, read_table
-from ner_core.files.wording import RecordError, error_at, listed, quoted
 from ner_core.labelled import names
 from ner_core.labelled.builder import LONGEST_SENTENCE, RESPELLED, TOO_LONG, SentenceBuilder
 from ner_core.labelled.fields import as_fields, as_list, as_tag_list
 from ner_core.labelled.layout import Fields, Layout
 from ner_core.labelled.notes import Notes
 from ner_core.labelled.sentence import Sentence
-from ner_core.labelled.span_exports import exported_spans
-from ner_core.labelled.span_sentences import SpanText, sentences_of
+from ner_core.labelled.spans.exports import exported_spans
+from ner_core.labelled.spans.sentences import SpanText, sentences_of
 from ner_core.labelled.tags import TagReader
 from ner_core.schemes import Span
+from ner_core.wording import RecordError, error_at, listed, quoted
 
 _BATCH_CHARACTERS = 1 << 17
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from ner_core.files.streams import Source
 from ner_core.files.tables import read_rows
-from ner_core.files.wording import RecordError, error_at
 from ner_core.labelled.builder import LONGEST_SENTENCE, TOO_LONG, SentenceBuilder
 from ner_core.labelled.layout import Columns, Layout
 from ner_core.labelled.notes import Notes
 from ner_core.labelled.rows import Line, RowParser
 from ner_core.labelled.sentence import Sentence
+from ner_core.wording import RecordError, error_at
 
 
 def read_spreadsheet(source: Source, layout: Layout, columns: Columns, notes: Notes) -> Iterator[Sentence]:

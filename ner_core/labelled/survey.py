@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 import msgspec
 import xxhash
 
-from ner_core.files.wording import place, printable, quoted
 from ner_core.labelled.layout import Layout
 from ner_core.labelled.notes import Notes
 from ner_core.labelled.reader import read
 from ner_core.labelled.sentence import Sentence
 from ner_core.schemes import spans_of
+from ner_core.wording import place, printable, quoted
 
 _EXAMPLES = 3
 _PAIRS_SHOWN = 10

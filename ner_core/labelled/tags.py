@@ -2,8 +2,8 @@
 
 import re
 
-from ner_core.files.wording import RecordError, quoted
 from ner_core.labelled.layout import TagStyle
+from ner_core.wording import RecordError, quoted
 
 MOST_TYPES = 200
 UNNAMED_TYPE = "ENTITY"  # for files that only write B, I and O

@@ -6,11 +6,12 @@ from typing import Self
 
 import numpy as np
 
+from ner_core.arrays import ranges
 from ner_core.corpus.featuriser import Featuriser
 from ner_core.corpus.vocabulary import PAD
 from ner_core.model.config import NetworkConfig
 from ner_core.model.vectors import RANK_FEATURES, Vectors
-from ner_core.text.encoded import Sentences, ranges
+from ner_core.text.encoded import Sentences
 from ner_core.text.spelling import capitalisation
 
 CASELESS = 4  # the capitalisation of every word of a sentence that is all in one case

@@ -10,9 +10,9 @@ import numpy as np
 from ner_core import storage
 from ner_core.files.lines import lines_between
 from ner_core.files.streams import TOO_LARGE, open_bytes, open_text
-from ner_core.files.wording import RecordError, error_at
 from ner_core.kernels.hashing import hash_strings
 from ner_core.model.vectors import Vectors
+from ner_core.wording import RecordError, error_at
 
 _BLOCK_ROWS = 2048
 _MOST_DIMENSIONS = 4096

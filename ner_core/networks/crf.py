@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ner_core.arrays import bounds_of
 from ner_core.kernels.crf import START, STOP, WIDEST_GAP, posteriors
 from ner_core.networks.layers import padded_layout
-from ner_core.text.encoded import bounds_of
 
 
 class Crf(nn.Module):

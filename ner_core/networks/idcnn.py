@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ner_core.arrays import ranges
 from ner_core.networks.layers import dropout, project
-from ner_core.text.encoded import ranges
 
 
 class IdCnn(nn.Module):
@@ -39,9 +39,8 @@ class IdCnn(nn.Module):
         reaches = {distance: (room >= distance).to(inputs) for distance in {1, *self.dilations}}
 
         def neighbours(left: Tensor, right: Tensor, distance: int) -> tuple[Tensor, Tensor]:
-            return left.roll(distance, 0) * reaches[distance][0], right.roll(-distance, 0) * reaches[
-                distance
-            ][1]
+            has_left, has_right = reaches[distance]
+            return left.roll(distance, 0) * has_left, right.roll(-distance, 0) * has_right
 
         taps = project(inputs, self.projection.weight, self.projection.bias, self.learned_inputs)
         left, centre, right = taps.chunk(3, dim=1)

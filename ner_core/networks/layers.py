@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ner_core.text.encoded import bounds_of
+from ner_core.arrays import bounds_of
 
 
 def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
@@ -14,9 +14,8 @@ def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
     threshold = round(256 * rate)
     if not training or not threshold:
         return values
-    noise = torch.empty(-(-values.numel() // 8), dtype=torch.int64, device=values.device).random_(
-        -(2**63), None
-    )
+    noise = torch.empty(-(-values.numel() // 8), dtype=torch.int64, device=values.device)
+    noise.random_(-(2**63), None)
     draws = noise.view(torch.uint8)[: values.numel()].view(values.shape).to(values.dtype)
     return values * draws.ge_(threshold).mul_(256 / (256 - threshold))
 

@@ -8,7 +8,7 @@ from ner_core.model.folder import Epoch
 from ner_core.model.model import Model
 from ner_core.reports.charts import Chart, line_chart
 from ner_core.reports.pages import render
-from ner_core.reports.runs import Run, runs_of
+from ner_core.reports.stretches import Stretch, stretches_of
 from ner_core.schemes import Span
 from ner_core.scoring import analysis
 from ner_core.scoring.analysis import Mistake
@@ -23,8 +23,8 @@ _CONTEXT = 60  # characters on each side
 
 class Example(NamedTuple):
     mistake: Mistake
-    gold: list[Run]
-    found: list[Run]
+    gold: list[Stretch]
+    found: list[Stretch]
     times: int  # that the same words were mistaken in the same way
 
 
@@ -91,7 +91,7 @@ def _examples(mistakes: Sequence[Mistake]) -> list[Example]:
     ]
 
 
-def _in_context(mistake: Mistake, shown: list[Span]) -> list[Run]:
+def _in_context(mistake: Mistake, shown: list[Span]) -> list[Stretch]:
     """Both sides of a mistake get the same stretch of text, so that they can be compared."""
     passage = mistake.passage
     spans = [passage.in_characters(span) for span in mistake.gold + mistake.found]
@@ -103,5 +103,9 @@ def _in_context(mistake: Mistake, shown: list[Span]) -> list[Run]:
         for span in shown
         for start, end, label in [passage.in_characters(span)]
     ]
-    runs = runs_of(passage.text[first:last], entities)
-    return [Run("… " * (first > passage.edges[0][0])), *runs, Run(" …" * (last < passage.edges[-1][1]))]
+    stretches = stretches_of(passage.text[first:last], entities)
+    return [
+        Stretch("… " * (first > passage.edges[0][0])),
+        *stretches,
+        Stretch(" …" * (last < passage.edges[-1][1])),
+    ]

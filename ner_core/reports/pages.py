@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import jinja2
 
-from ner_core.files.wording import printable
-from ner_core.reports.runs import runs_of
+from ner_core.reports.stretches import stretches_of
 from ner_core.tagging.entities import Entity
+from ner_core.wording import printable
 
 _GOLDEN_ANGLE = 137.5  # keeps any number of hues far from their neighbours
 
@@ -42,5 +42,5 @@ def tagged_page(tagged: Sequence[tuple[str, list[Entity]]], labels: Sequence[str
         labels,
         model_name=model_name,
         counts=Counter(entity.label for _, entities in tagged for entity in entities),
-        texts=[runs_of(text, entities) for text, entities in tagged if text.strip()],
+        texts=[stretches_of(text, entities) for text, entities in tagged if text.strip()],
     )

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ner_core.files.wording import printable
-from ner_core.reports.runs import runs_of
+from ner_core.reports.stretches import stretches_of
 from ner_core.tagging.entities import Entity
+from ner_core.wording import printable
 
 _COLOURS = (36, 33, 32, 35, 34, 31)
 _COLUMNS = {"precision": ".2f", "recall": ".2f", "f1": ".2f", "gold": ",", "found": ",", "correct": ","}
@@ -16,10 +16,10 @@ _COLUMNS = {"precision": ".2f", "recall": ".2f", "f1": ".2f", "gold": ",", "foun
 def highlighted(text: str, entities: Iterable[Entity], coloured_labels: Sequence[str] = ()) -> str:
     """`[Ana Ruiz PER] flew`. The brackets stay even in colour, which a copy and paste would lose."""
     parts = []
-    for run in runs_of(text, entities):
-        part = printable(run.text if run.label is None else f"[{run.text} {run.label}]")
-        if run.label in coloured_labels:
-            colour = _COLOURS[coloured_labels.index(run.label) % len(_COLOURS)]
+    for stretch in stretches_of(text, entities):
+        part = printable(stretch.text if stretch.label is None else f"[{stretch.text} {stretch.label}]")
+        if stretch.label in coloured_labels:
+            colour = _COLOURS[coloured_labels.index(stretch.label) % len(_COLOURS)]
             part = f"\x1b[1;{colour}m{part}\x1b[0m"
         parts.append(part)
     return "".join(parts)

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ner_core.errors import InputError
-from ner_core.files.wording import listed, place
 from ner_core.labelled.notes import Notes
 from ner_core.labelled.reader import Layout, read
 from ner_core.model.calibration import expected_error
 from ner_core.schemes import tags_of
 from ner_core.scoring.passages import Passage, tag_as_raw, tag_as_tokenised
 from ner_core.scoring.tally import Tally
+from ner_core.wording import listed, place
 
 if TYPE_CHECKING:
     from ner_core.tagging.tagger import Tagger

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from ner_core.arrays import batches, bounds_of
 from ner_core.kernels.steps import Inputs
 from ner_core.model.features import WordFeatures
 from ner_core.model.model import Model
 from ner_core.tagging.encoders import IdCnn, Linear, Lstm, Peephole, within
 from ner_core.tagging.table import ProjectionTable
-from ner_core.text.encoded import batches, bounds_of
 
 _TABLE_BYTES = 256 << 20
 _MOST_TABLE_ROWS = 1 << 16

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ner_core.arrays import bounds_of, ranges
 from ner_core.kernels.crf import best_paths, emission_weights, forward_backward
 from ner_core.model.transitions import forbidden_transitions
 from ner_core.schemes import Scheme
-from ner_core.text.encoded import bounds_of, ranges
 
 
 class Found(NamedTuple):

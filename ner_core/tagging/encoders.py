@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from ner_core.arrays import bounds_of, ranges
 from ner_core.kernels.lstm import lstm_states
 from ner_core.kernels.peephole import peephole_states
 from ner_core.kernels.products import affine, packed
 from ner_core.kernels.steps import Inputs, longest_first
 from ner_core.model.config import NetworkConfig
-from ner_core.text.encoded import bounds_of, ranges
 
 Weights = Mapping[str, np.ndarray]
 

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ner_core.arrays import batches, bounds_of, ranges
 from ner_core.model.model import Model
 from ner_core.tagging.cpu_network import CpuNetwork
 from ner_core.tagging.decoder import Decoder, Found
 from ner_core.tagging.windows import windows_over
-from ner_core.text.encoded import Sentences, batches, bounds_of, ranges
+from ner_core.text.encoded import Sentences
 from ner_core.text.profile import TextProfile
 
 if TYPE_CHECKING:

@@ -8,13 +8,14 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pyarrow as pa
 
+from ner_core.arrays import bounds_of, ranges
 from ner_core.model.model import Model
 from ner_core.schemes import Span, tag_set
 from ner_core.storage import Location
 from ner_core.tagging.decoder import Found
 from ner_core.tagging.entities import ENTITY_TYPE, Entity
 from ner_core.tagging.finder import Finder
-from ner_core.text.encoded import Sentences, bounds_of, ranges
+from ner_core.text.encoded import Sentences
 from ner_core.text.profile import TextProfile
 from ner_core.text.tokeniser import tokenise
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ner_core.text.encoded import ranges
+from ner_core.arrays import ranges
 
 LONGEST_WHOLE = 512
 _STRIDE = 128

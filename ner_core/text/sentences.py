@@ -4,7 +4,7 @@ from enum import IntEnum, auto
 
 import numpy as np
 
-from ner_core.text.encoded import Members
+from ner_core.arrays import Members
 from ner_core.text.words import COMMON_ABBREVIATIONS
 
 

@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
-from ner_core.text.encoded import Members, ranges
+from ner_core.arrays import Members, ranges
 from ner_core.text.sentences import sentence_starts
 from ner_core.text.settings import TextSettings
 from ner_core.text.words import splitter_for

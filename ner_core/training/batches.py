@@ -6,11 +6,12 @@ from itertools import pairwise
 import numpy as np
 import torch
 
+from ner_core.arrays import bounds_of, ranges
 from ner_core.corpus.stream import Labelled
 from ner_core.model.config import TrainingConfig
 from ner_core.model.features import Features
 from ner_core.networks.batch import Batch
-from ner_core.text.encoded import Sentences, bounds_of, ranges
+from ner_core.text.encoded import Sentences
 
 Example = tuple[Batch, torch.Tensor]  # with each token's right tag
 

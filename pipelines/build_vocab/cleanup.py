@@ -5,8 +5,8 @@ import gc
 import apache_beam as beam
 
 from ner_core.corpus.cleanup import CleanedSlice, clean
-from ner_core.corpus.folder import leaving_word
 from ner_core.corpus.plan import Recipe, Slice
+from pipelines.build_vocab.refusals import storing_refusal
 
 
 class Cleanup(beam.PTransform):
@@ -24,7 +24,7 @@ def _clean(piece: Slice, recipe: Recipe) -> CleanedSlice:
     usual = gc.get_threshold()
     gc.set_threshold(200_000)  # sentences hold no cycles, and looking for them is costly
     try:
-        with leaving_word(recipe.output):
+        with storing_refusal(recipe.output):
             return clean(piece, recipe)
     finally:
         gc.set_threshold(*usual)

@@ -19,6 +19,7 @@ from ner_core.corpus.plan import Recipe, Slice
 from ner_core.errors import InputError, JobError
 from pipelines.build_vocab.cleanup import Cleanup
 from pipelines.build_vocab.options import is_dataflow, is_local
+from pipelines.build_vocab.refusals import stored_refusal, storing_refusal
 from pipelines.build_vocab.remote import staging_our_code
 from pipelines.build_vocab.vocabulary import CountVocabularies
 from pipelines.logs import engine_log
@@ -48,7 +49,7 @@ def build_corpus(
             with _as_job_error(log_path):
                 return Corpus.open(recipe.output) if _run(pipeline) else None
         except JobError as error:
-            if message := folder.word_left(recipe.output):
+            if message := stored_refusal(recipe.output):
                 raise InputError(message) from error
             raise
 
@@ -69,7 +70,7 @@ def _assemble(
 
 
 def _finish(recipe: Recipe, cleaned: Iterable[CleanedSlice], counted: Iterable[tuple[str, Counts]]) -> None:
-    with folder.leaving_word(recipe.output):
+    with storing_refusal(recipe.output):
         finish(recipe, cleaned, counted)
 
 

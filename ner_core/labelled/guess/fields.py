@@ -14,15 +14,15 @@ from ner_core.files.headers import find_header
 from ner_core.files.parquet_records import open_parquet, read_parquet
 from ner_core.files.records import MISSING, Record, look_up, plain_name
 from ner_core.files.streams import Source
-from ner_core.files.wording import RecordError, error_at, listed, quoted
 from ner_core.labelled import names
 from ner_core.labelled.fields import as_fields, as_list, as_tag_list
-from ner_core.labelled.guess_tags import TagColumn, as_tags, choose_tags, settle_style, usual_spellings
+from ner_core.labelled.guess.tags import TagColumn, as_tags, choose_tags, settle_style, usual_spellings
 from ner_core.labelled.layout import Fields, Layout, ReadOptions, Shape, TagStyle
 from ner_core.labelled.records import is_labelled_record
-from ner_core.labelled.span_exports import claims_of
-from ner_core.labelled.span_offsets import Claim, counting_of
+from ner_core.labelled.spans.exports import claims_of
+from ner_core.labelled.spans.offsets import Claim, counting_of
 from ner_core.text.script import choose_unit
+from ner_core.wording import RecordError, error_at, listed, quoted
 
 _SAMPLE_RECORDS = 500
 _SAMPLE_CHARACTERS = 1 << 20

@@ -8,9 +8,9 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from ner_core.files.wording import RecordError, listed
 from ner_core.labelled.layout import Notation, TagStyle
 from ner_core.labelled.tags import MOST_TYPES, parse_tag
+from ner_core.wording import RecordError, listed
 
 Key = TypeVar("Key")
 

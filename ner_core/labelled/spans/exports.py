@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from ner_core.files.records import MISSING
-from ner_core.files.wording import RecordError, listed, quoted
 from ner_core.labelled import names
-from ner_core.labelled.span_offsets import Claim, Note, placed
+from ner_core.labelled.spans.offsets import Claim, Note, placed
 from ner_core.labelled.tags import TYPE
 from ner_core.schemes import Span
+from ner_core.wording import RecordError, listed, quoted
 
 _STARTS = ("start", "startoffset", "startchar", "charstart", "startidx", "startindex", "startpos", "begin")
 _ENDS = ("end", "endoffset", "endchar", "charend", "endidx", "endindex", "endpos")

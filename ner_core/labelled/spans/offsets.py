@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from ner_core.files.wording import RecordError, quoted
 from ner_core.schemes import Span
+from ner_core.wording import RecordError, quoted
 
 _HOW_TO_COUNT = "offsets count characters from 0, and the end is exclusive"
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from ner_core.files import tables
 from ner_core.files.records import plain_name
 from ner_core.files.streams import CHUNK_BYTES, Source, decode, suffix_of
-from ner_core.files.wording import RecordError, error_at
 from ner_core.labelled import names
 from ner_core.labelled.conll import LINE_TOO_LONG, LONGEST_LINE
-from ner_core.labelled.guess_roles import SampledColumns, transposed
-from ner_core.labelled.guess_tags import as_tags, is_tag_column, settle_style
+from ner_core.labelled.guess.roles import SampledColumns, transposed
+from ner_core.labelled.guess.tags import as_tags, is_tag_column, settle_style
 from ner_core.labelled.layout import Columns, Layout, ReadOptions
 from ner_core.labelled.rows import LANGUAGE_PREFIX, QUOTED_CELL, Line, cells_of, kind_of, unquoted
+from ner_core.wording import RecordError, error_at
 
 _SEPARATORS = {None: ("\t", ",", ";", " ", "|"), "conll": ("\t", " "), "csv": tables.SEPARATORS}
 _SEPARATOR_SAMPLE = 200  # lines

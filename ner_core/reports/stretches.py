@@ -6,16 +6,16 @@ from typing import NamedTuple
 from ner_core.tagging.entities import Entity
 
 
-class Run(NamedTuple):
+class Stretch(NamedTuple):
     text: str
     label: str | None = None  # None between entities
     score: float = 0.0
 
 
-def runs_of(text: str, entities: Iterable[Entity]) -> Iterator[Run]:
+def stretches_of(text: str, entities: Iterable[Entity]) -> Iterator[Stretch]:
     end = 0
     for entity in entities:
-        yield Run(text[end : entity.start])
-        yield Run(entity.text, entity.label, entity.score)
+        yield Stretch(text[end : entity.start])
+        yield Stretch(entity.text, entity.label, entity.score)
         end = entity.end
-    yield Run(text[end:])
+    yield Stretch(text[end:])

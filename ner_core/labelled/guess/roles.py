@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from ner_core.files.records import plain_name
-from ner_core.files.wording import RecordError, quoted
 from ner_core.labelled import names
-from ner_core.labelled.guess_tags import TagColumn, as_tags, choose_tags
+from ner_core.labelled.guess.tags import TagColumn, as_tags, choose_tags
 from ner_core.labelled.layout import ReadOptions
+from ner_core.wording import RecordError, quoted
 
 _WIDEST = 64
 _MOST_PARTS_OF_SPEECH = 200

@@ -1,0 +1,33 @@
+"""A plan, or the record of a run, in words."""
+
+from collections.abc import Iterator
+
+from ner_core.annotation.plan import Plan
+from ner_core.annotation.record import FileCounts, RunRecord
+
+
+def describe_plan(plan: Plan, prune: bool) -> Iterator[str]:
+    for action, uris in plan.actions(prune).items():
+        yield from (f"would {action} {uri}" for uri in uris)
+    yield f"Files      {_files(plan.counts())}"
+
+
+def describe_run(record: RunRecord) -> Iterator[str]:
+    yield f"Files      {_files(record.files)}{' and pruned' * (record.pruned and record.files.removed > 0)}"
+    if record.failed_files:
+        yield f"Failed     {len(record.failed_files):,} of them, which the next run tries again"
+    where = f" (see {record.output}/_rejects)" if record.documents_rejected else ""
+    yield (
+        f"Documents  {record.documents_tagged:,} tagged, {record.documents_skipped:,} skipped as done, "
+        f"{record.documents_rejected:,} rejected{where}"
+    )
+    if record.documents_tagged:
+        yield f"Entities   {', '.join(f'{n:,} {label}' for label, n in record.entities.items()) or 'none'}"
+        yield f"Tokens     {record.tokens:,} in {record.seconds:.1f} s, {record.tokens_per_second:,} a second"
+    yield f"Parts      {len(record.parts_added):,} added, {len(record.parts_removed):,} removed"
+    yield f"Record     {record.output}/_runs/{record.run_id}.json"
+
+
+def _files(counts: FileCounts) -> str:
+    kinds = ("new", "changed", "unfinished", "unchanged", "ignored", "removed")
+    return ", ".join(f"{getattr(counts, kind):,} {kind}" for kind in kinds if getattr(counts, kind))

@@ -1,0 +1,1 @@
+"""Labels that are given as ranges of characters in untokenised text."""
