@@ -28,6 +28,12 @@ def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])
 
 
+def room_around(lengths: np.ndarray) -> np.ndarray:
+    """[items, 2]: how many items of its run lie before each one, and after it."""
+    before = ranges(np.zeros_like(lengths), lengths)
+    return np.column_stack([before, np.repeat(lengths, lengths) - 1 - before])
+
+
 def batches(lengths: np.ndarray, most_tokens: int, most_sentences: int) -> list[slice]:
     """Cut sentences, in the order given, into runs within both limits. A longer sentence goes alone."""
     bounds = bounds_of(lengths)

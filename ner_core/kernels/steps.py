@@ -1,4 +1,4 @@
-"""What the recurrent kernels are made of: activations, and the walk through unpadded sequences."""
+"""What the encoders' kernels are made of: activations, and the walk through unpadded sequences."""
 
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ _DENOMINATOR = np.array([4.67770603e-01, 2.61609796e-02, 3.40979386e-04, 8.51375
 class Inputs(NamedTuple):
     """A token's projected input is its row of `words`, plus its row of `bigrams` if there are any."""
 
-    words: np.ndarray  # [rows, directions, width]
+    words: np.ndarray  # [rows, parts, width], where a part is a direction or a tap
     word_rows: np.ndarray  # [tokens]
     bigrams: np.ndarray
     bigram_rows: np.ndarray  # [tokens], or empty
@@ -75,7 +75,7 @@ def copy(target: np.ndarray, source: np.ndarray) -> None:
 
 
 @inner
-def add_inputs(gates: np.ndarray, inputs: Inputs, token: int, direction: int) -> None:
-    add(gates, inputs.words[inputs.word_rows[token], direction])
+def add_inputs(gates: np.ndarray, inputs: Inputs, token: int, part: int) -> None:
+    add(gates, inputs.words[inputs.word_rows[token], part])
     if len(inputs.bigram_rows):
-        add(gates, inputs.bigrams[inputs.bigram_rows[token], direction])
+        add(gates, inputs.bigrams[inputs.bigram_rows[token], part])

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ner_core.arrays import ranges
+from ner_core.arrays import room_around
 from ner_core.networks.layers import dropout, project
 
 
@@ -34,8 +34,7 @@ class IdCnn(nn.Module):
 
     def forward(self, inputs: Tensor, lengths: np.ndarray) -> Tensor:
         """[passes, tokens, filters]: the states after each application of the block."""
-        before = ranges(np.zeros_like(lengths), lengths)
-        room = torch.from_numpy(np.stack([before, np.repeat(lengths, lengths) - 1 - before])[..., None])
+        room = torch.from_numpy(room_around(lengths).T[..., None])
         reaches = {distance: (room >= distance).to(inputs) for distance in {1, *self.dilations}}
 
         def neighbours(left: Tensor, right: Tensor, distance: int) -> tuple[Tensor, Tensor]:

@@ -4,9 +4,9 @@ import numpy as np
 
 from ner_core.arrays import batches, bounds_of
 from ner_core.kernels.steps import Inputs
-from ner_core.model.features import WordFeatures
 from ner_core.model.model import Model
 from ner_core.tagging.encoders import IdCnn, Linear, Lstm, Peephole, within
+from ner_core.tagging.letters import CharCnn, CharLstm
 from ner_core.tagging.table import ProjectionTable
 
 _TABLE_BYTES = 256 << 20
@@ -22,8 +22,11 @@ class CpuNetwork:
         self._features, config = model.features, model.config.network
         self._embeddings = within(model.weights, "representation")
         letters = within(self._embeddings, "letters")
-        self._char_cnn = Linear(**within(letters, "convolution")) if config.char_encoder == "cnn" else None
-        self._char_lstm = Lstm(within(letters, "encoder")) if config.char_encoder == "lstm" else None
+        self._letters: CharCnn | CharLstm | None = None
+        if config.char_encoder == "cnn":
+            self._letters = CharCnn(letters, self._features.char_padding)
+        elif config.char_encoder == "lstm":
+            self._letters = CharLstm(letters)
 
         weights = within(model.weights, "encoder")
         self._encoder: IdCnn | Lstm | Peephole
@@ -69,18 +72,6 @@ class CpuNetwork:
         parts = [self._embeddings["words.weight"][words.ids]]
         if "caps.weight" in self._embeddings:
             parts.append(self._embeddings["caps.weight"][words.caps])
-        parts += self._encode_letters(words)
+        if self._letters:
+            parts.append(self._letters(words))
         return self._word_projection(np.hstack([*parts, self._features.frozen(words)]))
-
-    def _encode_letters(self, words: WordFeatures) -> list[np.ndarray]:
-        bounds = bounds_of(words.char_counts)
-        if self._char_cnn:
-            windows = self._embeddings["letters.embedding.weight"].take(self._features.char_windows(words), 0)
-            return [np.maximum.reduceat(self._char_cnn(windows.reshape(len(windows), -1)), bounds[:-1])]
-        if self._char_lstm:
-            characters, index = np.unique(words.chars, return_inverse=True)
-            table = self._char_lstm.projection(self._embeddings["letters.embedding.weight"][characters])
-            states = self._char_lstm(Inputs.of(table.reshape(len(table), 2, -1), index), words.char_counts)
-            forwards, backwards = np.hsplit(states, 2)
-            return [forwards[bounds[1:] - 1], backwards[bounds[:-1]]]
-        return []

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ner_core.arrays import bounds_of, ranges
+from ner_core.arrays import room_around
+from ner_core.kernels.convolutions import dilated_convolution, first_convolution
 from ner_core.kernels.lstm import lstm_states
 from ner_core.kernels.peephole import peephole_states
 from ner_core.kernels.products import affine, packed
@@ -27,11 +28,11 @@ class Linear:
         self.weight, self.bias = weight, bias
 
     @cached_property
-    def _matrix(self) -> np.ndarray:
+    def matrix(self) -> np.ndarray:
         return packed(self.weight.T)
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
-        return affine(np.ascontiguousarray(inputs, np.float32), self._matrix, self.bias)
+        return affine(np.ascontiguousarray(inputs, np.float32), self.matrix, self.bias)
 
     def split(self, inputs: int) -> tuple["Linear", "Linear"]:
         """Two layers that add up to this one: of its first so many inputs, and of the rest."""
@@ -77,28 +78,8 @@ class IdCnn:
         self._layers = list(zip(block, config.dilations, strict=True)) * config.passes
 
     def __call__(self, inputs: Inputs, lengths: np.ndarray) -> np.ndarray:
-        count = len(inputs.word_rows)
-        position = ranges(np.zeros_like(lengths), lengths)[:, None]
-        length = np.repeat(lengths, lengths)[:, None]
-
-        def window(dilation: int) -> np.ndarray:
-            """[tokens, 3]: each token between its neighbours; `count` stands for one beyond the sentence."""
-            steps = np.array([-dilation, 0, dilation])
-            is_inside = (position + steps >= 0) & (position + steps < length)
-            return np.where(is_inside, np.arange(count)[:, None] + steps, count)
-
-        windows = {dilation: window(dilation) for dilation in {dilation for _, dilation in self._layers}}
-        taps = inputs.words[inputs.word_rows]
-        if len(inputs.bigram_rows):
-            taps += inputs.bigrams[inputs.bigram_rows]
-        bounds = bounds_of(lengths)
-        taps[bounds[1:] - 1, 0] = taps[bounds[:-1], 2] = 0
-        states = np.zeros((count + 1, taps.shape[2]), np.float32)
-        states[:count] = taps[:, 1]
-        states[1:count] += taps[:-1, 0]
-        states[: count - 1] += taps[1:, 2]
-        np.maximum(states, 0, out=states)
+        room = room_around(lengths)
+        states = first_convolution(inputs, room)
         for layer, dilation in self._layers:
-            neighbourhoods = states.take(windows[dilation], axis=0).reshape(count, -1)
-            np.maximum(layer(neighbourhoods), 0, out=states[:count])
-        return states[:count]
+            states = dilated_convolution(states, room, dilation, layer.matrix, layer.bias)
+        return states
