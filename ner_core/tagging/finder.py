@@ -10,9 +10,9 @@ from ner_core.arrays import batches, bounds_of, ranges
 from ner_core.model.model import Model
 from ner_core.tagging.cpu_network import CpuNetwork
 from ner_core.tagging.decoder import Decoder, Found
+from ner_core.tagging.profiler import Profiler
 from ner_core.tagging.windows import windows_over
 from ner_core.text.encoded import Sentences
-from ner_core.text.profile import TextProfile
 
 if TYPE_CHECKING:
     from ner_core.tagging.torch_network import TorchNetwork
@@ -35,7 +35,7 @@ class Finder:
         featuriser = model.features.featuriser
         tags = featuriser.vocabularies["tags"].tokens
         self._decoder = Decoder(tags, featuriser.scheme, model.weights.get("crf.transitions"))
-        self.labels = self._decoder.labels
+        self.labels, self.profile = self._decoder.labels, Profiler(featuriser)
 
     def find(self, sentences: Sentences, is_scored: bool = True) -> Found:
         """In order of position, counted through all the sentences."""
@@ -66,14 +66,3 @@ class Finder:
             starts = tokens[found.starts]
             is_own = (windows.own_starts[window] <= starts) & (starts < windows.own_ends[window])
             yield found._replace(starts=starts, ends=tokens[found.ends - 1] + 1).take(is_own)
-
-    def profile(self, sentences: Sentences) -> TextProfile:
-        featuriser = self._features.featuriser
-        words, characters = featuriser.vocabularies["words"].ids, featuriser.vocabularies["chars"].ids.keys()
-        letters = map(featuriser.text.letters, featuriser.respell(sentences.words))
-        signs = [
-            (True, featuriser.text.word(word) not in words, not characters >= set(word), word != word.lower())
-            for word in letters
-        ]
-        counts = np.bincount(sentences.word_index, minlength=len(signs))
-        return TextProfile(*(counts @ np.array(signs, np.int64).reshape(-1, 4)).tolist())
