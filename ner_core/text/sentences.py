@@ -107,6 +107,8 @@ def _is_stem(word: str) -> bool:
 def _lines(codes: np.ndarray, starts: np.ndarray, documents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first token of each line, and whether that line follows a blank one or opens its text."""
     breaks = np.flatnonzero(_LINE_BREAKS.among(codes))
+    if len(breaks) == 1:  # that which ends the only text
+        return np.zeros(1, np.int64), np.ones(1, bool)
     breaks = breaks[(codes[breaks] != 0x0A) | (codes[breaks - 1] != 0x0D)]  # CR LF is one break
     lines, break_counts = np.unique(np.append(0, np.searchsorted(starts, breaks)), return_counts=True)
     lines, break_counts = lines[lines < len(starts)], break_counts[lines < len(starts)]

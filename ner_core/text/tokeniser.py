@@ -9,11 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from ner_core.arrays import Members, ranges
+from ner_core.text.encoded import Sentences
 from ner_core.text.sentences import sentence_starts
 from ner_core.text.settings import TextSettings
 from ner_core.text.words import splitter_for
 
 _SPACES = Members([code for code in range(0x3001) if chr(code).isspace() or code < 0x20])
+_FEWEST_FOR_ARROW = 200  # slices; fewer do not repay the cost of calling it
 
 
 @dataclass
@@ -59,7 +61,7 @@ def _word_edges(
     block: str, codes: np.ndarray, is_solid: np.ndarray, settings: TextSettings
 ) -> tuple[np.ndarray, np.ndarray]:
     """Split at spaces, then split again the few chunks that hold more than ASCII letters."""
-    starts, ends = np.flatnonzero(np.diff(is_solid, prepend=False)).reshape(-1, 2).T
+    starts, ends = np.flatnonzero(is_solid != np.append(False, is_solid[:-1])).reshape(-1, 2).T
     is_mixed = np.logical_or.reduceat(is_solid & ((codes | 0x20) - ord("a") >= 26), starts)
     if not is_mixed.any():
         return starts, ends
@@ -77,6 +79,11 @@ def _distinct(
     block: str, codes: np.ndarray, starts: np.ndarray, ends: np.ndarray
 ) -> tuple[list[str], np.ndarray]:
     """Dictionary-encode slices of the block: the distinct strings, and which one each slice is."""
+    if len(starts) < _FEWEST_FOR_ARROW:
+        few = Sentences.of(
+            [[block[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]]
+        )
+        return few.words, few.word_index
     byte_offsets = np.column_stack([starts, ends]).ravel() * codes.itemsize
     slices_and_gaps = pa.Array.from_buffers(
         pa.large_binary(), len(byte_offsets) - 1, [None, pa.py_buffer(byte_offsets), pa.py_buffer(codes)]
