@@ -66,7 +66,7 @@ def measure(*words: object, worker: str | None = None) -> Usage:
             chosen = [each for each in family if not worker or worker in " ".join(each.cmdline())]
             sizes = [each.memory_full_info().uss for each in chosen]
             peak = max(peak, max(sizes, default=0) if worker else sum(sizes))
-        time.sleep(0.1)
+        time.sleep(0.25)
     if job.returncode:
         sys.exit(job.returncode)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)

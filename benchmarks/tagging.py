@@ -22,7 +22,7 @@ AVX2 = {
     "NUMBA_CPU_NAME": "haswell",
     "NUMBA_CPU_FEATURES": "+avx2,+fma",
 }
-SPACY, CRFSUITE = "spaCy en_core_web_sm", "python-crfsuite"
+SPACY, CRFSUITE, LEAN_CRFSUITE = "spaCy en_core_web_sm", "python-crfsuite", "python-crfsuite, lean"
 
 
 def material(language: str, model: Path) -> tuple[Path, int]:
@@ -36,12 +36,19 @@ def material(language: str, model: Path) -> tuple[Path, int]:
     return file, len(words)
 
 
-def conll_scores(models: dict[str, Path], spacy: Path, crfsuite: Path) -> dict[str, float]:
+def crfsuite_model(features: str) -> Path:
+    file = resources.WORK / f"{features}.crfsuite"
+    if not file.exists():
+        ask("crfsuite", "fit", file, resources.conll_as_json("train"))
+    return file
+
+
+def conll_scores(models: dict[str, Path], spacy: Path, crfs: dict[str, Path]) -> dict[str, float]:
     test = resources.conll_as_json("test")
     sentences, gold = zip(*json.loads(test.read_bytes()), strict=True)
     predictions = {name: Tagger.load(model).tag_tokens(sentences) for name, model in models.items()}
     predictions[SPACY] = ask("spacy_ner", "predict", spacy, test)
-    predictions[CRFSUITE] = ask("crfsuite", "predict", crfsuite, test)
+    predictions |= {name: ask("crfsuite", "predict", crf, test) for name, crf in crfs.items()}
     return {name: 100 * f1_score(list(gold), tags) for name, tags in predictions.items()}
 
 
@@ -70,18 +77,21 @@ def main() -> None:
 
     models = {f"Tagmill {name}": resources.model("conll", name) for name in ("default", "lample", "idcnn")}
     default, chinese_model = models["Tagmill default"], resources.model("resume")
-    spacy, crfsuite = resources.spacy_model("en_core_web_sm=3.8.0"), resources.WORK / "conll.crfsuite"
-    if not crfsuite.exists():
-        ask("crfsuite", "fit", crfsuite, resources.conll_as_json("train"))
+    spacy = resources.spacy_model("en_core_web_sm=3.8.0")
+    crfs = {CRFSUITE: crfsuite_model("full"), LEAN_CRFSUITE: crfsuite_model("lean")}
     (english, tokens), (chinese, characters) = material("en", default), material("zh", chinese_model)
-    scores = conll_scores(models, spacy, crfsuite)
+    scores = conll_scores(models, spacy, crfs)
     os.environ.update(AVX2 if arguments.avx2 else {})
 
     # Each system's contestant, task, model and text, and the system that it is measured against.
     contests = {name: (["ours", "tag_texts", model, english], SPACY) for name, model in models.items()} | {
         SPACY: (["spacy_ner", "tag_texts", spacy, english], None),
         "Tagmill default, tokens given": (["ours", "tag_tokens", default, english], CRFSUITE),
-        CRFSUITE: (["crfsuite", "tag_tokens", crfsuite, english], None),
+        CRFSUITE: (["crfsuite", "tag_tokens", crfs[CRFSUITE], english], None),
+        LEAN_CRFSUITE: (
+            ["crfsuite", "tag_tokens", crfs[LEAN_CRFSUITE], english],
+            "Tagmill default, tokens given",
+        ),
         "Tagmill default, Chinese": (["ours", "tag_texts", chinese_model, chinese], "Tagmill default"),
     }
     seconds = interleaved(

@@ -1,49 +1,82 @@
-"""A linear CRF over the usual spelling features of each token and its two neighbours."""
+"""A linear CRF over spelling features. A model's file is named after its set of them, `lean` or `full`."""
 
 import json
+import re
 import time
+from collections.abc import Callable
 from pathlib import Path
+from string import ascii_lowercase, ascii_uppercase, digits
 
 import pycrfsuite
 
+_CLASSES = str.maketrans(ascii_uppercase + ascii_lowercase + digits, "X" * 26 + "x" * 26 + "d" * 10)
+_REPEATS = re.compile(r"(.)(?=\1)")
 
-def _shape(token: str) -> list[str]:
-    return [f"lower={token.lower()}", f"upper={token.isupper()}", f"title={token.istitle()}"]
+
+def _around(own: list[list[str]], shared: list[list[str]], reach: int) -> list[list[str]]:
+    """Each token's `own` features, and the `shared` ones of itself and of its neighbours."""
+    padded = [["edge"]] * reach + shared + [["edge"]] * reach
+    for step in range(-reach, reach + 1):
+        prefix = f"{step}:"
+        for features, other in zip(own, padded[reach + step :], strict=False):
+            features += [prefix + each for each in other] if step else other
+    return own
 
 
-def _features(tokens: list[str]) -> list[list[str]]:
-    shapes = list(map(_shape, tokens))
-    before = [["first"], *([f"-1:{each}" for each in shape] for shape in shapes[:-1])]
-    after = [*([f"+1:{each}" for each in shape] for shape in shapes[1:]), ["last"]]
-    return [
-        ["bias", f"end3={token[-3:]}", f"end2={token[-2:]}", f"digit={token.isdigit()}", *own, *left, *right]
-        for token, own, left, right in zip(tokens, shapes, before, after, strict=True)
+def _lean(tokens: list[str]) -> list[list[str]]:
+    """Those of python-crfsuite's tutorial, less the parts of speech."""
+    own = [["bias", f"end3={t[-3:]}", f"end2={t[-2:]}", f"digit={t.isdigit()}"] for t in tokens]
+    return _around(
+        own, [[f"lower={t.lower()}", f"upper={t.isupper()}", f"title={t.istitle()}"] for t in tokens], 1
+    )
+
+
+def _full(tokens: list[str]) -> list[list[str]]:
+    """The usual ones for CoNLL-2003: affixes, word shapes, and two words each way."""
+    shapes = [token.translate(_CLASSES) for token in tokens]
+    own = [
+        [
+            "bias",
+            f"shape={shape}",
+            *[f"start={t[:n]}" for n in (2, 3, 4)],
+            *[f"end={t[-n:]}" for n in (2, 3, 4)],
+        ]
+        for t, shape in zip(tokens, shapes, strict=True)
     ]
+    shared = [
+        [f"lower={t.lower()}", f"outline={_REPEATS.sub('', shape)}"]
+        for t, shape in zip(tokens, shapes, strict=True)
+    ]
+    return _around(own, shared, 2)
 
 
-def _load(model: str) -> pycrfsuite.Tagger:
-    tagger = pycrfsuite.Tagger()
+def _features_of(model: str) -> Callable[[list[str]], list[list[str]]]:
+    return {"lean": _lean, "full": _full}[Path(model).stem]
+
+
+def _load(model: str) -> Callable[[list[str]], list[str]]:
+    tagger, features = pycrfsuite.Tagger(), _features_of(model)
     tagger.open(model)
-    return tagger
+    return lambda tokens: tagger.tag(features(tokens))
 
 
 def fit(model: str, labelled: str) -> None:
     trainer = pycrfsuite.Trainer(params={"c1": 0.1, "c2": 0.1, "max_iterations": 100}, verbose=False)
     for tokens, tags in json.loads(Path(labelled).read_bytes()):
-        trainer.append(_features(tokens), tags)
+        trainer.append(_features_of(model)(tokens), tags)
     trainer.train(model)
 
 
 def tag_tokens(model: str, material: str) -> float:
-    tagger, text = _load(model), json.loads(Path(material).read_bytes())
+    tag, text = _load(model), json.loads(Path(material).read_bytes())
     for warm_up in text["warm_up"]:
-        tagger.tag(_features(warm_up.split()))
+        tag(warm_up.split())
     began = time.process_time()
     for tokens in text["sentences"]:
-        tagger.tag(_features(tokens))
+        tag(tokens)
     return time.process_time() - began
 
 
 def predict(model: str, labelled: str) -> list[list[str]]:
-    tagger = _load(model)
-    return [tagger.tag(_features(tokens)) for tokens, _ in json.loads(Path(labelled).read_bytes())]
+    tag = _load(model)
+    return [tag(tokens) for tokens, _ in json.loads(Path(labelled).read_bytes())]
