@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ner_core import Tagger
+from ner_core.text.profile import TextProfile
 from tests.support.models import tiny, toy_sentences, toy_texts
 from tests.support.networks import fitted_model, toy_features
 
@@ -106,6 +107,12 @@ def test_min_score_keeps_exactly_the_surer_entities(tagger):
     median = sorted(entity.score for entity in every)[len(every) // 2]
     kept = [entity for entities in tagger.tag(texts, min_score=median) for entity in entities]
     assert kept == [entity for entity in every if entity.score >= median] != every
+
+
+def test_a_profile_counts_unknown_words_unknown_characters_and_capitals(tagger):
+    sentences = [["Ana", "flew", "to", "Lima"], ["flewto", "☃", "☃", "Ana"]]
+    assert tagger.profile(sentences) == tagger.profile(sentences) == TextProfile(8, 3, 2, 3)
+    assert tagger.profile([]) == TextProfile()
 
 
 def test_a_block_in_arrow_holds_the_same_entities(tagger):

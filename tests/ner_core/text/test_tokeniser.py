@@ -28,8 +28,9 @@ def words(text, settings=WORDS):
     return [text[start:end] for start, end in edges(text, settings)]
 
 
-@given(st.lists(TEXTS, max_size=4), SETTINGS)
-def test_tokens_are_exact_slices_that_cover_all_that_is_visible(texts, settings):
+@given(st.lists(TEXTS, max_size=4), SETTINGS, st.sampled_from([0, 200]))
+def test_tokens_are_exact_slices_that_cover_all_that_is_visible(texts, settings, filler):
+    texts = [*texts, "go, " * filler]  # many tokens take another way than few
     tokens = tokenise(texts, settings)
     assert len(tokens.document_bounds) == len(texts) + 1
     for text, (first, last) in zip(texts, pairwise(tokens.document_bounds), strict=True):
