@@ -9,7 +9,7 @@ import resources
 from measuring import ask, measure, print_table, seconds_of
 
 FILE_BYTES = 10_000_000
-SECONDS = 150  # that tagging alone is meant to take
+SECONDS = 240  # that tagging alone is meant to take
 
 
 def annotating(store: Path, output: Path, workers: int) -> list[object]:
