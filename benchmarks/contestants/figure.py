@@ -12,7 +12,7 @@ def draw(file: str, systems: str) -> None:
     figure, axes = pyplot.subplots(figsize=(7, 3.4), layout="constrained")
     for name, (speed, f1) in json.loads(systems).items():
         axes.scatter(speed, f1, color="#1d5fbf" if name.startswith("Tagmill") else "#777777", zorder=2)
-        is_below = "lample" in name  # its point is beside that of `default`
+        is_below = name.endswith(("lample", "lean"))  # another point is close above or beside
         place = {"xytext": (0, -14 if is_below else 7), "textcoords": "offset points", "ha": "center"}
         axes.annotate(name, (speed, f1), fontsize=9, **place)
     axes.set(xscale="log", xlabel="Tokens a second on one core", ylabel="CoNLL-2003 test F1")
