@@ -36,6 +36,28 @@ def _keep_larger(best: np.ndarray, left: np.ndarray, centre: np.ndarray, right: 
         best[k] = max(best[k], left[k] + centre[k] + right[k])
 
 
+@kernel
+def pooled_letters_gradient(
+    d_pooled: np.ndarray, taps: np.ndarray, windows: np.ndarray, counts: np.ndarray
+) -> np.ndarray:
+    """The gradient of `taps`. A filter's goes to its best of each word's `windows` [letters, 3]."""
+    filters, d_taps, end = taps.shape[2], np.zeros_like(taps), 0
+    best, winners = np.empty(filters, np.float32), np.empty(filters, np.int32)
+    for word in range(len(counts)):
+        start, end = end, end + counts[word]
+        best[:], winners[:] = -np.inf, start
+        for at in range(start, end):
+            left, centre, right = taps[windows[at, 0], 0], taps[windows[at, 1], 1], taps[windows[at, 2], 2]
+            for k in range(filters):
+                response = left[k] + centre[k] + right[k]
+                winners[k] = at if response > best[k] else winners[k]
+                best[k] = max(best[k], response)
+        for k in range(filters):
+            for tap in range(3):
+                d_taps[windows[winners[k], tap], tap, k] += d_pooled[word, k]
+    return d_taps
+
+
 @inner
 def _rectify(values: np.ndarray) -> None:
     for k in range(len(values)):

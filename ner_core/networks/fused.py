@@ -1,4 +1,4 @@
-"""The recurrent kernels as autograd functions, from projected inputs to [tokens, 2 * units] states."""
+"""Kernels as autograd functions. The recurrent ones go from projected inputs to [tokens, 2 * units]."""
 
 from typing import Any
 
@@ -6,10 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ner_core.kernels.convolutions import pooled_letters, pooled_letters_gradient
 from ner_core.kernels.lstm import lstm_gradient, lstm_states
 from ner_core.kernels.peephole import peephole_gradient, peephole_states
 from ner_core.kernels.products import packed
 from ner_core.kernels.steps import Inputs, longest_first
+from ner_core.networks.linear import product
 
 
 def _packed(weights: Tensor) -> np.ndarray:
@@ -45,7 +47,7 @@ class FusedLstm(torch.autograd.Function):
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None]:
         sequences, recurrent, trace, states = context.saved
         d_inputs = torch.from_numpy(lstm_gradient(_by_direction(gradients[0]), sequences, recurrent, trace))
-        return d_inputs.flatten(1), d_inputs.permute(1, 2, 0) @ _step_before(states, sequences), None
+        return d_inputs.flatten(1), product(d_inputs.permute(1, 2, 0), _step_before(states, sequences)), None
 
 
 class FusedPeephole(torch.autograd.Function):
@@ -69,8 +71,21 @@ class FusedPeephole(torch.autograd.Function):
         d_entry, _, d_output = d_gates.chunk(3, dim=2)
         cells = trace[:, :, -states.shape[2] :]
         d_peepholes = [
-            _step_before(cells, sequences).mT @ d_entry,
-            torch.from_numpy(cells).permute(1, 2, 0) @ d_output,
+            product(_step_before(cells, sequences).mT, d_entry),
+            product(torch.from_numpy(cells).permute(1, 2, 0), d_output),
         ]
-        d_recurrent = _step_before(states, sequences).mT @ d_gates
+        d_recurrent = product(_step_before(states, sequences).mT, d_gates)
         return d_inputs.flatten(1), d_recurrent, torch.stack(d_peepholes, dim=1), None
+
+
+class FusedPooling(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, taps: Tensor, windows: np.ndarray, counts: np.ndarray) -> Tensor:
+        values, padding = taps.detach().contiguous().numpy(), windows[0, 0]
+        context.saved = values, windows, counts
+        return torch.from_numpy(pooled_letters(values, windows[:, 1].copy(), counts, padding))
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
+        d_taps = pooled_letters_gradient(gradients[0].contiguous().numpy(), *context.saved)
+        return torch.from_numpy(d_taps), None, None

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from ner_core.arrays import room_around
-from ner_core.networks.layers import dropout, project
+from ner_core.networks.layers import dropout
+from ner_core.networks.linear import Linear, project
 
 
 class IdCnn(nn.Module):
@@ -26,7 +27,7 @@ class IdCnn(nn.Module):
         self.learned_inputs, self.width = learned_inputs, filters
         self.dilations, self.passes, self.rate = dilations, passes, rate
         self.projection = nn.Linear(inputs, 3 * filters)  # the first convolution's three taps
-        self.block = nn.ModuleList(nn.Linear(3 * filters, filters) for _ in dilations)
+        self.block = nn.ModuleList(Linear(3 * filters, filters) for _ in dilations)
         with torch.no_grad():
             for layer in self.block:
                 layer.get_parameter("weight").copy_(torch.eye(filters, 3 * filters).roll(filters, dims=1))

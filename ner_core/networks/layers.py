@@ -1,7 +1,5 @@
 """Small operations that several networks use."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -25,25 +23,3 @@ def padded_layout(lengths: np.ndarray, device: torch.device) -> tuple[Tensor, Te
     steps = np.arange(lengths.max())
     tokens = bounds_of(lengths)[:-1, None] + np.minimum(steps, lengths[:, None] - 1)
     return torch.from_numpy(tokens).to(device), torch.from_numpy(steps < lengths[:, None]).to(device)
-
-
-class _PartlyFrozenLinear(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor, learned: int) -> Tensor:
-        context.save_for_backward(inputs, weight)
-        context.learned = learned
-        return torch.addmm(bias, inputs, weight.T)
-
-    @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
-        (inputs, weight), (gradient,) = context.saved_tensors, gradients
-        d_inputs = torch.zeros_like(inputs)
-        d_inputs[:, : context.learned] = gradient @ weight[:, : context.learned]
-        return d_inputs, gradient.T @ inputs, gradient.sum(0), None
-
-
-def project(inputs: Tensor, weight: Tensor, bias: Tensor, learned: int) -> Tensor:
-    """A linear layer. On a CPU it skips the gradient of the frozen inputs, after the `learned` ones."""
-    if inputs.is_cpu and learned < inputs.shape[1]:
-        return _PartlyFrozenLinear.apply(inputs, weight, bias, learned)
-    return torch.nn.functional.linear(inputs, weight, bias)

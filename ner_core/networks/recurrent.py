@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from ner_core.networks.fused import FusedLstm, FusedPeephole
-from ner_core.networks.layers import padded_layout, project
+from ner_core.networks.layers import padded_layout
+from ner_core.networks.linear import project
 
 
 class BiLstm(nn.Module):

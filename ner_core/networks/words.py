@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from ner_core.model.config import Config
 from ner_core.model.features import CASELESS, Features
 from ner_core.networks.batch import Batch
+from ner_core.networks.fused import FusedPooling
 from ner_core.networks.layers import dropout
 from ner_core.networks.recurrent import BiLstm
 
@@ -22,6 +23,15 @@ class CharCnn(nn.Module):
         self.convolution = nn.Linear(3 * dim, filters)
 
     def forward(self, windows: Tensor, counts: np.ndarray) -> Tensor:
+        if not (self.training and windows.is_cpu):
+            return self.define(windows, counts)
+        # Each distinct character meets each tap once, however often it occurs.
+        present, index = np.unique(windows.numpy(), return_inverse=True)
+        by_tap = self.convolution.weight.view(self.width, 3, -1).transpose(0, 1)
+        taps = torch.einsum("cd,tfd->ctf", self.embedding(torch.from_numpy(present)), by_tap)
+        return FusedPooling.apply(taps, index.reshape(-1, 3), counts) + self.convolution.bias
+
+    def define(self, windows: Tensor, counts: np.ndarray) -> Tensor:
         responses = self.convolution(self.embedding(windows).flatten(1)).float()
         lengths = torch.from_numpy(counts).to(windows.device)
         return torch.segment_reduce(responses, "max", lengths=lengths, unsafe=True)

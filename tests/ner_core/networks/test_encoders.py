@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 import torch
-from torch.nn.functional import conv1d
+from torch.nn.functional import conv1d, linear
 
 from ner_core.networks.idcnn import IdCnn
 from ner_core.networks.layers import dropout
+from ner_core.networks.linear import project
 from ner_core.networks.recurrent import BiLstm, PeepholeBiLstm
 from ner_core.networks.words import CharCnn, CharLstm
 
@@ -39,7 +40,7 @@ def test_the_peephole_cell_follows_its_four_equations():
 
 
 @pytest.mark.parametrize("kind", [BiLstm, PeepholeBiLstm])
-@pytest.mark.parametrize("sentences", [1, 5, 60])  # the kernels hand only many rows to BLAS
+@pytest.mark.parametrize("sentences", [1, 5, 60])  # the product has tiles of several heights
 def test_the_training_kernels_equal_the_definition_and_its_autograd(kind, sentences):
     lengths = np.random.default_rng(0).integers(1, 9, sentences)
     encoder, inputs = kind(6, 4, 11).train(), (3 * torch.randn(lengths.sum(), 6)).requires_grad_()
@@ -96,11 +97,29 @@ def test_the_character_lstm_keeps_each_direction_at_its_last_letter():
     torch.testing.assert_close(encoder(windows_of(words), np.array([3, 1, 5])), torch.stack(finals))
 
 
-def test_the_character_cnn_pools_over_the_letters_of_each_word_alone():
-    encoder, words = CharCnn(9, 4, 5), [[1, 2, 3], [4], [5, 6, 7, 8, 1]]
+@pytest.mark.parametrize("is_training", [False, True])
+def test_the_character_cnn_and_its_gradient_pool_over_the_letters_of_each_word_alone(is_training):
+    encoder = CharCnn(12, 4, 5).train(is_training)
+    words = [[1, 2, 3], [4], [5, 6, 11, 8, 1], [2, 2, 2, 2, 2]]  # the last has windows that tie
     taps, bias = encoder.convolution.weight.view(5, 3, 4).mT, encoder.convolution.bias
     pooled = [conv1d(encoder.embedding(torch.tensor([0, *word, 0])).T, taps, bias).amax(1) for word in words]
-    torch.testing.assert_close(encoder(windows_of(words), np.array([3, 1, 5])), torch.stack(pooled))
+    direction = torch.randn(4, 5)
+
+    def outcome(values):
+        return values, torch.autograd.grad(values, list(encoder.parameters()), direction)
+
+    found = encoder(windows_of(words), np.array([3, 1, 5, 5]))
+    torch.testing.assert_close(outcome(found), outcome(torch.stack(pooled)))
+
+
+@pytest.mark.parametrize("learned", [4, 6])
+def test_a_projection_has_the_gradient_of_a_linear_layer_except_in_its_frozen_inputs(learned):
+    arguments = [torch.randn(shape, requires_grad=True) for shape in [(7, 6), (5, 6), (5,)]]
+    found, expected, direction = project(*arguments, learned), linear(*arguments), torch.randn(7, 5)
+    gradients = torch.autograd.grad(expected, arguments, direction)
+    gradients[0][:, learned:] = 0
+    torch.testing.assert_close(found, expected)
+    torch.testing.assert_close(torch.autograd.grad(found, arguments, direction), gradients)
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean():
