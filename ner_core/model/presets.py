@@ -37,7 +37,7 @@ PRESETS = {
 # With no pretrained vectors, the learned parts are all that a network knows of a word.
 _WITHOUT_VECTORS = {
     "network": {"word_dim": 100, "char_units": 100},
-    "training": {"word_dropout": 0.1, "char_dropout": 0.05},
+    "training": {"batch_tokens": 400, "word_dropout": 0.1, "char_dropout": 0.05},
 }
 
 
