@@ -40,7 +40,8 @@ def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(toy_corpus, ray_c
 
     def workers():
         family = psutil.Process().children(recursive=True)
-        return [each for each in family if each.as_dict(["name"])["name"].startswith("ray::RayTrainW")]
+        named = psutil.process_iter(["name"])  # which passes over a process that ends meanwhile
+        return [each for each in named if each in family and each.info["name"].startswith("ray::RayTrainW")]
 
     wait_until(lambda: list(output.glob("_training/checkpoint.*")), "there is a checkpoint")
     if victim == "worker":
