@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -31,6 +32,8 @@ def memory(folder: Path) -> None:
     """On copies of one file, so that the vocabulary stays the same."""
     train, dev, _ = resources.labelled_files("conll")
     text, rows = resources.tagmill("convert", train, "--to", "conll"), []
+    # Compiling the kernels takes memory, which would otherwise count against the smaller corpus.
+    resources.tagmill("train", "--corpus", resources.corpus("conll"), "--output", folder / "m", "--epochs", 1)
     for copies in (5, 50):
         file, corpus = folder / "train.conll", folder / f"corpus-{copies}"
         file.write_text(text * copies)
@@ -49,7 +52,8 @@ def recovery(folder: Path) -> None:
     job = psutil.Popen(resources.command(*training, "--output", folder / "killed"), stderr=subprocess.PIPE)
     next(line for line in job.stderr if line.startswith(b"Epoch 10/"))
     for process in [job, *job.children(recursive=True)]:
-        process.kill()
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
     resources.tagmill(*training, "--output", folder / "killed")
 
     models = {
