@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+import string
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from functools import cache, partial
@@ -30,6 +31,9 @@ SUFFIXES = (".json", *LINE_SUFFIXES)
 _DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=lambda _: None, strict=False)
 _FAILURES = (ValueError, ArithmeticError, RecursionError)
 _SPACE = re.compile(r"[\s\ufeff]*")
+_CONTROLS_TO_SPACES = bytes.maketrans(bytes(range(32)), b" " * 32)
+_STAND_INS = ((b"NaN", b"0"), (b"Infinity", b"0"), (rb"\u", rb"\n"))  # the last is for lone surrogates
+_UNFINISHED_SCALAR = f"{string.ascii_letters}.+-".encode()
 
 
 def parse_json(text: str) -> Any:
@@ -165,8 +169,12 @@ class _ValueStream:
 
 def _is_cut_short(text: str) -> bool:
     """Builds no objects, which for a value past the limit could take twenty times its size."""
+    # msgspec is stricter than `_DECODER`, and only the nesting matters here.
+    outline = text.encode().translate(_CONTROLS_TO_SPACES)
+    for lenient, strict in _STAND_INS:
+        outline = outline.replace(lenient, strict)
     try:
-        msgspec.json.decode(text, type=msgspec.Raw)
+        msgspec.json.decode(outline.rstrip(_UNFINISHED_SCALAR), type=msgspec.Raw)
     except (msgspec.DecodeError, RecursionError) as error:
         return "truncated" in str(error)
     return False

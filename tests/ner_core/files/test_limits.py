@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from ner_core.files.json_records import _is_cut_short, parse_json
 from ner_core.files.lines import lines_between
 from ner_core.files.streams import CHUNK_BYTES, open_text
 from tests.support.reading import saved
@@ -47,6 +48,7 @@ def refusals(uri):
         ("a.json", b'[{"text": "', "😀".encode()),
         ("a.json", b'{"tokens": [', b'"ab",'),
         ("a.json", b'{"tokens": [', b"[],"),
+        ("a.json", b'{"score": NaN, "tokens": [', b"[],"),
         ("a.csv", b"text,label\n", b"x"),
         ("a.tsv", b'text\tlabel\n"', b"x\t"),
     ],
@@ -55,6 +57,16 @@ def test_a_gigabyte_with_no_line_break(tmp_path, name, start, filler):
     megabyte = gzip.compress(filler * (2**20 // len(filler)))
     for message in refusals(saved(tmp_path / f"{name}.gz", gzip.compress(start) + megabyte * 1024)):
         assert "than the limit" in message
+
+
+@pytest.mark.parametrize(
+    "item", ["NaN", "-Infinity", "-1.5e-3", "null", '"a\tb\n"', r'"\udc00x\ud800"', r'"\\u NaN é"']
+)
+def test_a_cut_is_seen_anywhere_in_json_that_the_reader_accepts(item):
+    text = f'{{"a": [{item}, {item}], "b": {item}}}'
+    assert list(parse_json(text)) == ["a", "b"]
+    assert all(_is_cut_short(text[:cut]) for cut in range(1, len(text)))
+    assert not any(_is_cut_short(text + text[:cut]) for cut in range(len(text)))
 
 
 def test_a_slice_within_a_long_line_does_not_read_the_rest_of_it(tmp_path):
