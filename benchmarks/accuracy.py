@@ -9,7 +9,7 @@ import sys
 
 import resources
 
-from ner_core.model import folder
+from ner_core.model import manifest
 
 # Corpus, preset, seeds, whether it has vectors, and the published F1.
 RUNS = [
@@ -43,12 +43,12 @@ def main(wanted: set[str]) -> None:
         for seed in seeds:
             model, file = (
                 resources.model(corpus, preset, seed, with_vectors),
-                resources.labelled_files(corpus)[2],
+                resources.labelled_files(corpus).metrics,
             )
             test.append(
                 json.loads(resources.tagmill("evaluate", "--model", model, "--input", file, "--json"))["f1"]
             )
-            metrics = folder.describe(model)[2]
+            metrics = manifest.read(model).metrics
             dev.append(metrics.dev["f1"])
             minutes.append(sum(epoch.cpu_seconds for epoch in metrics.epochs) / 60)
         cells = [corpus, f"`{preset}`", "yes" if with_vectors else "no", ", ".join(map(str, seeds))]

@@ -16,21 +16,23 @@ from ner_core.kernels.crf import START, STOP
 from ner_core.model.model import Model
 from ner_core.networks.layers import padded_layout
 from ner_core.networks.network import Network
-from ner_core.tagging.finder import Finder
-from ner_core.training.batches import Example, examples
+from ner_core.tagging.span_finder import SpanFinder
+from ner_core.training.batches import LabelledBatch, examples
 from ner_core.training.learner import Learner
-from ner_core.training.team import Team
+from ner_core.training.process_group import ProcessGroup
 
 
-def plain_scores(network: Network, example: Example) -> tuple[Tensor, Tensor, Tensor]:
+def plain_scores(network: Network, example: LabelledBatch) -> tuple[Tensor, Tensor, Tensor]:
     """Padded emissions and tags, and where they are real."""
     batch, tags = example
-    emissions = network.scores(network.encoder.define(network.representation(batch), batch.lengths))
+    emissions = network.scores(
+        network.encoder.reference_forward(network.representation(batch), batch.lengths)
+    )
     tokens, is_real = padded_layout(batch.lengths, tags.device)
     return emissions[tokens], tags[tokens], is_real
 
 
-def plain_loss(network: Network, example: Example) -> Tensor:
+def plain_loss(network: Network, example: LabelledBatch) -> Tensor:
     (scores, tags, is_real), links = plain_scores(network, example), network.crf.transitions
     alpha = links[START, :STOP] + scores[:, 0]
     for step in range(1, scores.shape[1]):
@@ -45,7 +47,7 @@ def plain_loss(network: Network, example: Example) -> Tensor:
 
 
 @torch.inference_mode()
-def plain_paths(network: Network, example: Example) -> list[list[int]]:
+def plain_paths(network: Network, example: LabelledBatch) -> list[list[int]]:
     (scores, _, is_real), links = plain_scores(network, example), network.crf.transitions
     best, pointers = links[START, :STOP] + scores[:, 0], []
     stay = torch.arange(scores.shape[2], device=scores.device)
@@ -68,17 +70,20 @@ def main() -> None:
     part = read_part(row_groups(Corpus.open(resources.corpus("conll")), "train"), 0, 1)
     tokens, training = len(part.tag_index), model.config.training
 
-    learner, finder = Learner(model.config, model.features, Team(), device), Finder(model, str(device))
+    learner, finder = (
+        Learner(model.config, model.features, ProcessGroup(), device),
+        SpanFinder(model, str(device)),
+    )
     plain = Network(model.config, model.features).to(device)
     optimiser = torch.optim.AdamW(plain.parameters())
 
-    def each_batch(size: int, work: Callable[[Example], object]) -> None:
+    def each_batch(size: int, work: Callable[[LabelledBatch], object]) -> None:
         for example in examples(
             part, tokens // size, model.features, training, np.random.default_rng(0), device
         ):
             work(example)
 
-    def plain_step(example: Example) -> None:
+    def plain_step(example: LabelledBatch) -> None:
         optimiser.zero_grad()
         plain_loss(plain.train(), example).backward()
         optimiser.step()

@@ -54,7 +54,7 @@ def processor() -> str:
 
 
 def command(*words: object) -> list[str]:
-    return [sys.executable, "-m", "jobs.cli", *map(str, words)]
+    return [sys.executable, "-m", "tagmill", *map(str, words)]
 
 
 def tagmill(*words: object) -> str:

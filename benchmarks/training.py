@@ -10,7 +10,7 @@ import psutil
 import resources
 from measuring import ask, interleaved, measure, print_table
 
-from ner_core.model.folder import describe
+from ner_core.model.manifest import describe
 
 
 def speed(folder: Path) -> None:

@@ -5,14 +5,14 @@ import logging
 from collections.abc import Generator, Iterable
 from typing import TYPE_CHECKING
 
-from jobs.cli import main
-from jobs.input_options import add_document_options, document_options
-from jobs.values import positive_number, probability
+from tagmill.jobs.cli import main
+from tagmill.jobs.input_options import add_document_options, document_options
+from tagmill.jobs.values import positive_number, probability
 
 if TYPE_CHECKING:
-    from ner_core.annotation.worker import Orders, Report, Task
+    from ner_core.annotation.worker import Task, TaskResult, WorkerConfig
 
-logger = logging.getLogger("jobs.annotate")
+logger = logging.getLogger("tagmill.jobs.annotate")
 
 _FAILURES_SHOWN = 10
 
@@ -49,14 +49,15 @@ def count_or_percentage(text: str) -> int | float:
 def run(arguments: argparse.Namespace) -> int:
     from ner_core.annotation.run import Job, annotate, preview
     from ner_core.annotation.summary import describe_plan, describe_run
+    from ner_core.predictors.registry import ModelSpec
 
-    def engine(orders: "Orders", tasks: "list[Task]") -> "Generator[Report, None, None]":
-        from pipelines.annotate import tag_on_ray  # only now: a run with nothing to do needs no Ray
+    def engine(orders: "WorkerConfig", tasks: "list[Task]") -> "Generator[TaskResult, None, None]":
+        from tagmill.pipelines.annotate import tag_on_ray  # only now: a run with nothing to do needs no Ray
 
         return tag_on_ray(orders, tasks, arguments.input, arguments.workers, arguments.gpu)
 
     job = Job(
-        model=arguments.model,
+        model=ModelSpec(arguments.model),
         inputs=arguments.input,
         output=arguments.output,
         options=document_options(arguments),

@@ -3,11 +3,11 @@
 import argparse
 import logging
 
-from jobs.cli import main
-from jobs.input_options import add_labelled_options, labelled_options
-from jobs.values import positive_number
+from tagmill.jobs.cli import main
+from tagmill.jobs.input_options import add_labelled_options, labelled_options
+from tagmill.jobs.values import positive_number
 
-log = logging.getLogger("jobs.build_vocab")
+log = logging.getLogger("tagmill.jobs.build_vocab")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,11 +46,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from ner_core.corpus.folder import place_for
-    from ner_core.corpus.plan import plan_recipe, plan_slices
+    from ner_core.corpus.plan import plan_config, plan_slices
     from ner_core.corpus.summary import concerns, describe
-    from pipelines.build_vocab.options import beam_options, choose_runner, is_dataflow
-    from pipelines.build_vocab.pipeline import build_corpus
-    from pipelines.build_vocab.remote import check_dataflow
+    from tagmill.pipelines.build_vocab.options import beam_options, choose_runner, is_dataflow
+    from tagmill.pipelines.build_vocab.pipeline import build_corpus
+    from tagmill.pipelines.build_vocab.remote import check_dataflow
 
     locations = {"train": arguments.train, "dev": arguments.dev, "test": arguments.test}
     inputs = [*arguments.train, *arguments.dev, *arguments.test]
@@ -59,7 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
     if is_dataflow(runner):
         check_dataflow(options, [*inputs, arguments.output])
     slices = plan_slices(locations, labelled_options(arguments))
-    recipe = plan_recipe(
+    recipe = plan_config(
         slices,
         place_for(arguments.output, inputs),
         unit=arguments.unit,

@@ -9,18 +9,19 @@ from importlib import import_module
 from typing import NoReturn
 
 from ner_core.errors import InputError, JobError
+from tagmill import __version__
 
 # A job module has `add_arguments(parser)` and `run(arguments) -> exit status`. It imports anything
 # heavy inside `run`, so that `--help` is instant.
 COMMANDS = {
-    "demo": "jobs.demo",
-    "build-vocab": "jobs.build_vocab",
-    "train": "jobs.train",
-    "evaluate": "jobs.evaluate",
-    "annotate": "jobs.annotate",
-    "tag": "jobs.tag",
-    "inspect": "jobs.inspect_files",
-    "convert": "jobs.convert",
+    "demo": "tagmill.jobs.demo",
+    "build-vocab": "tagmill.jobs.build_vocab",
+    "train": "tagmill.jobs.train",
+    "evaluate": "tagmill.jobs.evaluate",
+    "annotate": "tagmill.jobs.annotate",
+    "tag": "tagmill.jobs.tag",
+    "inspect": "tagmill.jobs.inspect_files",
+    "convert": "tagmill.jobs.convert",
 }
 
 
@@ -28,6 +29,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="tagmill", description="Train small named-entity taggers and run them over document stores."
     )
+    parser.add_argument("--version", action="version", version=f"tagmill {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     asked = [words[0]] if words and words[0] in COMMANDS else COMMANDS
     for name in asked:
@@ -65,7 +67,7 @@ def main(*command: str) -> NoReturn:
     sys.stderr = os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace")
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(message)s"))
-    for package in ("ner_core", "pipelines", "jobs"):
+    for package in ("ner_core", "tagmill"):
         logger = logging.getLogger(package)
         logger.addHandler(handler)
         logger.setLevel(logging.INFO)

@@ -4,10 +4,10 @@ import argparse
 import logging
 import sys
 
-from jobs.cli import main
-from jobs.input_options import add_labelled_options, labelled_options
+from tagmill.jobs.cli import main
+from tagmill.jobs.input_options import add_labelled_options, labelled_options
 
-log = logging.getLogger("jobs.convert")
+log = logging.getLogger("tagmill.jobs.convert")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,13 +17,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ner_core.labelled.notes import Notes
+    from ner_core.labelled.diagnostics import Diagnostics
     from ner_core.labelled.reader import detect_all
     from ner_core.labelled.writer import written
-    from ner_core.wording import place
+    from ner_core.messages import place
 
     layouts = detect_all(arguments.files, labelled_options(arguments))
-    notes = Notes()
+    notes = Diagnostics()
     for layout in layouts:
         log.info("%s: %s", place(layout.uri), layout.describe())
     # As bytes, so that the output is UTF-8 whatever the locale.

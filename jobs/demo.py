@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from jobs import cli
 from ner_core.errors import InputError, JobError
+from tagmill.jobs import cli
 
 _DATA = Path(__file__).with_name("demo_data")
 _CLAIM = ".tagmill-demo"
@@ -25,8 +25,8 @@ def run(arguments: argparse.Namespace) -> int:
     _stay_on_this_machine()
     import pyarrow.parquet as pq
 
-    from pipelines.cluster import connect
-    from pipelines.logs import engine_log
+    from tagmill.pipelines.cluster import connect
+    from tagmill.pipelines.logs import engine_log
 
     folder = _prepare(arguments.output)
     labelled, documents = folder / "labelled.jsonl", folder / "documents.jsonl"

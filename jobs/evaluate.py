@@ -2,8 +2,8 @@
 
 import argparse
 
-from jobs.cli import main
-from jobs.input_options import add_labelled_options, labelled_options
+from tagmill.jobs.cli import main
+from tagmill.jobs.input_options import add_labelled_options, labelled_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from ner_core.labelled.reader import detect_all
+    from ner_core.predictors.registry import ModelSpec
     from ner_core.reports.output import check_outputs, write_output
     from ner_core.reports.terminal import json_line, score_table
     from ner_core.scoring.evaluation import evaluate
@@ -33,16 +34,14 @@ def run(arguments: argparse.Namespace) -> int:
     layouts = detect_all(arguments.input, labelled_options(arguments))
     check_outputs([arguments.predictions, arguments.html], [layout.uri for layout in layouts])
 
-    from ner_core.tagging.tagger import Tagger
-
-    tagger = Tagger.load(arguments.model)
-    evaluation = evaluate(tagger, layouts, arguments.raw)
+    predictor = ModelSpec(arguments.model).load()
+    evaluation = evaluate(predictor, layouts, arguments.raw)
     if arguments.predictions:
         write_output(arguments.predictions, "".join(evaluation.predictions()))
     if arguments.html:
         from ner_core.reports.evaluation_page import evaluation_page
 
-        write_output(arguments.html, evaluation_page(evaluation, tagger.model, arguments.model))
+        write_output(arguments.html, evaluation_page(evaluation, predictor.model, arguments.model))
     scores = evaluation.scores()
     if arguments.json:
         print(json_line(scores))

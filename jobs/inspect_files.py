@@ -4,8 +4,8 @@ import argparse
 import json
 import sys
 
-from jobs.cli import main
-from jobs.input_options import add_labelled_options, labelled_options
+from tagmill.jobs.cli import main
+from tagmill.jobs.input_options import add_labelled_options, labelled_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,10 +17,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     import msgspec
 
+    from ner_core.labelled.inspection import describe, inspect_files
     from ner_core.labelled.reader import detect_all
-    from ner_core.labelled.survey import describe, survey
 
-    found = survey(detect_all(arguments.files, labelled_options(arguments)))
+    found = inspect_files(detect_all(arguments.files, labelled_options(arguments)))
     lines = [json.dumps(msgspec.to_builtins(found), indent=2)] if arguments.json else describe(found)
     sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)  # UTF-8 whatever the locale
     sys.stdout.buffer.flush()

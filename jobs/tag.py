@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from jobs.cli import main
-from jobs.values import probability
-from ner_core.wording import error_at
+from ner_core.messages import error_at
+from tagmill.jobs.cli import main
+from tagmill.jobs.values import probability
 
-log = logging.getLogger("jobs.tag")
+log = logging.getLogger("tagmill.jobs.tag")
 
 _READ_BYTES = 1 << 19
 
@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from ner_core.reports.output import check_outputs, write_output
     from ner_core.reports.terminal import highlighted, json_line
-    from ner_core.tagging.tagger import Tagger
+    from ner_core.tagger import Tagger
 
     check_outputs([arguments.html])
     texts = [_decoded(os.fsencode(text), f"TEXT {n}") for n, text in enumerate(arguments.texts, start=1)]

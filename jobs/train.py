@@ -4,11 +4,11 @@ import argparse
 import logging
 import sys
 
-from jobs.cli import main
-from jobs.values import positive_number
 from ner_core.model.presets import PRESETS, configure
+from tagmill.jobs.cli import main
+from tagmill.jobs.values import positive_number
 
-logger = logging.getLogger("jobs.train")
+logger = logging.getLogger("tagmill.jobs.train")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,14 +31,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from tqdm import tqdm
 
-    from ner_core.model.folder import Epoch
+    from ner_core.model.manifest import Epoch
     from ner_core.training.checkpoint import Checkpoint
-    from ner_core.training.run import Run
+    from ner_core.training.run import TrainingRun
 
     config = configure(
         arguments.preset, bool(arguments.vectors), arguments.config, arguments.epochs, arguments.seed
     )
-    job = Run.prepare(
+    job = TrainingRun.prepare(
         arguments.corpus,
         arguments.output,
         config,
@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
     if done := progress.rounds * schedule.steps_per_round:
         logger.info("Resuming from step %d of %d", done, schedule.steps)
 
-    from pipelines.train import train
+    from tagmill.pipelines.train import train
 
     # In a log file, the line for each epoch is progress enough.
     with tqdm(total=schedule.steps, initial=done, unit="step", leave=False, disable=None) as bar:

@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ner_core.corpus.featuriser import Featuriser
+    from ner_core.entities import Entity
     from ner_core.errors import InputError
-    from ner_core.tagging.entities import Entity
-    from ner_core.tagging.tagger import Tagger
+    from ner_core.tagger import Tagger
 
 __all__ = ["Entity", "Featuriser", "InputError", "Tagger"]
 
 # Imported on first use, because Beam workers import this package and have no Numba.
 _HOMES = {
-    "Entity": "ner_core.tagging.entities",
+    "Entity": "ner_core.entities",
     "Featuriser": "ner_core.corpus.featuriser",
     "InputError": "ner_core.errors",
-    "Tagger": "ner_core.tagging.tagger",
+    "Tagger": "ner_core.tagger",
 }
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 
-class Members:
+class IntSet:
     """`np.isin` for a fixed set of small numbers, without its cost on every call."""
 
     def __init__(self, members: Sequence[int]) -> None:
@@ -15,28 +15,28 @@ class Members:
         return self._table.take(numbers, mode="clip")
 
 
-def bounds_of(lengths: np.ndarray) -> np.ndarray:
+def lengths_to_offsets(lengths: np.ndarray) -> np.ndarray:
     """Where each run starts, and where the last one ends."""
     bounds = np.zeros(len(lengths) + 1, np.int64)
     np.add.accumulate(lengths, out=bounds[1:])
     return bounds
 
 
-def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+def concat_ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """`range(start, start + length)` for each pair, end to end."""
-    bounds = bounds_of(lengths)
+    bounds = lengths_to_offsets(lengths)
     return np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])
 
 
-def room_around(lengths: np.ndarray) -> np.ndarray:
+def edge_distances(lengths: np.ndarray) -> np.ndarray:
     """[items, 2]: how many items of its run lie before each one, and after it."""
-    before = ranges(np.zeros_like(lengths), lengths)
+    before = concat_ranges(np.zeros_like(lengths), lengths)
     return np.column_stack([before, np.repeat(lengths, lengths) - 1 - before])
 
 
 def batches(lengths: np.ndarray, most_tokens: int, most_sentences: int) -> list[slice]:
     """Cut sentences, in the order given, into runs within both limits. A longer sentence goes alone."""
-    bounds = bounds_of(lengths)
+    bounds = lengths_to_offsets(lengths)
     cuts = [0]
     while (start := cuts[-1]) < len(lengths):
         fitting = int(np.searchsorted(bounds, bounds[start] + most_tokens, "right")) - 1

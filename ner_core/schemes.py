@@ -14,7 +14,7 @@ class Span(NamedTuple):
     label: str
 
 
-def spans_of(tags: Sequence[str]) -> list[Span]:
+def tags_to_spans(tags: Sequence[str]) -> list[Span]:
     """Read IO, IOB1, IOB2, IOBES, BILOU or BMES as conlleval would: a stray inside tag starts an entity."""
     spans: list[Span] = []
     is_open = False
@@ -31,7 +31,7 @@ def spans_of(tags: Sequence[str]) -> list[Span]:
     return spans
 
 
-def tags_of(spans: Iterable[tuple[int, int, str]], length: int, scheme: Scheme = "iob2") -> list[str]:
+def spans_to_tags(spans: Iterable[tuple[int, int, str]], length: int, scheme: Scheme = "iob2") -> list[str]:
     tags = ["O"] * length
     for start, end, label in spans:
         if end - start == 1:

@@ -10,42 +10,42 @@ import ray
 import ray.data
 from threadpoolctl import threadpool_limits
 
-from ner_core.annotation.worker import Orders, Report, Task, perform
+from ner_core.annotation.worker import Task, TaskResult, WorkerConfig, run_task
 from ner_core.errors import JobError
-from pipelines import cluster
-from pipelines.logs import engine_log
+from tagmill.pipelines import cluster
+from tagmill.pipelines.logs import engine_log
 
 
 class TaggerActor:
     """Reads, tags and stages in one step: a read stage of its own would starve when actors fill the cores."""
 
-    def __init__(self, orders: Orders, gpu: bool) -> None:
-        from ner_core import Tagger
-
+    def __init__(self, orders: WorkerConfig, gpu: bool) -> None:
         self._orders, self._error = orders, None
         try:
-            self._tagger = Tagger.load(orders.model, device="cuda" if gpu else "cpu")
-            if self._tagger.identity != orders.settings.model:
-                self._error = f"{orders.model}: the model was replaced during the run"
+            self._predictor = orders.model.load("cuda" if gpu else "cpu")
+            if self._predictor.identity != orders.settings.model:
+                self._error = f"{orders.model.name}: the model was replaced during the run"
         except Exception as error:  # reported as one message, which Ray would wrap in tracebacks
-            self._error = f"a worker cannot load the model {orders.model}: {error}"
+            self._error = f"a worker cannot load the model {orders.model.name}: {error}"
         threadpool_limits(1)
         pa.set_cpu_count(1)
 
     def __call__(self, row: dict[str, str]) -> dict[str, str]:
         task = msgspec.json.decode(row["task"], type=Task)
-        report = Report(0, error=self._error) if self._error else perform(task, self._orders, self._tagger)
+        report = (
+            TaskResult(0, error=self._error) if self._error else run_task(task, self._orders, self._predictor)
+        )
         return {"report": msgspec.json.encode(report).decode()}
 
 
 def tag_on_ray(
-    orders: Orders, tasks: list[Task], inputs: Sequence[str], workers: int | None, gpu: bool
-) -> Generator[Report, None, None]:
+    orders: WorkerConfig, tasks: list[Task], inputs: Sequence[str], workers: int | None, gpu: bool
+) -> Generator[TaskResult, None, None]:
     """Yield each task's report. With no number of `workers`, take the whole cluster and grow with it."""
     with engine_log("annotate") as log, cluster.connect():
         try:
             cluster.require(workers or 1, gpu)
-            cluster.check_reachable([orders.model, *inputs], [orders.output])
+            cluster.check_reachable([*orders.model.locations(), *inputs], [orders.output])
             reports = _dataset(tasks).map(
                 TaggerActor,
                 fn_constructor_args=(orders, gpu),
@@ -55,7 +55,7 @@ def tag_on_ray(
             )
             for batch in reports.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
                 for report in batch["report"].to_pylist():
-                    yield msgspec.json.decode(report, type=Report)
+                    yield msgspec.json.decode(report, type=TaskResult)
         except (ray.exceptions.RayError, ConnectionError) as error:
             logging.getLogger("ray").exception("The job failed")
             raise JobError(

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
-_OUR_PACKAGES = ("ner_core", "pipelines", "jobs", "__main__")
+_OUR_PACKAGES = ("ner_core", "tagmill", "__main__")
 
 
 @contextmanager

@@ -15,16 +15,16 @@ from ray.util.queue import Queue
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from ner_core.errors import InputError, JobError
-from ner_core.model.folder import Epoch
-from ner_core.training.run import Run
-from pipelines import cluster
-from pipelines.logs import engine_log
+from ner_core.model.manifest import Epoch
+from ner_core.training.run import TrainingRun
+from tagmill.pipelines import cluster
+from tagmill.pipelines.logs import engine_log
 
-_MOST_RESTARTS = 3
+_MAX_RESTARTS = 3
 _SECONDS_BETWEEN_REPORTS = 0.5
 
 
-def train(run: Run, gpu: bool, report: Callable[[int | Epoch], None]) -> None:
+def train(run: TrainingRun, gpu: bool, report: Callable[[int | Epoch], None]) -> None:
     """Bring the run's checkpoint to its end. `report` is told the steps done, and each finished epoch."""
     with engine_log("train") as log, cluster.connect(), tempfile.TemporaryDirectory() as ray_state:
         cluster.require(run.workers, gpu)
@@ -40,7 +40,7 @@ def train(run: Run, gpu: bool, report: Callable[[int | Epoch], None]) -> None:
                 run_config=RunConfig(
                     name=f"tagmill-{uuid.uuid4().hex}",
                     storage_path=ray_state,
-                    failure_config=FailureConfig(max_failures=_MOST_RESTARTS),
+                    failure_config=FailureConfig(max_failures=_MAX_RESTARTS),
                 ),
             )
             try:
@@ -55,7 +55,7 @@ def train(run: Run, gpu: bool, report: Callable[[int | Epoch], None]) -> None:
 
 
 def _work(arguments: dict[str, Any]) -> None:
-    from ner_core.training.loop import Loop
+    from ner_core.training.loop import TrainingLoop
 
     queue, last_report = arguments["queue"], 0.0
 
@@ -66,7 +66,7 @@ def _work(arguments: dict[str, Any]) -> None:
             last_report = time.monotonic()
 
     try:
-        Loop(ray.get(arguments["run"]), str(get_device()), report).train()
+        TrainingLoop(ray.get(arguments["run"]), str(get_device()), report).train()
     except InputError as error:
         queue.put(error)
         raise

@@ -16,9 +16,9 @@ from ner_core.tagging import cpu_network, decoder, encoders, table, tagger
 
 _STAGES = {
     "Tokenising and splitting sentences": (tagger, "tokenise"),
-    "Looking words up": (table.ProjectionTable, "rows"),
+    "Looking words up": (table.ProjectionCache, "rows"),
     "Encoding words at their first sighting": (cpu_network.CpuNetwork, "_project_words"),
-    "The recurrence": (encoders.Lstm, "__call__"),
+    "The recurrence": (encoders.LstmEncoder, "__call__"),
     "Viterbi": (decoder, "best_paths"),
     "Span probabilities": (decoder.Decoder, "_probabilities"),
 }
@@ -101,10 +101,10 @@ def matrix_rate() -> float:
 def train(corpus: str) -> float:
     """Seconds of one epoch without vectors, after one that warms up."""
     from ner_core.model.presets import configure
-    from ner_core.training.loop import Loop
-    from ner_core.training.run import Run
+    from ner_core.training.loop import TrainingLoop
+    from ner_core.training.run import TrainingRun
 
     with tempfile.TemporaryDirectory() as output:
-        run = Run.prepare(corpus, output, configure("default", has_vectors=False, epochs=2))
-        Loop(run).train()
+        run = TrainingRun.prepare(corpus, output, configure("default", has_vectors=False, epochs=2))
+        TrainingLoop(run).train()
         return run.finish().epochs[-1].cpu_seconds

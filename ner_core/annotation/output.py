@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import msgspec
 
 from ner_core import storage
-from ner_core.annotation.parts import FORMAT_VERSION, PART_NAME, RUN_ID, Part, Settings, read_footer
-from ner_core.annotation.pieces import Piece
+from ner_core.annotation.file_ranges import FileRange
+from ner_core.annotation.parts import FORMAT_VERSION, PART_NAME, RUN_ID, PartFooter, Settings, read_footer
 from ner_core.annotation.record import RunRecord
 from ner_core.errors import InputError
 
@@ -23,7 +23,7 @@ class Index(msgspec.Struct):
     """The parts as of the last run record, with their sizes. It also saves reading every footer."""
 
     format_version: int = FORMAT_VERSION
-    parts: dict[str, tuple[int, Part]] = {}
+    parts: dict[str, tuple[int, PartFooter]] = {}
     record: RunRecord | None = None
 
 
@@ -35,8 +35,8 @@ class Output:
         self.index = Index()
         if INDEX in self.sizes:
             self.index = storage.read_record(self.uri(INDEX), Index, FORMAT_VERSION)
-        self.parts: dict[str, Part] = {}
-        self.coverage: dict[str, list[tuple[str, Piece]]] = defaultdict(list)  # by file: part and piece
+        self.parts: dict[str, PartFooter] = {}
+        self.coverage: dict[str, list[tuple[str, FileRange]]] = defaultdict(list)  # by file: part and piece
         names = sorted(filter(PART_NAME.fullmatch, self.sizes))
         with ThreadPoolExecutor(16) as readers:
             for name, part in zip(names, readers.map(self._describe, names), strict=True):
@@ -46,7 +46,7 @@ class Output:
     def uri(self, *names: str) -> str:
         return storage.join(self.folder, *names)
 
-    def add(self, name: str, part: Part) -> None:
+    def add(self, name: str, part: PartFooter) -> None:
         self.parts[name] = part
         for piece in part.pieces:
             self.coverage[piece.uri].append((name, piece))
@@ -57,10 +57,10 @@ class Output:
             if not self.coverage[uri]:
                 del self.coverage[uri]
 
-    def pieces_of(self, uri: str) -> list[Piece]:
+    def pieces_of(self, uri: str) -> list[FileRange]:
         return [piece for _, piece in self.coverage.get(uri, ())]
 
-    def check_settings(self, part: Part) -> None:
+    def check_settings(self, part: PartFooter) -> None:
         for field in Settings.__struct_fields__:
             before, now = getattr(part.settings, field), getattr(self.settings, field)
             if before != now:
@@ -70,7 +70,7 @@ class Output:
                     "--output folder"
                 )
 
-    def _describe(self, name: str) -> Part:
+    def _describe(self, name: str) -> PartFooter:
         size, part = self.index.parts.get(name, (None, None))
         return part if part and size == self.sizes[name] else read_footer(self.uri(name))[0]
 

@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ner_core import storage
-from ner_core.annotation.pieces import Piece
+from ner_core.annotation.file_ranges import FileRange
 from ner_core.documents.reader import DocumentOptions
+from ner_core.entities import ENTITY_TYPE
 from ner_core.errors import InputError
-from ner_core.tagging.entities import ENTITY_TYPE
 
 FORMAT_VERSION = 1
 RUN_ID = r"\d{8}T\d{6}Z-[0-9a-f]{8}"
@@ -63,10 +63,10 @@ class Rejection(msgspec.Struct, frozen=True):
     reason: str
 
 
-class Part(msgspec.Struct, frozen=True):
+class PartFooter(msgspec.Struct, frozen=True):
     format_version: int
     settings: Settings
-    pieces: list[Piece]
+    pieces: list[FileRange]
     documents: int
     rejected: int
     replaces: str | None = None  # the part whose remaining rows these are
@@ -79,12 +79,12 @@ def new_part_name(run_id: str) -> str:
 def write_part(
     uri: str,
     settings: Settings,
-    pieces: list[Piece],
+    pieces: list[FileRange],
     rows: pa.Table,
     rejects: Sequence[Rejection],
     replaces: str | None = None,
-) -> Part:
-    part = Part(FORMAT_VERSION, settings, pieces, len(rows), len(rejects), replaces)
+) -> PartFooter:
+    part = PartFooter(FORMAT_VERSION, settings, pieces, len(rows), len(rejects), replaces)
     content = pa.BufferOutputStream()
     with pq.ParquetWriter(content, settings.schema(), compression="zstd") as writer:
         writer.write_table(rows)
@@ -95,13 +95,13 @@ def write_part(
     return part
 
 
-def read_footer(uri: str) -> tuple[Part, list[Rejection]]:
+def read_footer(uri: str) -> tuple[PartFooter, list[Rejection]]:
     filesystem, path = storage.resolve(uri)
     length = int.from_bytes(filesystem.cat_file(path, start=-8)[:4], "little")
     footer = filesystem.cat_file(path, start=-8 - length)
     try:
         entries = pq.read_metadata(pa.BufferReader(footer)).metadata or {}
-        part = storage.decode_record(uri, entries[_PART_KEY], Part, FORMAT_VERSION)
+        part = storage.decode_record(uri, entries[_PART_KEY], PartFooter, FORMAT_VERSION)
         return part, msgspec.json.decode(entries[_REJECTS_KEY], type=list[Rejection])
     except (pa.ArrowException, OSError, KeyError, msgspec.DecodeError) as error:
         raise _damaged(uri) from error

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from ner_core.annotation.file_ranges import FileRange, gaps
 from ner_core.annotation.output import Output
-from ner_core.annotation.pieces import Piece, gaps
 from ner_core.annotation.record import FileCounts
 from ner_core.annotation.store import Store
 from ner_core.documents import reader
@@ -19,7 +19,7 @@ class Plan:
     changed: list[str] = field(default_factory=list)
     unfinished: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
-    pending: dict[str, list[Piece]] = field(default_factory=dict)
+    pending: dict[str, list[FileRange]] = field(default_factory=dict)
 
     def counts(self) -> FileCounts:
         return FileCounts(

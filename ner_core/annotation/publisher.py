@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 
 from ner_core import storage
 from ner_core.annotation import parts
-from ner_core.annotation.lease import Lease
+from ner_core.annotation.file_ranges import FileRange
 from ner_core.annotation.output import INDEX, NAMED_BY_A_RUN, REJECTS, RUNS, STAGING, Index, Output
-from ner_core.annotation.parts import PART_NAME, Part, Rejection
-from ner_core.annotation.pieces import Piece
+from ner_core.annotation.parts import PART_NAME, PartFooter, Rejection
 from ner_core.annotation.record import RunRecord
+from ner_core.lease import Lease
 
 _DRAFT = re.compile(r"_\w+/\..*\.[0-9a-f]{32}\.draft")
 
@@ -23,7 +23,7 @@ class Publisher:
     def __init__(self, output: Output, lease: Lease, run_id: str) -> None:
         self._output, self._lease, self._run_id = output, lease, run_id
 
-    def recover(self, store: Mapping[str, Piece]) -> None:
+    def recover(self, store: Mapping[str, FileRange]) -> None:
         """Complete what an interrupted run left staged, as far as it matches the `store` of today."""
         output = self._output
         if (record := output.index.record) and _record_name(record) not in output.sizes:
@@ -98,7 +98,7 @@ class Publisher:
             storage.write_bytes(output.uri(INDEX), msgspec.json.encode(Index(parts=entries, record=record)))
         storage.write_record(output.uri(_record_name(record)), record)
 
-    def _show(self, name: str, part: Part, rejects: list[Rejection]) -> None:
+    def _show(self, name: str, part: PartFooter, rejects: list[Rejection]) -> None:
         output = self._output
         if rejects:
             storage.write_bytes(output.uri(_rejects_name(name)), msgspec.json.Encoder().encode_lines(rejects))
@@ -114,7 +114,7 @@ class Publisher:
         self._output.forget(name)
 
 
-def _is_doubled(pieces: list[Piece]) -> bool:
+def _is_doubled(pieces: list[FileRange]) -> bool:
     in_order = sorted(pieces, key=lambda piece: (piece.start, piece.first))
     return any(a.version != b.version or a.overlaps(b) for a, b in pairwise(in_order))
 

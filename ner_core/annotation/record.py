@@ -8,14 +8,14 @@ from ner_core.annotation.parts import Settings
 from ner_core.text.profile import TextProfile
 
 
-class Tally(msgspec.Struct, frozen=True):
+class RunStats(msgspec.Struct, frozen=True):
     documents: int = 0
     rejected: int = 0
     entities: dict[str, int] = {}
     profile: TextProfile = TextProfile()
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
+    def __add__(self, other: "RunStats") -> "RunStats":
+        return RunStats(
             self.documents + other.documents,
             self.rejected + other.rejected,
             dict(sorted((Counter(self.entities) + Counter(other.entities)).items())),

@@ -11,30 +11,30 @@ from datetime import UTC, datetime
 from tqdm import tqdm
 
 from ner_core import storage
-from ner_core.annotation.lease import Lease
 from ner_core.annotation.output import STATE, Output, own_files
 from ner_core.annotation.parts import FORMAT_VERSION, Settings
 from ner_core.annotation.plan import Plan, check_columns, make_plan
 from ner_core.annotation.publisher import Publisher
-from ner_core.annotation.record import RunRecord, Tally
+from ner_core.annotation.record import RunRecord, RunStats
 from ner_core.annotation.shards import Limits, make_shards
 from ner_core.annotation.store import Store, list_store
-from ner_core.annotation.worker import Failure, Orders, Report, Task
+from ner_core.annotation.worker import Failure, Task, TaskResult, WorkerConfig
 from ner_core.documents.reader import DocumentOptions
 from ner_core.errors import JobError
-from ner_core.model import folder as model_folder
+from ner_core.lease import Lease
+from ner_core.predictors.registry import ModelSpec
 
 logger = logging.getLogger(__name__)
 
 # Has workers `perform` each task, again if the worker dies, and yields the reports in any order.
-Engine = Callable[[Orders, list[Task]], Generator[Report, None, None]]
+Engine = Callable[[WorkerConfig, list[Task]], Generator[TaskResult, None, None]]
 
 _ROUNDS = 3
 
 
 @dataclass(frozen=True)
 class Job:
-    model: str
+    model: ModelSpec
     inputs: Sequence[str]
     output: str
     options: DocumentOptions = field(default_factory=DocumentOptions)
@@ -58,12 +58,12 @@ def annotate(job: Job, engine: Engine) -> RunRecord:
 def _settings(job: Job) -> Settings:
     options = job.options
     keep = tuple(sorted(set(options.keep)))
-    model = model_folder.verify(job.model)
+    model = job.model.identity()
     return Settings(model, options.text_column, options.id_column, keep, options.encoding, job.min_score)
 
 
 def _list(job: Job) -> Store:
-    return list_store(job.inputs, [storage.absolute(job.output), storage.absolute(job.model)])
+    return list_store(job.inputs, [storage.absolute(job.output), *job.model.locations()])
 
 
 def _preview(job: Job, settings: Settings) -> Plan:
@@ -79,9 +79,9 @@ class _Run:
         self._job, self._engine = job, engine
         self._started, self._began = datetime.now(UTC), time.monotonic()
         run_id = f"{self._started:%Y%m%dT%H%M%SZ}-{secrets.token_hex(4)}"
-        model, output = storage.absolute(job.model), storage.absolute(job.output)
-        self._orders = Orders(run_id, model, output, _settings(job), job.limits)
-        self._tally = Tally()
+        model, output = job.model.absolute(), storage.absolute(job.output)
+        self._orders = WorkerConfig(run_id, model, output, _settings(job), job.limits)
+        self._tally = RunStats()
         self._failures: dict[str, Failure] = {}
 
     def run(self) -> RunRecord:
@@ -110,7 +110,7 @@ class _Run:
             shards = make_shards(pending, self._orders.settings.document_options(), self._job.limits)
             prefix = f"shard-{self._orders.run_id}-{round_number}"
             self._tag([Task(f"{prefix}-{n}", shard) for n, shard in enumerate(shards)], publisher)
-            again = {uri for uri, failure in self._failures.items() if failure.may_pass}
+            again = {uri for uri, failure in self._failures.items() if failure.is_retryable}
             if not again or round_number == _ROUNDS:
                 return
             logger.info("Trying again: %s", self._failures[min(again)].reason)
@@ -143,7 +143,7 @@ class _Run:
         job, tally = self._job, self._tally
         warnings = list(plan.warnings(job.prune))
         if tally.documents:
-            warnings += tally.profile.warnings(expected=model_folder.training_profile(job.model))
+            warnings += tally.profile.warnings(expected=job.model.training_profile())
         records = tally.documents + tally.rejected
         allowed = job.max_rejected * (records if isinstance(job.max_rejected, float) else 1)
         if tally.rejected > allowed:

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from ner_core.annotation.pieces import Piece, cut, cut_records
+from ner_core.annotation.file_ranges import FileRange, cut, cut_records
 from ner_core.documents import reader
 from ner_core.documents.reader import DocumentOptions
 from ner_core.errors import InputError
@@ -11,8 +11,8 @@ from ner_core.files.listing import StoredFile
 from ner_core.files.streams import suffix_of
 
 _COST_OF_OPENING = 1000  # in bytes of text; it also bounds the number of files in a shard
-_FEWEST_SHARDS = 32  # so that the workers of a small job end at about the same time
-_MOST_SHARES_OF_A_ROW_GROUP = 16  # each reads past the rows before its own
+_MIN_SHARDS = 32  # so that the workers of a small job end at about the same time
+_MAX_SHARES_OF_A_ROW_GROUP = 16  # each reads past the rows before its own
 
 
 class Limits(msgspec.Struct, frozen=True):
@@ -24,13 +24,13 @@ class Limits(msgspec.Struct, frozen=True):
 
 
 class Shard(msgspec.Struct):
-    pieces: list[Piece]
+    pieces: list[FileRange]
     size: int
 
 
-def make_shards(pending: dict[str, list[Piece]], options: DocumentOptions, limits: Limits) -> list[Shard]:
+def make_shards(pending: dict[str, list[FileRange]], options: DocumentOptions, limits: Limits) -> list[Shard]:
     total = sum(pieces[0].size + _COST_OF_OPENING for pieces in pending.values())
-    target = min(max(total // _FEWEST_SHARDS, limits.smallest_shard_bytes), limits.largest_shard_bytes)
+    target = min(max(total // _MIN_SHARDS, limits.smallest_shard_bytes), limits.largest_shard_bytes)
     shards, group = [], Shard([], 0)
     for pieces in pending.values():
         if pieces[0].size > target:
@@ -45,7 +45,7 @@ def make_shards(pending: dict[str, list[Piece]], options: DocumentOptions, limit
     return sorted([*shards, group] if group.pieces else shards, key=lambda shard: -(shard.size // target))
 
 
-def _slice(gaps: list[Piece], options: DocumentOptions, target: int) -> list[Shard]:
+def _slice(gaps: list[FileRange], options: DocumentOptions, target: int) -> list[Shard]:
     file = StoredFile(gaps[0].uri, gaps[0].size, gaps[0].stamp)
     try:
         starts = [start for start, _ in reader.slices(file, options, target)][1:]
@@ -57,13 +57,13 @@ def _slice(gaps: list[Piece], options: DocumentOptions, target: int) -> list[Sha
     return [Shard([piece], file.size // max(len(starts) + 1, len(pieces))) for piece in pieces]
 
 
-def _share_row_groups(pieces: list[Piece], target: int) -> list[Piece]:
+def _share_row_groups(pieces: list[FileRange], target: int) -> list[FileRange]:
     """Most writers put a million rows in a group, which would leave a large file to one worker."""
     with parquet_records.open_parquet(pieces[0].uri) as parquet:
         groups = [parquet.metadata.row_group(number) for number in range(parquet.num_row_groups)]
     shared = []
     for piece in pieces:
         held = groups[piece.start : piece.end]
-        shares = min(sum(group.total_byte_size for group in held) // target, _MOST_SHARES_OF_A_ROW_GROUP)
+        shares = min(sum(group.total_byte_size for group in held) // target, _MAX_SHARES_OF_A_ROW_GROUP)
         shared += cut_records(piece, sum(group.num_rows for group in held), shares)
     return shared

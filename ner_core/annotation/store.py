@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ner_core import storage
+from ner_core.annotation.file_ranges import FileRange
 from ner_core.annotation.parts import PART_NAME
-from ner_core.annotation.pieces import Piece
 from ner_core.documents import reader
 from ner_core.errors import InputError
 from ner_core.files.listing import list_files
@@ -14,7 +14,7 @@ from ner_core.files.listing import list_files
 
 @dataclass(frozen=True)
 class Store:
-    files: dict[str, Piece]
+    files: dict[str, FileRange]
     ignored: list[str]
 
 
@@ -28,7 +28,7 @@ def list_store(inputs: Sequence[str], own_folders: Iterable[str]) -> Store:
         printable = file.uri.encode(errors="backslashreplace").decode()
         is_annotation = PART_NAME.fullmatch(file.uri.rpartition("/")[2])
         if reader.is_supported(file.uri) and printable == file.uri and not is_annotation:
-            files[file.uri] = Piece(file.uri, file.size, file.stamp)
+            files[file.uri] = FileRange(file.uri, file.size, file.stamp)
         else:
             ignored.append(printable)
     if not files:

@@ -8,36 +8,34 @@ import logging
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
 
 from ner_core import storage
-from ner_core.annotation.draft import Draft
+from ner_core.annotation.file_ranges import FileRange
 from ner_core.annotation.output import STAGING
+from ner_core.annotation.part_writer import PartWriter
 from ner_core.annotation.parts import Settings, new_part_name
-from ner_core.annotation.pieces import Piece
-from ner_core.annotation.record import Tally
+from ner_core.annotation.record import RunStats
 from ner_core.annotation.shards import Limits, Shard
 from ner_core.documents import reader
 from ner_core.documents.reader import Document, Reject
 from ner_core.errors import InputError
 from ner_core.files.listing import describe_file
-
-if TYPE_CHECKING:
-    from ner_core import Tagger
+from ner_core.predictors.predictor import Predictor
+from ner_core.predictors.registry import ModelSpec
 
 logger = logging.getLogger(__name__)
 
 _CRASHES_ALLOWED = 3
 
 
-class Orders(msgspec.Struct, frozen=True):
+class WorkerConfig(msgspec.Struct, frozen=True):
     """What all the workers of a run are told."""
 
     run_id: str
-    model: str
+    model: ModelSpec
     output: str
     settings: Settings
     limits: Limits
@@ -50,18 +48,18 @@ class Task(msgspec.Struct, frozen=True):
 
 class Failure(msgspec.Struct, frozen=True):
     reason: str
-    may_pass: bool = False  # worth another try within the run
+    is_retryable: bool = False  # worth another try within the run
 
 
-class Report(msgspec.Struct):
+class TaskResult(msgspec.Struct):
     size: int
-    staged: dict[str, Tally] = {}
+    staged: dict[str, RunStats] = {}
     failures: dict[str, Failure] = {}  # by file
     error: str | None = None  # why the run cannot go on
 
 
 class _Journal(msgspec.Struct):
-    report: Report
+    report: TaskResult
     piece: int = 0  # with `record`, where the staged parts end
     record: int = 0
     open_file: str | None = None
@@ -73,24 +71,26 @@ class _UnsoundFileError(Exception):
         self.failure = failure
 
 
-def perform(task: Task, orders: Orders, tagger: "Tagger") -> Report:
+def run_task(task: Task, orders: WorkerConfig, predictor: Predictor) -> TaskResult:
     cause = "killed, perhaps for lack of memory"
     while True:
         attempt = None
         try:
             with storage.failures_as_os_errors():
-                attempt = _Attempt(task, orders, tagger, cause)
+                attempt = _Attempt(task, orders, predictor, cause)
                 return attempt.run()
         except Exception as error:
             if attempt is None or isinstance(error, OSError):
-                return Report(task.shard.size, error=f"a worker cannot write to {orders.output}: {error}")
+                return TaskResult(task.shard.size, error=f"a worker cannot write to {orders.output}: {error}")
             logger.exception("Failed on %s", task.name)
             cause = repr(error)  # it counts as a crash, so that one file cannot stop the others
 
 
 class _Attempt:
-    def __init__(self, task: Task, orders: Orders, tagger: "Tagger", cause_of_last_crash: str) -> None:
-        self._pieces, self._orders, self._tagger = task.shard.pieces, orders, tagger
+    def __init__(
+        self, task: Task, orders: WorkerConfig, predictor: Predictor, cause_of_last_crash: str
+    ) -> None:
+        self._pieces, self._orders, self._predictor = task.shard.pieces, orders, predictor
         self._options = orders.settings.document_options()
         self._journal_uri = storage.join(orders.output, STAGING, f"{task.name}.json")
         self._draft = self._new_draft()
@@ -98,10 +98,10 @@ class _Attempt:
             self._journal = msgspec.json.decode(storage.read_bytes(self._journal_uri), type=_Journal)
             self._count_crash(cause_of_last_crash)
         except FileNotFoundError:
-            self._journal = _Journal(Report(task.shard.size))
+            self._journal = _Journal(TaskResult(task.shard.size))
         self._save_journal()
 
-    def run(self) -> Report:
+    def run(self) -> TaskResult:
         journal = self._journal
         for number in range(journal.piece, len(self._pieces)):
             piece = self._pieces[number]
@@ -119,7 +119,7 @@ class _Attempt:
             self._stage(len(self._pieces), 0)
         return journal.report
 
-    def _take(self, number: int, piece: Piece) -> None:
+    def _take(self, number: int, piece: FileRange) -> None:
         self._note_open_file(piece.uri)
         for position, record in enumerate(self._records(piece), piece.first):
             if position > piece.first and self._draft.is_full():
@@ -133,7 +133,7 @@ class _Attempt:
         if self._journal.crashes:
             self._draft.tag()
 
-    def _records(self, piece: Piece) -> Iterator[Document | Reject]:
+    def _records(self, piece: FileRange) -> Iterator[Document | Reject]:
         try:
             with storage.failures_as_os_errors():
                 records = reader.read(piece.uri, self._options, piece.start, piece.end)
@@ -141,7 +141,7 @@ class _Attempt:
         except (InputError, OSError) as error:
             if piece.size:  # a file that is still being written often looks truncated
                 _check_unchanged(piece)
-            raise _UnsoundFileError(Failure(str(error), may_pass=isinstance(error, OSError))) from error
+            raise _UnsoundFileError(Failure(str(error), is_retryable=isinstance(error, OSError))) from error
 
     def _stage(self, next_piece: int, next_record: int) -> None:
         journal = self._journal
@@ -168,11 +168,11 @@ class _Attempt:
     def _save_journal(self) -> None:
         storage.write_bytes(self._journal_uri, msgspec.json.encode(self._journal))
 
-    def _new_draft(self) -> Draft:
-        return Draft(self._tagger, self._orders.settings, self._orders.run_id, self._orders.limits)
+    def _new_draft(self) -> PartWriter:
+        return PartWriter(self._predictor, self._orders.settings, self._orders.run_id, self._orders.limits)
 
 
-def _check_unchanged(piece: Piece) -> None:
+def _check_unchanged(piece: FileRange) -> None:
     reason = "changed while it was read"
     try:
         with suppress(FileNotFoundError), storage.failures_as_os_errors():
@@ -181,4 +181,4 @@ def _check_unchanged(piece: Piece) -> None:
                 return
     except OSError as error:
         reason = str(error)
-    raise _UnsoundFileError(Failure(f"{piece.uri}: {reason}", may_pass=True))
+    raise _UnsoundFileError(Failure(f"{piece.uri}: {reason}", is_retryable=True))

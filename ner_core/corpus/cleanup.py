@@ -11,14 +11,14 @@ import xxhash
 from ner_core import storage
 from ner_core.corpus.folder import part_name
 from ner_core.corpus.layout import SENTENCE_SCHEMA
-from ner_core.corpus.plan import Recipe, Slice, lot
+from ner_core.corpus.plan import CorpusConfig, Slice, split_hash
 from ner_core.corpus.units import in_characters
 from ner_core.errors import InputError
-from ner_core.labelled.notes import Notes
+from ner_core.labelled.diagnostics import Diagnostics
 from ner_core.labelled.reader import read
 from ner_core.labelled.sentence import Sentence
-from ner_core.labelled.tags import MOST_TYPES
-from ner_core.schemes import spans_of, tags_of
+from ner_core.labelled.tags import MAX_TYPES
+from ner_core.schemes import spans_to_tags, tags_to_spans
 from ner_core.text.settings import TextSettings
 
 ROW_GROUP_TOKENS = 50_000  # what a training worker holds at a time
@@ -26,7 +26,7 @@ _ROW_GROUPS_PER_PART = 20
 
 
 @dataclass
-class Part:
+class WrittenPart:
     """A written Parquet file."""
 
     split: str
@@ -40,18 +40,18 @@ class Part:
 @dataclass
 class CleanedSlice:
     source: Slice
-    parts: list[Part]
-    notes: Notes
+    parts: list[WrittenPart]
+    notes: Diagnostics
     tokens_split: int  # into characters
 
 
-def clean(piece: Slice, recipe: Recipe) -> CleanedSlice:
+def clean(piece: Slice, recipe: CorpusConfig) -> CleanedSlice:
     """Names and contents depend only on the slice, so a retried or duplicated task does no harm."""
     threshold = recipe.hold_out_below if piece.split == "train" else None
-    own, held_out = _PartWriter(piece.split, piece, recipe), _PartWriter("dev", piece, recipe)
-    notes, tokens_split = Notes(), 0
+    own, held_out = _SplitWriter(piece.split, piece, recipe), _SplitWriter("dev", piece, recipe)
+    notes, tokens_split = Diagnostics(), 0
     for sentence in read(piece.layout, notes, piece.start, piece.end):
-        writer = held_out if threshold is not None and lot(sentence) < threshold else own
+        writer = held_out if threshold is not None and split_hash(sentence) < threshold else own
         if recipe.text.unit == "char" and (long := sum(len(token) > 1 for token in sentence.tokens)):
             sentence, tokens_split = in_characters(sentence), tokens_split + long
         writer.add(sentence)
@@ -59,17 +59,17 @@ def clean(piece: Slice, recipe: Recipe) -> CleanedSlice:
 
 
 def check_types(labels: Counter[str], uri: str) -> None:
-    if len(labels) > MOST_TYPES:
+    if len(labels) > MAX_TYPES:
         raise InputError(
-            f"{uri}: more than {MOST_TYPES} entity types (such as {', '.join(sorted(labels)[:3])}), "
+            f"{uri}: more than {MAX_TYPES} entity types (such as {', '.join(sorted(labels)[:3])}), "
             "which suggests a wrong column; name the right one with --tag-column"
         )
 
 
-class _PartWriter:
-    def __init__(self, split: str, piece: Slice, recipe: Recipe) -> None:
+class _SplitWriter:
+    def __init__(self, split: str, piece: Slice, recipe: CorpusConfig) -> None:
         self.split, self.piece, self.recipe = split, piece, recipe
-        self.written: list[Part] = []
+        self.written: list[WrittenPart] = []
         self.waiting: list[Sentence] = []
         self.waiting_tokens = 0
         self._start_part()
@@ -83,25 +83,26 @@ class _PartWriter:
         self.waiting.append(sentence)
         self.waiting_tokens += len(sentence.tokens)
 
-    def finish(self) -> list[Part]:
+    def finish(self) -> list[WrittenPart]:
         self._write_row_group()
         self._store_part()
         return self.written
 
     def _start_part(self) -> None:
-        self.part = Part(self.split, part_name(self.split, self.piece.number, len(self.written)))
+        self.part = WrittenPart(self.split, part_name(self.split, self.piece.number, len(self.written)))
         self.content, self.hash, self.row_groups = pa.BufferOutputStream(), xxhash.xxh3_128(), 0
         self.parquet = pq.ParquetWriter(self.content, SENTENCE_SCHEMA, compression="zstd")
 
     def _write_row_group(self) -> None:
         if not self.waiting:
             return
-        spans = [spans_of(sentence.tags) for sentence in self.waiting]
+        spans = [tags_to_spans(sentence.tags) for sentence in self.waiting]
         self.part.entities.update(span.label for found in spans for span in found)
         check_types(self.part.entities, self.piece.layout.uri)
         tokens = [sentence.tokens for sentence in self.waiting]
         tags = [
-            tags_of(found, len(row), self.recipe.scheme) for found, row in zip(spans, tokens, strict=True)
+            spans_to_tags(found, len(row), self.recipe.scheme)
+            for found, row in zip(spans, tokens, strict=True)
         ]
         starts = [sentence.starts_document for sentence in self.waiting]
         token_lists = pa.array(tokens, pa.list_(pa.string()))

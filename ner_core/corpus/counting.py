@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ner_core import storage
-from ner_core.corpus.plan import Recipe
+from ner_core.corpus.plan import CorpusConfig
 from ner_core.corpus.vocabulary import bigrams_of
 from ner_core.text.conventions import observe
 
@@ -21,7 +21,7 @@ _BUCKETS = 64
 _THINNED = ("words", "bigrams")
 
 
-def count_part(name: str, recipe: Recipe) -> Iterator[tuple[Bucket, Counts]]:
+def count_part(name: str, recipe: CorpusConfig) -> Iterator[tuple[Bucket, Counts]]:
     part = pq.ParquetFile(pa.BufferReader(storage.read_bytes(storage.join(recipe.output, name))))
     tokens, words, tags, bigrams, chars = (Counter[str]() for _ in range(5))
     for number in range(part.num_row_groups):

@@ -7,14 +7,14 @@ from typing import Self
 from ner_core.corpus.layout import Corpus
 from ner_core.corpus.vocabulary import Kind, Vocabulary
 from ner_core.errors import InputError
-from ner_core.schemes import Scheme, spans_of, tags_of
+from ner_core.schemes import Scheme, spans_to_tags, tags_to_spans
 from ner_core.storage import Location
 from ner_core.text.settings import TextSettings
 from ner_core.text.spelling import capitalisation, plain
 
 
 @dataclass(frozen=True)
-class Record:
+class EncodedSentence:
     str_words: list[str]  # as written
     words: list[int]
     chars: list[list[int]]
@@ -32,12 +32,12 @@ class Featuriser:
         opened = Corpus.open(corpus)
         return cls(opened.manifest.text, opened.manifest.scheme, opened.vocabularies())
 
-    def encode(self, tokens: Sequence[str], tags: Sequence[str] | None = None) -> Record:
+    def encode(self, tokens: Sequence[str], tags: Sequence[str] | None = None) -> EncodedSentence:
         """Number one sentence. Its tags may be in any scheme; the ids are those of the corpus's scheme."""
         if isinstance(tokens, str):
             raise TypeError("encode takes a sentence's tokens, not one string")
         spellings = self.respell(tokens)
-        return Record(
+        return EncodedSentence(
             str_words=list(tokens),
             words=self.word_ids(spellings),
             chars=[self.vocabularies["chars"].encode(self.text.letters(token)) for token in spellings],
@@ -60,4 +60,4 @@ class Featuriser:
         for tag in tags:
             if tag != "O" and (tag[:1] not in "BIESMLU" or f"B{tag[1:]}" not in ids):
                 raise InputError(f"the tag {tag!r} is not one of this corpus's: {', '.join(sorted(ids))}")
-        return [ids[tag] for tag in tags_of(spans_of(tags), length, self.scheme)]
+        return [ids[tag] for tag in spans_to_tags(tags_to_spans(tags), length, self.scheme)]

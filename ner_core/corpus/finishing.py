@@ -8,19 +8,21 @@ import msgspec
 import xxhash
 
 from ner_core import storage
-from ner_core.corpus.cleanup import CleanedSlice, Part, check_types
+from ner_core.corpus.cleanup import CleanedSlice, WrittenPart, check_types
 from ner_core.corpus.counting import SIGNS, Counts, add_up
 from ner_core.corpus.folder import SPLITS
-from ner_core.corpus.layout import MANIFEST, Manifest, Source, Split, vocabulary_kinds
-from ner_core.corpus.plan import Recipe
+from ner_core.corpus.layout import MANIFEST, Manifest, SourceSummary, Split, vocabulary_kinds
+from ner_core.corpus.plan import CorpusConfig
 from ner_core.corpus.vocabulary import Vocabulary
 from ner_core.errors import InputError
-from ner_core.labelled.notes import Notes
+from ner_core.labelled.diagnostics import Diagnostics
 from ner_core.schemes import tag_set
 from ner_core.text.conventions import Conventions
 
 
-def finish(recipe: Recipe, cleaned: Iterable[CleanedSlice], counted: Iterable[tuple[str, Counts]]) -> None:
+def finish(
+    recipe: CorpusConfig, cleaned: Iterable[CleanedSlice], counted: Iterable[tuple[str, Counts]]
+) -> None:
     slices = sorted(cleaned, key=lambda piece: piece.source.number)
     parts = [part for piece in slices for part in piece.parts]
     sources = _sources(slices)
@@ -57,7 +59,7 @@ def finish(recipe: Recipe, cleaned: Iterable[CleanedSlice], counted: Iterable[tu
     storage.write_record(storage.join(recipe.output, MANIFEST), manifest)
 
 
-def _split(parts: Sequence[Part]) -> Split:
+def _split(parts: Sequence[WrittenPart]) -> Split:
     return Split(
         files=[part.name for part in parts],
         sentences=sum(part.sentences for part in parts),
@@ -66,19 +68,19 @@ def _split(parts: Sequence[Part]) -> Split:
     )
 
 
-def _sources(slices: Sequence[CleanedSlice]) -> list[Source]:
+def _sources(slices: Sequence[CleanedSlice]) -> list[SourceSummary]:
     sources = []
     for (split, uri), group in groupby(slices, lambda piece: (piece.source.split, piece.source.layout.uri)):
-        pieces, notes = list(group), Notes()
+        pieces, notes = list(group), Diagnostics()
         for piece in pieces:
             notes.merge(piece.notes)
         sentences = sum(part.sentences for piece in pieces for part in piece.parts)
         reading = pieces[0].source.layout.describe()
-        sources.append(Source(split=split, uri=uri, read_as=reading, sentences=sentences, notes=notes))
+        sources.append(SourceSummary(split=split, uri=uri, read_as=reading, sentences=sentences, notes=notes))
     return sources
 
 
-def _check(splits: dict[str, Split], sources: Sequence[Source], held_out: bool) -> None:
+def _check(splits: dict[str, Split], sources: Sequence[SourceSummary], held_out: bool) -> None:
     first_file = {source.split: source.uri for source in reversed(sources)}
     if held_out and not (splits["train"].sentences and splits["dev"].sentences):
         raise InputError(

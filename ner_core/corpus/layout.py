@@ -9,7 +9,7 @@ import pyarrow as pa
 from ner_core import storage
 from ner_core.corpus.vocabulary import Kind, Vocabulary
 from ner_core.errors import InputError
-from ner_core.labelled.notes import Notes
+from ner_core.labelled.diagnostics import Diagnostics
 from ner_core.schemes import Scheme
 from ner_core.text.settings import TextSettings, Unit
 
@@ -35,14 +35,14 @@ class Split(msgspec.Struct, kw_only=True):
     entities: dict[str, int]  # by label
 
 
-class Source(msgspec.Struct, kw_only=True):
+class SourceSummary(msgspec.Struct, kw_only=True):
     """One labelled file, and what became of it."""
 
     split: str
     uri: str
     read_as: str
     sentences: int
-    notes: Notes  # drops and repairs, by reason
+    notes: Diagnostics  # drops and repairs, by reason
 
 
 class Manifest(msgspec.Struct, kw_only=True):
@@ -55,7 +55,7 @@ class Manifest(msgspec.Struct, kw_only=True):
     dev_held_out: bool = False
     tokens_split: int = 0  # into characters
     vocabulary_sizes: dict[str, int] = {}  # special entries included
-    sources: list[Source] = []
+    sources: list[SourceSummary] = []
 
 
 def vocabulary_kinds(unit: Unit) -> list[Kind]:

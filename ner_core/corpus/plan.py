@@ -13,7 +13,7 @@ import xxhash
 from ner_core.corpus.units import carry_positions
 from ner_core.errors import InputError
 from ner_core.files.listing import list_files
-from ner_core.labelled.notes import Notes
+from ner_core.labelled.diagnostics import Diagnostics
 from ner_core.labelled.reader import Layout, ReadOptions, detect, read
 from ner_core.labelled.sentence import Sentence
 from ner_core.schemes import Scheme
@@ -41,17 +41,17 @@ class Slice:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class CorpusConfig:
     """What every worker needs to know."""
 
     output: str
     text: TextSettings
     scheme: Scheme
     min_count: int
-    hold_out_below: int | None  # a training sentence with a smaller `lot` goes to dev
+    hold_out_below: int | None  # a training sentence with a smaller `split_hash` goes to dev
 
 
-def lot(sentence: Sentence) -> int:
+def split_hash(sentence: Sentence) -> int:
     """Drawn from the text alone, so a sentence keeps its split as files grow, and its copies go with it."""
     return xxhash.xxh3_64_intdigest("\n".join(sentence.tokens).encode())
 
@@ -72,7 +72,7 @@ def plan_slices(locations: Mapping[str, Sequence[str]], options: ReadOptions) ->
     return slices
 
 
-def plan_recipe(
+def plan_config(
     slices: Sequence[Slice],
     output: str,
     *,
@@ -81,7 +81,7 @@ def plan_recipe(
     lower_case: bool = True,
     scheme: Scheme = "iobes",
     min_count: int = 4,
-) -> Recipe:
+) -> CorpusConfig:
     training = [piece for piece in slices if piece.split == "train"]
     sample = _sample(training)
     if not sample:
@@ -98,14 +98,14 @@ def plan_recipe(
         )
     has_dev = any(piece.split == "dev" for piece in slices)
     text = TextSettings(unit=unit, zero_digits=zero_digits, lower_case=lower_case)
-    return Recipe(output, text, scheme, min_count, None if has_dev else _hold_out_threshold(sample))
+    return CorpusConfig(output, text, scheme, min_count, None if has_dev else _hold_out_threshold(sample))
 
 
 def _sample(slices: Sequence[Slice]) -> list[Sentence]:
     """The heads of slices from all over the split. Only a split with no sentences gives none."""
     step = math.ceil(len(slices) / _SAMPLED_SLICES)
     for spread in (slices[first::step] for first in range(step)):
-        readers = (read(piece.layout, Notes(), piece.start, piece.end) for piece in spread)
+        readers = (read(piece.layout, Diagnostics(), piece.start, piece.end) for piece in spread)
         share = _SAMPLED_SENTENCES // len(spread)
         if sample := [sentence for reader in readers for sentence in islice(reader, share)]:
             return sample
@@ -114,5 +114,5 @@ def _sample(slices: Sequence[Slice]) -> list[Sentence]:
 
 def _hold_out_threshold(sample: Sequence[Sentence]) -> int:
     """A tenth, moved just far enough that a tiny corpus leaves neither split empty."""
-    lots = [lot(sentence) for sentence in sample]
+    lots = [split_hash(sentence) for sentence in sample]
     return min(max(_A_TENTH, min(lots) + 1), max(lots)) if len(set(lots)) > 1 else _A_TENTH

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ner_core import storage
-from ner_core.arrays import bounds_of
+from ner_core.arrays import lengths_to_offsets
 from ner_core.corpus.layout import SENTENCE_SCHEMA, Corpus, damaged
 from ner_core.text.encoded import Sentences
 
@@ -26,7 +26,7 @@ class RowGroup(NamedTuple):
 
 
 @dataclass
-class Labelled:
+class LabelledSentences:
     sentences: Sentences
     tags: list[str]  # the distinct ones, in IOBES or IOB2
     tag_index: np.ndarray  # [tokens]
@@ -58,9 +58,9 @@ def count_parts(groups: Sequence[RowGroup], workers: int = 1) -> int:
     return max(1, -(-sum(group.tokens for group in groups) // (workers * PART_TOKENS)))
 
 
-def read_part(groups: Sequence[RowGroup], part: int, parts: int) -> Labelled:
+def read_part(groups: Sequence[RowGroup], part: int, parts: int) -> LabelledSentences:
     """Cut the tokens into equal stretches, and read the sentences that start in one of them."""
-    bounds = bounds_of(np.array([group.tokens for group in groups], np.int64)).tolist()
+    bounds = lengths_to_offsets(np.array([group.tokens for group in groups], np.int64)).tolist()
     first, end = bounds[-1] * part // parts, bounds[-1] * (part + 1) // parts
     tables = [SENTENCE_SCHEMA.empty_table().select(_COLUMNS)]
     for group, origin in zip(groups, bounds, strict=False):
@@ -71,10 +71,10 @@ def read_part(groups: Sequence[RowGroup], part: int, parts: int) -> Labelled:
             tables.append(table[slice(*np.searchsorted(starts, [first, end]))].cast(tables[0].schema))
     tokens, tags = (column.combine_chunks() for column in pa.concat_tables(tables).columns)
     lengths = np.diff(tokens.offsets.to_numpy()).astype(np.int64)
-    return Labelled(Sentences(*_numbered(tokens), lengths), *_numbered(tags))
+    return LabelledSentences(Sentences(*_numbered(tokens), lengths), *_numbered(tags))
 
 
-def read_share(groups: Sequence[RowGroup], rank: int = 0, workers: int = 1) -> Iterator[Labelled]:
+def read_share(groups: Sequence[RowGroup], rank: int = 0, workers: int = 1) -> Iterator[LabelledSentences]:
     parts = count_parts(groups, workers)
     return (read_part(groups, rank * parts + part, workers * parts) for part in range(parts))
 

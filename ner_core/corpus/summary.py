@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from ner_core.corpus.layout import Manifest
 
-_MOST_SOURCES = 12
+_MAX_SOURCES = 12
 
 
 def describe(manifest: Manifest) -> Iterator[str]:
-    for source in manifest.sources[:_MOST_SOURCES]:
+    for source in manifest.sources[:_MAX_SOURCES]:
         yield f"{source.split}: {source.uri}"
         yield from (f"  {line}" for line in (source.read_as, *source.notes.describe()))
-    if rest := manifest.sources[_MOST_SOURCES:]:
+    if rest := manifest.sources[_MAX_SOURCES:]:
         noted = sum(bool(source.notes.describe()) for source in rest)
         yield f"and {len(rest):,} more files, {noted:,} with drops or repairs; the manifest lists each"
     yield ""

@@ -9,7 +9,7 @@ import msgspec
 
 from ner_core.files.records import MISSING, look_up
 from ner_core.files.streams import LARGEST_RECORD, TOO_LARGE, decode
-from ner_core.wording import RecordError, listed, quoted
+from ner_core.messages import RecordError, listed, quoted
 
 DEFAULT_ID_COLUMN = "id"
 

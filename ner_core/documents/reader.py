@@ -23,12 +23,12 @@ from ner_core.files.streams import (
     LARGEST_RECORD,
     TOO_LARGE,
     WRONG_ENCODING,
-    Source,
+    TextStream,
     decode,
     open_text,
     suffix_of,
 )
-from ner_core.wording import RecordError, error_at, printable
+from ner_core.messages import RecordError, error_at, printable
 
 __all__ = ["Document", "DocumentOptions", "Reject", "check", "has_columns", "is_supported", "read", "slices"]
 
@@ -156,7 +156,7 @@ def _records(
         raise error_at(uri, None, f"is not a kind of file that holds documents; use {', '.join(_SUFFIXES)}")
 
 
-def _header(source: Source, options: DocumentOptions) -> tables.Header:
+def _header(source: TextStream, options: DocumentOptions) -> tables.Header:
     wanted = plain_name(options.text_column)
     header = find_header(source, lambda names: wanted in map(plain_name, names))
     # Failing that, the likeliest header serves to tell the user which columns there are.

@@ -6,14 +6,14 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import chain, islice, takewhile
 
-from ner_core.files.streams import Source, suffix_of
+from ner_core.files.streams import TextStream, suffix_of
 from ner_core.files.tables import SEPARATORS, Header, split_line
 
 _HEADER_WITHIN = 50  # lines
 _NAME = re.compile(r"\s*[^\W\d][\w-]*([ .][\w-]+){0,2}\s*")
 
 
-def find_header(source: Source, is_header: Callable[[list[str]], bool]) -> Header | None:
+def find_header(source: TextStream, is_header: Callable[[list[str]], bool]) -> Header | None:
     """The first row that passes, below any title, and the separator that gives it most columns."""
     separators = SEPARATORS if suffix_of(source.uri) != ".csv" else dict.fromkeys((",", *SEPARATORS))
     lines = [line.decode(errors="surrogateescape") for line in source.head.splitlines(keepends=True)]

@@ -18,11 +18,11 @@ from ner_core.files.streams import (
     LARGEST_RECORD,
     TOO_LARGE,
     WRONG_ENCODING,
-    Source,
+    TextStream,
     decode,
     suffix_of,
 )
-from ner_core.wording import RecordError, error_at
+from ner_core.messages import RecordError, error_at
 
 LINE_SUFFIXES = (".jsonl", ".ndjson", ".jsonlines")
 SUFFIXES = (".json", *LINE_SUFFIXES)
@@ -43,7 +43,7 @@ def parse_json(text: str) -> Any:
         raise _explain(error) from None
 
 
-def is_line_by_line(source: Source) -> bool:
+def is_line_by_line(source: TextStream) -> bool:
     """Whether each line is a record. Exports confuse the two extensions, so the content decides."""
     head = source.head.strip()
     first, _, rest = head.partition(b"\n")
@@ -53,7 +53,7 @@ def is_line_by_line(source: Source) -> bool:
 
 
 def read_json(
-    source: Source, is_record: Callable[[dict[str, Any]], bool], start: int = 0, end: int | None = None
+    source: TextStream, is_record: Callable[[dict[str, Any]], bool], start: int = 0, end: int | None = None
 ) -> Iterator[Record]:
     """A lone object that fails `is_record` and wraps one list of records stands for that list."""
     if is_line_by_line(source):
@@ -71,7 +71,7 @@ def _explain(error: Exception) -> RecordError:
     return RecordError(f"not valid JSON ({cause}); mend the record, or export the file again")
 
 
-def _read_lines(source: Source, start: int, end: int | None) -> Iterator[Record]:
+def _read_lines(source: TextStream, start: int, end: int | None) -> Iterator[Record]:
     @cache
     def first_line() -> int:
         return 1 if start <= source.origin else lines_before(source.uri, start - 1) + 2
@@ -94,7 +94,7 @@ def _read_lines(source: Source, start: int, end: int | None) -> Iterator[Record]
 class _ValueStream:
     """Top-level values, or the items of top-level arrays, through a window that holds one of them."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: TextStream) -> None:
         self._source = source
         self._decoder = codecs.getincrementaldecoder("utf-8")()
         self._window = ""

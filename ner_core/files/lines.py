@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from ner_core.files.listing import StoredFile, describe_file
-from ner_core.files.streams import CHUNK_BYTES, LARGEST_RECORD, Source, open_bytes
+from ner_core.files.streams import CHUNK_BYTES, LARGEST_RECORD, TextStream, open_bytes
 
 
-def skip_line(source: Source, far_enough: float = math.inf) -> int:
+def skip_line(source: TextStream, far_enough: float = math.inf) -> int:
     """Move past the next line break, or at least `far_enough` towards it, and return the distance."""
     skipped = 0
     while skipped < far_enough and (piece := source.stream.readline(CHUNK_BYTES)):
@@ -18,7 +18,7 @@ def skip_line(source: Source, far_enough: float = math.inf) -> int:
     return skipped
 
 
-def seek_line(source: Source, offset: int, end: int | None = None) -> int:
+def seek_line(source: TextStream, offset: int, end: int | None = None) -> int:
     """Move to the first line that starts at or after `offset`, and return where that is.
 
     The search stops beyond `end`, or each slice of one huge line would read all the rest of it.
@@ -29,7 +29,7 @@ def seek_line(source: Source, offset: int, end: int | None = None) -> int:
     return offset - 1 + skip_line(source, math.inf if end is None else end - offset + 1)
 
 
-def lines_between(source: Source, start: int, end: int | None) -> Iterator[tuple[int, bytes | None]]:
+def lines_between(source: TextStream, start: int, end: int | None) -> Iterator[tuple[int, bytes | None]]:
     """The offset and content of each line that starts in the range. One past the size limit is None."""
     position = seek_line(source, start, end)
     while (end is None or position < end) and (line := source.stream.readline(LARGEST_RECORD + 1)):

@@ -11,7 +11,7 @@ from fsspec.utils import glob_translate
 
 from ner_core import storage
 from ner_core.errors import InputError
-from ner_core.wording import error_at
+from ner_core.messages import error_at
 
 _STAMP_FIELDS = ("ETag", "etag", "generation", "mtime", "LastModified", "updated", "created")
 

@@ -8,13 +8,13 @@ from typing import Any
 from ner_core.errors import InputError
 from ner_core.files.records import Record
 from ner_core.files.streams import CHUNK_BYTES, WRONG_ENCODING, is_store_failure, open_bytes
-from ner_core.wording import RecordError, error_at
+from ner_core.messages import RecordError, error_at
 
 SUFFIXES = (".parquet", ".pq", ".parq")
 MAGIC = b"PAR1"
 
 _BATCH_BYTES = 4 << 20
-_MOST_BATCH_ROWS = 256
+_MAX_BATCH_ROWS = 256
 
 
 @contextmanager
@@ -46,7 +46,7 @@ def read_parquet(
     groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
     position = sum(group.num_rows for group in groups[:start])
     for index, group in list(enumerate(groups))[start:end]:
-        rows = min(_MOST_BATCH_ROWS, 1 + _BATCH_BYTES * group.num_rows // (group.total_byte_size + 1))
+        rows = min(_MAX_BATCH_ROWS, 1 + _BATCH_BYTES * group.num_rows // (group.total_byte_size + 1))
         for batch in file.iter_batches(rows, row_groups=[index], columns=columns, use_threads=False):
             for value in _rows(batch):
                 yield Record(position, value, partial(int, position + 1))

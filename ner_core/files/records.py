@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ner_core.wording import RecordError, listed, quoted
+from ner_core.messages import RecordError, listed, quoted
 
 MISSING: Any = object()
 

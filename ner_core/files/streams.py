@@ -16,7 +16,7 @@ from typing import Any, BinaryIO, cast
 
 from ner_core import storage
 from ner_core.errors import InputError
-from ner_core.wording import RecordError, error_at, quoted
+from ner_core.messages import RecordError, error_at, quoted
 
 CHUNK_BYTES = 1 << 18
 LARGEST_RECORD = 64 << 20
@@ -31,7 +31,7 @@ _REMOTE_BLOCK_BYTES = 4 << 20
 
 
 @dataclass
-class Source:
+class TextStream:
     uri: str
     stream: io.BufferedReader  # just past any byte-order mark
     head: bytes  # the first chunk of `stream`, not yet consumed
@@ -74,7 +74,7 @@ def open_bytes(uri: str) -> Iterator[io.BufferedReader]:
 
 
 @contextmanager
-def open_text(uri: str, encoding: str, *, by_line: bool = False) -> Iterator[Source]:
+def open_text(uri: str, encoding: str, *, by_line: bool = False) -> Iterator[TextStream]:
     """Bytes that the encoding forbids come out as invalid UTF-8, for the reader to report at their line.
 
     With `by_line`, each line ends in a line feed, after one carriage return at most.
@@ -90,7 +90,7 @@ def open_text(uri: str, encoding: str, *, by_line: bool = False) -> Iterator[Sou
         elif by_line and head.count(b"\r") > 2 * head.count(b"\n") and b"\r\n" not in head[:-2]:
             stream = _buffered(chunk.replace(b"\r", b"\n") for chunk in _chunks(stream))
         origin = len(stream.read(len(codecs.BOM_UTF8))) if head.startswith(codecs.BOM_UTF8) else 0
-        yield Source(uri, stream, stream.peek(), origin, stream.seekable())
+        yield TextStream(uri, stream, stream.peek(), origin, stream.seekable())
 
 
 def _check_is_not_utf8(uri: str, head: bytes, encoding: str) -> None:

@@ -10,8 +10,8 @@ from functools import partial
 from typing import NamedTuple
 
 from ner_core.files.records import Record
-from ner_core.files.streams import LARGEST_RECORD, TOO_LARGE, WRONG_ENCODING, Source
-from ner_core.wording import RecordError, error_at
+from ner_core.files.streams import LARGEST_RECORD, TOO_LARGE, WRONG_ENCODING, TextStream
+from ner_core.messages import RecordError, error_at
 
 SUFFIXES = (".csv", ".tsv", ".tab")
 SEPARATORS = ("\t", ",", ";", "|")
@@ -42,7 +42,7 @@ def split_lines(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
         yield from csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def read_table(source: Source, header: Header) -> Iterator[Record]:
+def read_table(source: TextStream, header: Header) -> Iterator[Record]:
     """The rows below the header as dictionaries. A short row lacks its last names."""
     names = [name.strip() for name in header.names]
     while not names[-1]:
@@ -69,7 +69,7 @@ def repeats_header(cells: list[str], names: Sequence[str]) -> bool:
 
 
 def read_rows(
-    source: Source, separator: str, skip: int, width: int, *, quoting: bool = True
+    source: TextStream, separator: str, skip: int, width: int, *, quoting: bool = True
 ) -> Iterator[tuple[int, list[str] | RecordError]]:
     """Each row after the first `skip` lines, with the line on which it starts."""
     lines = _Lines(source)
@@ -103,13 +103,13 @@ def read_rows(
         yield line, RecordError(WRONG_ENCODING) if any(map(_UNDECODED.search, lines.row)) else cells
 
 
-def _pads_cells(source: Source, separator: str) -> bool:
+def _pads_cells(source: TextStream, separator: str) -> bool:
     """Whether spaces follow the separators, as typed by hand. Otherwise they belong to the text."""
     first = next((line for line in source.head.splitlines() if separator.encode() in line), b"")
     return first.count(separator.encode() + b" ") == first.count(separator.encode()) > 0
 
 
-def _quotes_cells(source: Source) -> bool:
+def _quotes_cells(source: TextStream) -> bool:
     """Whether a TSV file has quotes, and only as a spreadsheet writes them. Many leave theirs bare."""
     return b'"' in source.head and b'"' not in _QUOTED_TSV_CELL.sub(b"", source.head)
 
@@ -124,7 +124,7 @@ def _is_bare(lines: list[str], cells: list[str], width: int, may_be_bare: bool) 
 class _Lines:
     """Feeds the CSV parser, and takes back the lines that an unclosed quote swallowed."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: TextStream) -> None:
         self._uri = source.uri
         self._text = io.TextIOWrapper(source.stream, "utf-8", "surrogateescape", newline="")
         self._returned: deque[str] = deque()

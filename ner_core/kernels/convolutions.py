@@ -6,8 +6,8 @@
 import numpy as np
 
 from ner_core.kernels.compiler import inner, kernel
-from ner_core.kernels.products import multiply, room_for
-from ner_core.kernels.steps import Inputs, add, add_inputs, copy
+from ner_core.kernels.matmul import matmul, output_buffer
+from ner_core.kernels.steps import ProjectedInputs, add, add_inputs, copy
 
 _ROWS_IN_CACHE = 48
 _ZERO = np.float32(0)
@@ -65,7 +65,7 @@ def _rectify(values: np.ndarray) -> None:
 
 
 @kernel
-def first_convolution(inputs: Inputs, room: np.ndarray) -> np.ndarray:
+def first_convolution(inputs: ProjectedInputs, room: np.ndarray) -> np.ndarray:
     """[tokens, filters]. A projected input holds its token's products with the left, centre and right tap."""
     states = np.zeros((len(room), inputs.words.shape[2]), np.float32)
     for token in range(len(room)):
@@ -86,7 +86,7 @@ def dilated_convolution(
     filters = len(bias)
     results, padding = np.empty_like(states), np.zeros(filters, np.float32)
     windows = np.empty((_ROWS_IN_CACHE, 3 * filters), np.float32)
-    products = room_for(_ROWS_IN_CACHE, matrix)
+    products = output_buffer(_ROWS_IN_CACHE, matrix)
     for first in range(0, len(states), _ROWS_IN_CACHE):
         count = min(_ROWS_IN_CACHE, len(states) - first)
         for row in range(count):
@@ -96,7 +96,7 @@ def dilated_convolution(
             copy(windows[row], left)
             copy(windows[row, filters:], states[token])
             copy(windows[row, 2 * filters :], right)
-        multiply(windows[:count], matrix, products)
+        matmul(windows[:count], matrix, products)
         for row in range(count):
             add(products[row], bias)
             copy(results[first + row], products[row])

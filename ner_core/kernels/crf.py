@@ -36,7 +36,7 @@ def _best_arrivals(before: np.ndarray, transitions: np.ndarray, arrivals: np.nda
 
 
 @kernel
-def best_paths(emissions: np.ndarray, transitions: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+def viterbi(emissions: np.ndarray, transitions: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     """Viterbi. It keeps scores, not back-pointers: only those on the best path are ever needed."""
     tags = emissions.shape[1]
     scores = np.full(emissions.shape, -np.inf)

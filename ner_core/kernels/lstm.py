@@ -3,10 +3,10 @@
 import numpy as np
 
 from ner_core.kernels.compiler import inner, kernel
-from ner_core.kernels.products import multiply, room_for
+from ner_core.kernels.matmul import matmul, output_buffer
 from ner_core.kernels.steps import (
     ONE,
-    Inputs,
+    ProjectedInputs,
     add,
     add_inputs,
     copy,
@@ -34,7 +34,7 @@ def _update_cell(gates: np.ndarray, cell: np.ndarray, hidden: np.ndarray) -> Non
 
 @kernel
 def lstm_states(
-    inputs: Inputs, sequences: np.ndarray, recurrent: np.ndarray, trace: np.ndarray
+    inputs: ProjectedInputs, sequences: np.ndarray, recurrent: np.ndarray, trace: np.ndarray
 ) -> np.ndarray:
     """States [tokens, 2, units] from packed `recurrent` [2, units, 4 * units].
 
@@ -45,11 +45,11 @@ def lstm_states(
     for direction in range(2):
         hidden = np.zeros((len(sequences), units), np.float32)
         cell = np.zeros((len(sequences), units), np.float32)
-        gates = room_for(len(sequences), recurrent[direction])
+        gates = output_buffer(len(sequences), recurrent[direction])
         for step in range(sequences[0, 1]):
             running = count_running(sequences, step)
             if step:
-                multiply(hidden[:running], recurrent[direction], gates[:running])
+                matmul(hidden[:running], recurrent[direction], gates[:running])
             for row in range(running):
                 token = token_at(sequences[row], step, direction)
                 add_inputs(gates[row], inputs, token, direction)
@@ -89,7 +89,7 @@ def lstm_gradient(
     d_inputs = np.empty((len(d_states), 2, 4 * units), np.float32)
     empty_cell = np.zeros(units, np.float32)
     for direction in range(2):
-        d_hidden = room_for(len(sequences), recurrent[direction])
+        d_hidden = output_buffer(len(sequences), recurrent[direction])
         d_cell = np.zeros((len(sequences), units), np.float32)
         d_gates = np.zeros((len(sequences), 4 * units), np.float32)
         for step in range(sequences[0, 1] - 1, -1, -1):
@@ -104,5 +104,5 @@ def lstm_gradient(
                 )
                 copy(d_inputs[token, direction], d_gates[row])
             if step:
-                multiply(d_gates[:running], recurrent[direction], d_hidden[:running])
+                matmul(d_gates[:running], recurrent[direction], d_hidden[:running])
     return d_inputs

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ner_core.kernels.compiler import inner, kernel
-from ner_core.kernels.products import multiply, room_for
+from ner_core.kernels.matmul import matmul, output_buffer
 from ner_core.kernels.steps import (
     ONE,
-    Inputs,
+    ProjectedInputs,
     add,
     add_inputs,
     copy,
@@ -37,7 +37,11 @@ def _update_hidden(gates: np.ndarray, peek: np.ndarray, cell: np.ndarray, hidden
 
 @kernel
 def peephole_states(
-    inputs: Inputs, sequences: np.ndarray, recurrent: np.ndarray, peepholes: np.ndarray, trace: np.ndarray
+    inputs: ProjectedInputs,
+    sequences: np.ndarray,
+    recurrent: np.ndarray,
+    peepholes: np.ndarray,
+    trace: np.ndarray,
 ) -> np.ndarray:
     """States [tokens, 2, units].
 
@@ -49,16 +53,16 @@ def peephole_states(
     for direction in range(2):
         hidden = np.zeros((len(sequences), units), np.float32)
         cell = np.zeros((len(sequences), units), np.float32)
-        peek = room_for(len(sequences), peepholes[direction, 0])
-        gates = room_for(len(sequences), recurrent[direction])
+        peek = output_buffer(len(sequences), peepholes[direction, 0])
+        gates = output_buffer(len(sequences), recurrent[direction])
         for step in range(sequences[0, 1]):
             running = count_running(sequences, step)
-            multiply(hidden[:running], recurrent[direction], gates[:running])
-            multiply(cell[:running], peepholes[direction, 0], peek[:running])
+            matmul(hidden[:running], recurrent[direction], gates[:running])
+            matmul(cell[:running], peepholes[direction, 0], peek[:running])
             for row in range(running):
                 add_inputs(gates[row], inputs, token_at(sequences[row], step, direction), direction)
                 _update_cell(gates[row], peek[row], cell[row])
-            multiply(cell[:running], peepholes[direction, 1], peek[:running])
+            matmul(cell[:running], peepholes[direction, 1], peek[:running])
             for row in range(running):
                 token = token_at(sequences[row], step, direction)
                 _update_hidden(gates[row], peek[row], cell[row], hidden[row])
@@ -102,10 +106,10 @@ def peephole_gradient(
     d_inputs = np.empty((len(d_states), 2, 3 * units), np.float32)
     empty_cell = np.zeros(units, np.float32)
     for direction in range(2):
-        d_hidden = room_for(len(sequences), recurrent[direction])
+        d_hidden = output_buffer(len(sequences), recurrent[direction])
         d_cell = np.zeros((len(sequences), units), np.float32)
         d_peek = np.zeros((len(sequences), units), np.float32)
-        d_peeked = room_for(len(sequences), peepholes[direction, 0])
+        d_peeked = output_buffer(len(sequences), peepholes[direction, 0])
         d_gates = np.zeros((len(sequences), 3 * units), np.float32)
         for step in range(sequences[0, 1] - 1, -1, -1):
             running = count_running(sequences, step)
@@ -114,7 +118,7 @@ def peephole_gradient(
                 add(d_hidden[row], d_states[token, direction])
                 _output_gradient(trace[token, direction], d_hidden[row], d_cell[row], d_peek[row])
                 copy(d_gates[row, 2 * units :], d_peek[row])
-            multiply(d_peek[:running], peepholes[direction, 1], d_peeked[:running])
+            matmul(d_peek[:running], peepholes[direction, 1], d_peeked[:running])
             for row in range(running):
                 token = token_at(sequences[row], step, direction)
                 before = token_at(sequences[row], step - 1, direction)
@@ -123,8 +127,8 @@ def peephole_gradient(
                 _input_gradients(trace[token, direction], cell_before, d_cell[row], d_gates[row])
                 copy(d_peek[row], d_gates[row, :units])
                 copy(d_inputs[token, direction], d_gates[row])
-            multiply(d_peek[:running], peepholes[direction, 0], d_peeked[:running])
+            matmul(d_peek[:running], peepholes[direction, 0], d_peeked[:running])
             for row in range(running):
                 add(d_cell[row], d_peeked[row])
-            multiply(d_gates[:running], recurrent[direction], d_hidden[:running])
+            matmul(d_gates[:running], recurrent[direction], d_hidden[:running])
     return d_inputs

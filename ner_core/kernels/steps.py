@@ -14,7 +14,7 @@ _NUMERATOR = np.array([1.34437325e-01, 3.57068557e-03, 2.18794871e-05, 1.5208855
 _DENOMINATOR = np.array([4.67770603e-01, 2.61609796e-02, 3.40979386e-04, 8.51375157e-07], np.float32)
 
 
-class Inputs(NamedTuple):
+class ProjectedInputs(NamedTuple):
     """A token's projected input is its row of `words`, plus its row of `bigrams` if there are any."""
 
     words: np.ndarray  # [rows, parts, width], where a part is a direction or a tap
@@ -23,11 +23,13 @@ class Inputs(NamedTuple):
     bigram_rows: np.ndarray  # [tokens], or empty
 
     @classmethod
-    def of(cls, table: np.ndarray, rows: np.ndarray) -> "Inputs":
+    def of(cls, table: np.ndarray, rows: np.ndarray) -> "ProjectedInputs":
         return cls(table, rows, table[:0], rows[:0])
 
-    def between(self, start: int, end: int) -> "Inputs":
-        return Inputs(self.words, self.word_rows[start:end], self.bigrams, self.bigram_rows[start:end])
+    def between(self, start: int, end: int) -> "ProjectedInputs":
+        return ProjectedInputs(
+            self.words, self.word_rows[start:end], self.bigrams, self.bigram_rows[start:end]
+        )
 
 
 def longest_first(lengths: np.ndarray) -> np.ndarray:
@@ -75,7 +77,7 @@ def copy(target: np.ndarray, source: np.ndarray) -> None:
 
 
 @inner
-def add_inputs(gates: np.ndarray, inputs: Inputs, token: int, part: int) -> None:
+def add_inputs(gates: np.ndarray, inputs: ProjectedInputs, token: int, part: int) -> None:
     add(gates, inputs.words[inputs.word_rows[token], part])
     if len(inputs.bigram_rows):
         add(gates, inputs.bigrams[inputs.bigram_rows[token], part])

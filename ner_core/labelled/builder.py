@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 
+from ner_core.labelled.diagnostics import Diagnostics
 from ner_core.labelled.layout import Layout
-from ner_core.labelled.notes import Notes
 from ner_core.labelled.sentence import Sentence
 from ner_core.labelled.tags import TagReader, without_brackets
-from ner_core.schemes import Span, spans_of, tags_of
-from ner_core.wording import RecordError
+from ner_core.messages import RecordError
+from ner_core.schemes import Span, spans_to_tags, tags_to_spans
 
 LONGEST_SENTENCE = 10_000
 TOO_LONG = (
@@ -30,7 +30,7 @@ _EDGES = {
 
 
 class SentenceBuilder:
-    def __init__(self, layout: Layout, notes: Notes) -> None:
+    def __init__(self, layout: Layout, notes: Diagnostics) -> None:
         self.tags = TagReader(layout.tags)
         self._layout = layout
         self._notes = notes
@@ -44,11 +44,11 @@ class SentenceBuilder:
         if tags.count("O") < len(tags):
             if self.tags.has_met_unusual_spelling:
                 tags = self._respelled(tags, line_of)
-            spans = spans_of(tags)
+            spans = tags_to_spans(tags)
             for span in spans:
                 if not self._is_legal(span, tags):
                     self._note("illegal tag sequences repaired", line_of, span.start)
-            tags = tags_of(spans, len(tags))
+            tags = spans_to_tags(spans, len(tags))
         if "" in tokens:
             tokens, tags = self._without_empty(tokens, tags, line_of)
         if not tokens:
@@ -77,8 +77,8 @@ class SentenceBuilder:
             kept_before.append(kept_before[-1] + bool(token))
             if not token:
                 self._note("empty tokens dropped", line_of, index)
-        spans = [(kept_before[start], kept_before[end], label) for start, end, label in spans_of(tags)]
-        return list(filter(None, tokens)), tags_of(
+        spans = [(kept_before[start], kept_before[end], label) for start, end, label in tags_to_spans(tags)]
+        return list(filter(None, tokens)), spans_to_tags(
             (span for span in spans if span[0] < span[1]), kept_before[-1]
         )
 

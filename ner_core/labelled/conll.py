@@ -7,13 +7,13 @@ from functools import cached_property, partial
 from itertools import chain
 
 from ner_core.files.lines import lines_before, seek_line
-from ner_core.files.streams import Source, decode
+from ner_core.files.streams import TextStream, decode
 from ner_core.labelled.builder import LONGEST_SENTENCE, TOO_LONG, SentenceBuilder
+from ner_core.labelled.diagnostics import Diagnostics
 from ner_core.labelled.layout import Columns, Layout
-from ner_core.labelled.notes import Notes
 from ner_core.labelled.rows import Line, RowParser
 from ner_core.labelled.sentence import Sentence
-from ner_core.wording import RecordError, error_at
+from ner_core.messages import RecordError, error_at
 
 LONGEST_LINE = 1 << 20
 LINE_TOO_LONG = f"a line is longer than the limit of {LONGEST_LINE >> 20} MB; write one token on each line"
@@ -26,7 +26,7 @@ _REMEMBERED_LENGTH = 100
 class ConllReader:
     """Reads one byte range. Both its ends move on to the next place where a sentence has just ended."""
 
-    def __init__(self, source: Source, layout: Layout, columns: Columns, notes: Notes) -> None:
+    def __init__(self, source: TextStream, layout: Layout, columns: Columns, notes: Diagnostics) -> None:
         self._source = source
         self._notes = notes
         self._builder = SentenceBuilder(layout, notes)

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from ner_core.files.json_records import parse_json
-from ner_core.wording import RecordError, quoted
+from ner_core.messages import RecordError, quoted
 
 _QUOTED_ITEM = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|(?<![\w.])-?\d{1,9}(?![\w.])""")
 _LONGEST_PRINTED_LIST = 1 << 20  # Python's parser takes hundreds of times the memory

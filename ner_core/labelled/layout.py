@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from ner_core.wording import printable
+from ner_core.messages import printable
 
 FORMATS = ("conll", "csv", "json", "parquet")
 SCHEMES = ("io", "iob1", "iob2", "ioe", "iobes", "bilou", "bmes")

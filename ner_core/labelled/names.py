@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ner_core.files.records import match_name, plain_name
-from ner_core.wording import RecordError, listed, quoted
+from ner_core.messages import RecordError, listed, quoted
 
 TOKENS = ("tokens", "token", "words", "word", "form", "chars", "char", "character", "orth", "strwords")
 TEXT = ("text", "content", "sentence", "fulltext", "data", "document", "body", "originaltext", "sourcetext")

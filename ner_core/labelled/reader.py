@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 
 from ner_core.files import json_records, parquet_records
 from ner_core.files.listing import list_files
-from ner_core.files.streams import Source, open_bytes, open_text, suffix_of
+from ner_core.files.streams import TextStream, open_bytes, open_text, suffix_of
 from ner_core.labelled.conll import ConllReader
-from ner_core.labelled.guess.columns import guess_columns
-from ner_core.labelled.guess.fields import guess_json, guess_parquet, guess_table, header_of_records
+from ner_core.labelled.detect.columns import guess_columns
+from ner_core.labelled.detect.fields import guess_json, guess_parquet, guess_table, header_of_records
+from ner_core.labelled.diagnostics import Diagnostics
 from ner_core.labelled.layout import Layout, ReadOptions
-from ner_core.labelled.notes import Notes
 from ner_core.labelled.records import read_records
 from ner_core.labelled.sentence import Sentence
 from ner_core.labelled.spreadsheet import read_spreadsheet
-from ner_core.wording import error_at
+from ner_core.messages import error_at
 
 __all__ = ["Layout", "ReadOptions", "detect", "detect_all", "read"]
 
@@ -45,7 +45,7 @@ def detect_all(locations: Sequence[str], options: ReadOptions) -> list[Layout]:
     return [detect(uri, options) for uri in uris]
 
 
-def read(layout: Layout, notes: Notes, start: int = 0, end: int | None = None) -> Iterator[Sentence]:
+def read(layout: Layout, notes: Diagnostics, start: int = 0, end: int | None = None) -> Iterator[Sentence]:
     """The sentences of a file, with its drops and repairs added to `notes`.
 
     If the layout is splittable, the ranges of any partition of the file's bytes together give
@@ -74,5 +74,5 @@ def _is_parquet(uri: str) -> bool:
         return stream.peek().startswith(parquet_records.MAGIC + b"\x15")
 
 
-def _is_json(source: Source) -> bool:
+def _is_json(source: TextStream) -> bool:
     return suffix_of(source.uri) in json_records.SUFFIXES or bool(_JSON_START.match(source.head[:4096]))

@@ -11,15 +11,15 @@ from ner_core.files.streams import open_text
 from ner_core.files.tables import Header, read_table
 from ner_core.labelled import names
 from ner_core.labelled.builder import LONGEST_SENTENCE, RESPELLED, TOO_LONG, SentenceBuilder
+from ner_core.labelled.diagnostics import Diagnostics
 from ner_core.labelled.fields import as_fields, as_list, as_tag_list
 from ner_core.labelled.layout import Fields, Layout
-from ner_core.labelled.notes import Notes
 from ner_core.labelled.sentence import Sentence
 from ner_core.labelled.spans.exports import exported_spans
 from ner_core.labelled.spans.sentences import SpanText, sentences_of
 from ner_core.labelled.tags import TagReader
+from ner_core.messages import RecordError, error_at, listed, quoted
 from ner_core.schemes import Span
-from ner_core.wording import RecordError, error_at, listed, quoted
 
 _BATCH_CHARACTERS = 1 << 17
 
@@ -31,7 +31,7 @@ def is_labelled_record(value: dict[str, Any]) -> bool:
 
 
 def read_records(
-    layout: Layout, fields: Fields, notes: Notes, start: int, end: int | None
+    layout: Layout, fields: Fields, notes: Diagnostics, start: int, end: int | None
 ) -> Iterator[Sentence]:
     records = _records(layout, fields, notes, start, end)
     read = _read_spans if layout.shape == "character spans" else _read_tokens
@@ -40,7 +40,9 @@ def read_records(
         yield sentence
 
 
-def _records(layout: Layout, fields: Fields, notes: Notes, start: int, end: int | None) -> Iterator[Record]:
+def _records(
+    layout: Layout, fields: Fields, notes: Diagnostics, start: int, end: int | None
+) -> Iterator[Record]:
     if layout.format == "parquet":
         with open_parquet(layout.uri) as file:
             yield from _present(read_parquet(file, file.schema_arrow.names), layout, notes)
@@ -52,7 +54,7 @@ def _records(layout: Layout, fields: Fields, notes: Notes, start: int, end: int 
             yield from read_table(source, Header(fields.separator, fields.header_line, list(fields.header)))
 
 
-def _present(records: Iterable[Record], layout: Layout, notes: Notes) -> Iterator[Record]:
+def _present(records: Iterable[Record], layout: Layout, notes: Diagnostics) -> Iterator[Record]:
     for record in records:
         if record.value in (None, [], {}):
             notes.add("empty records dropped", layout.uri, record.line)
@@ -61,7 +63,7 @@ def _present(records: Iterable[Record], layout: Layout, notes: Notes) -> Iterato
 
 
 def _read_tokens(
-    records: Iterable[Record], layout: Layout, fields: Fields, notes: Notes
+    records: Iterable[Record], layout: Layout, fields: Fields, notes: Diagnostics
 ) -> Iterator[tuple[Record, Sentence]]:
     builder = SentenceBuilder(layout, notes)
     for record in records:
@@ -95,7 +97,7 @@ def _read_tokens(
 
 
 def _read_spans(
-    records: Iterable[Record], layout: Layout, fields: Fields, notes: Notes
+    records: Iterable[Record], layout: Layout, fields: Fields, notes: Diagnostics
 ) -> Iterator[tuple[Record, Sentence]]:
     for batch in _span_batches(records, layout, fields, notes):
         texts = [item for _, item in batch]
@@ -112,7 +114,7 @@ def _read_spans(
 
 
 def _span_batches(
-    records: Iterable[Record], layout: Layout, fields: Fields, notes: Notes
+    records: Iterable[Record], layout: Layout, fields: Fields, notes: Diagnostics
 ) -> Iterator[list[tuple[Record, SpanText]]]:
     types = TagReader(layout.tags)
     batch: list[tuple[Record, SpanText]] = []

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from ner_core.files.tables import repeats_header, split_line
 from ner_core.labelled.layout import Columns
 from ner_core.labelled.tags import TagReader
-from ner_core.wording import RecordError, quoted
+from ner_core.messages import RecordError, quoted
 
 LANGUAGE_PREFIX = re.compile(r"[a-z]{2,3}(?:-[a-z]+)*:(?=.)")
 QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 
-from ner_core.files.streams import Source
+from ner_core.files.streams import TextStream
 from ner_core.files.tables import read_rows
 from ner_core.labelled.builder import LONGEST_SENTENCE, TOO_LONG, SentenceBuilder
+from ner_core.labelled.diagnostics import Diagnostics
 from ner_core.labelled.layout import Columns, Layout
-from ner_core.labelled.notes import Notes
 from ner_core.labelled.rows import Line, RowParser
 from ner_core.labelled.sentence import Sentence
-from ner_core.wording import RecordError, error_at
+from ner_core.messages import RecordError, error_at
 
 
-def read_spreadsheet(source: Source, layout: Layout, columns: Columns, notes: Notes) -> Iterator[Sentence]:
+def read_spreadsheet(
+    source: TextStream, layout: Layout, columns: Columns, notes: Diagnostics
+) -> Iterator[Sentence]:
     builder = SentenceBuilder(layout, notes)
     parser = RowParser(columns, builder.tags)
     for starts_document, rows in _groups(source, columns, parser, notes):
@@ -24,7 +26,7 @@ def read_spreadsheet(source: Source, layout: Layout, columns: Columns, notes: No
 
 
 def _groups(
-    source: Source, columns: Columns, parser: RowParser, notes: Notes
+    source: TextStream, columns: Columns, parser: RowParser, notes: Diagnostics
 ) -> Iterator[tuple[bool, list[tuple[int, str, str]]]]:
     """For each sentence, whether it starts a document, and the line, token and tag of its rows."""
     if columns.skipped_lines:

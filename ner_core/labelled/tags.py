@@ -3,9 +3,9 @@
 import re
 
 from ner_core.labelled.layout import TagStyle
-from ner_core.wording import RecordError, quoted
+from ner_core.messages import RecordError, quoted
 
-MOST_TYPES = 200
+MAX_TYPES = 200
 UNNAMED_TYPE = "ENTITY"  # for files that only write B, I and O
 GOES_ON, CLOSES = "*", "*)"  # bracket cells, whose meaning depends on the cells before them
 
@@ -79,16 +79,16 @@ class TagReader:
             )
         if tag[2:]:
             self.admit(tag[2:])
-        if len(self._tags) < 10 * MOST_TYPES:  # cells of features hardly ever repeat
+        if len(self._tags) < 10 * MAX_TYPES:  # cells of features hardly ever repeat
             self._tags[cell] = tag
         return tag
 
     def admit(self, label: str) -> None:
         self._types.add(label)
         self.has_met_unusual_spelling |= label != self.usual_spelling(label)
-        if len(self._types) > MOST_TYPES:
+        if len(self._types) > MAX_TYPES:
             raise RecordError(
-                f"more than {MOST_TYPES} entity types (the last is {quoted(label)}), which suggests the "
+                f"more than {MAX_TYPES} entity types (the last is {quoted(label)}), which suggests the "
                 "wrong column; name the right one with --tag-column"
             )
 

@@ -4,19 +4,19 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
+from ner_core.labelled.diagnostics import Diagnostics
 from ner_core.labelled.layout import Layout
-from ner_core.labelled.notes import Notes
 from ner_core.labelled.reader import read
 from ner_core.labelled.rows import kind_of
 from ner_core.labelled.sentence import Sentence
-from ner_core.wording import error_at, quoted
+from ner_core.messages import error_at, quoted
 
 _MARKER = "-DOCSTART-\tO\n\n"
 _LINE_BREAK = re.compile("[\x85\u2028\u2029]")  # JSON allows them bare, but many tools end a line there
 _NOT_A_CELL = re.compile(r"[\t\r\n]|\A .|. \Z")
 
 
-def written(layouts: Sequence[Layout], to: str, notes: Notes) -> Iterator[str]:
+def written(layouts: Sequence[Layout], to: str, notes: Diagnostics) -> Iterator[str]:
     """The text of each sentence in turn, as `jsonl` or `conll`."""
     is_first = True
     for layout in layouts:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ner_core.arrays import ranges
+from ner_core.arrays import concat_ranges
 from ner_core.corpus.featuriser import Featuriser
 from ner_core.corpus.vocabulary import PAD
 from ner_core.model.config import NetworkConfig
@@ -30,7 +30,7 @@ class WordFeatures:
 
     def take(self, words: np.ndarray) -> Self:
         counts = self.char_counts[words]
-        chars = self.chars[ranges(np.cumsum(self.char_counts)[words] - counts, counts)]
+        chars = self.chars[concat_ranges(np.cumsum(self.char_counts)[words] - counts, counts)]
         return type(self)(
             self.ids[words], self.caps[words], chars, counts, self.vector_rows[words], self.ranks[words]
         )
@@ -102,7 +102,7 @@ class Features:
         windows[ends - words.char_counts, 0] = windows[ends - 1, 2] = self.char_padding
         return windows
 
-    def bigrams(self, sentences: Sentences) -> np.ndarray:
+    def bigram_ids(self, sentences: Sentences) -> np.ndarray:
         """The id of each token's bigram, or an empty array for a model without them."""
         if not self.has_bigrams:
             return sentences.word_index[:0]

@@ -12,10 +12,11 @@ from ner_core.corpus.featuriser import Featuriser
 from ner_core.corpus.layout import vocabulary_kinds
 from ner_core.corpus.vocabulary import Vocabulary
 from ner_core.kernels.hashing import hash_strings
-from ner_core.model import folder
+from ner_core.model import manifest
 from ner_core.model.calibration import Calibration
 from ner_core.model.config import Config
 from ner_core.model.features import Features
+from ner_core.model.files import local_file, write_file
 from ner_core.model.vectors import Vectors
 from ner_core.storage import Location
 
@@ -31,7 +32,7 @@ class Model:
     features: Features
     weights: dict[str, np.ndarray]  # the state of `networks.network.Network`
     calibration: Calibration = field(default_factory=Calibration)
-    metrics: folder.Metrics = field(default_factory=folder.Metrics)
+    metrics: manifest.Metrics = field(default_factory=manifest.Metrics)
     mentions: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))  # sorted hashes
     identity: str = ""  # known once it is stored
 
@@ -42,8 +43,8 @@ class Model:
 
     @classmethod
     def load(cls, uri: Location) -> Self:
-        identity, content, metrics = folder.describe(uri)
-        paths = {role: folder.local_file(uri, name) for role, name in content.files.items()}
+        identity, content, metrics = manifest.read(uri)
+        paths = {role: local_file(uri, name) for role, name in content.files.items()}
         vocabularies = {
             kind: Vocabulary.from_parquet(kind, Path(paths[kind]).read_bytes())
             for kind in vocabulary_kinds(content.text.unit)
@@ -60,18 +61,18 @@ class Model:
     def save(self, uri: Location) -> None:
         featuriser, vectors = self.features.featuriser, self.features.vectors
         files = {
-            role: folder.write_file(uri, role, "safetensors", safetensors.numpy.save(arrays))
+            role: write_file(uri, role, "safetensors", safetensors.numpy.save(arrays))
             for role, arrays in [("weights", self.weights), ("mentions", {"hashes": self.mentions})]
         }
         for kind, vocabulary in featuriser.vocabularies.items():
-            files[kind] = folder.write_file(uri, kind, "parquet", vocabulary.to_parquet())
+            files[kind] = write_file(uri, kind, "parquet", vocabulary.to_parquet())
         if vectors:
-            files["vectors"] = folder.write_file(uri, "vectors", "safetensors", vectors.to_bytes())
-        content = folder.Content(
+            files["vectors"] = write_file(uri, "vectors", "safetensors", vectors.to_bytes())
+        content = manifest.Content(
             config=self.config,
             text=featuriser.text,
             scheme=featuriser.scheme,
             calibration=self.calibration,
             files=files,
         )
-        folder.publish(uri, content, self.metrics)
+        manifest.publish(uri, content, self.metrics)

@@ -11,11 +11,11 @@ from ner_core import storage
 from ner_core.files.lines import lines_between
 from ner_core.files.streams import TOO_LARGE, open_bytes, open_text
 from ner_core.kernels.hashing import hash_strings
+from ner_core.messages import RecordError, error_at
 from ner_core.model.vectors import Vectors
-from ner_core.wording import RecordError, error_at
 
 _BLOCK_ROWS = 2048
-_MOST_DIMENSIONS = 4096
+_MAX_DIMENSIONS = 4096
 _NUMBER = re.compile(rb"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
 _FORMATS = "--vectors takes a GloVe, word2vec or fastText file in text form, or a spaCy model folder"
 
@@ -62,8 +62,8 @@ def _text_rows(uri: str, encoding: str) -> Iterator[tuple[str, np.ndarray]]:
         else:
             dim = len(list(takewhile(_NUMBER.fullmatch, reversed(fields[1:]))))
             lines = chain([(number, first)], lines)  # type: ignore[assignment]
-        if not 1 <= dim <= _MOST_DIMENSIONS:
-            raise error_at(uri, number, f"expected a word and 1 to {_MOST_DIMENSIONS} numbers; {_FORMATS}")
+        if not 1 <= dim <= _MAX_DIMENSIONS:
+            raise error_at(uri, number, f"expected a word and 1 to {_MAX_DIMENSIONS} numbers; {_FORMATS}")
         for number, line in lines:
             try:
                 yield _parse_row(line, dim)

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ner_core.arrays import bounds_of
+from ner_core.arrays import lengths_to_offsets
 from ner_core.kernels.crf import START, STOP, WIDEST_GAP, posteriors
 from ner_core.networks.layers import padded_layout
 
@@ -22,7 +22,7 @@ class Crf(nn.Module):
     def loss(self, emissions: Tensor, tags: Tensor, lengths: np.ndarray) -> Tensor:
         """Summed over the sentences, which lie end to end in `emissions` [tokens, tags] and `tags`."""
         transitions = self.transitions + self.forbidden
-        bounds = torch.from_numpy(bounds_of(lengths)).to(tags.device)
+        bounds = torch.from_numpy(lengths_to_offsets(lengths)).to(tags.device)
         before = tags.roll(1).index_fill(0, bounds[:-1], START)
         gold = emissions.gather(1, tags[:, None]).sum() + transitions[before, tags].sum()
         gold = gold + transitions[tags[bounds[1:] - 1], STOP].sum()
@@ -33,7 +33,9 @@ class _LogPartition(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, emissions: Tensor, transitions: Tensor, lengths: np.ndarray) -> Tensor:
         if emissions.is_cpu and emissions.max() - emissions.min() < WIDEST_GAP:
-            results = posteriors(emissions.detach().numpy(), transitions.detach().numpy(), bounds_of(lengths))
+            results = posteriors(
+                emissions.detach().numpy(), transitions.detach().numpy(), lengths_to_offsets(lengths)
+            )
             total, marginals, counts = (torch.as_tensor(result).to(emissions) for result in results)
         else:
             total, marginals, counts = batched_posteriors(emissions, transitions, lengths)
@@ -58,7 +60,7 @@ def batched_posteriors(
     longest = scores.shape[1]
     for step in range(1, longest):
         alpha[:, step] = (alpha[:, step - 1, :, None] + links).logsumexp(1) + scores[:, step]
-    totals = (alpha[is_real][bounds_of(lengths)[1:] - 1] + closing).logsumexp(1)
+    totals = (alpha[is_real][lengths_to_offsets(lengths)[1:] - 1] + closing).logsumexp(1)
     alpha = (alpha - totals[:, None, None]).masked_fill(~is_real[..., None], -torch.inf)
 
     counts = torch.zeros_like(transitions)

@@ -8,22 +8,22 @@ from torch import Tensor
 
 from ner_core.kernels.convolutions import pooled_letters, pooled_letters_gradient
 from ner_core.kernels.lstm import lstm_gradient, lstm_states
+from ner_core.kernels.matmul import pack_matrix
 from ner_core.kernels.peephole import peephole_gradient, peephole_states
-from ner_core.kernels.products import packed
-from ner_core.kernels.steps import Inputs, longest_first
+from ner_core.kernels.steps import ProjectedInputs, longest_first
 from ner_core.networks.linear import product
 
 
 def _packed(weights: Tensor) -> np.ndarray:
-    return packed(weights.detach().numpy())
+    return pack_matrix(weights.detach().numpy())
 
 
 def _by_direction(values: Tensor) -> np.ndarray:
     return values.detach().contiguous().numpy().reshape(len(values), 2, -1)
 
 
-def _inputs(projected: Tensor) -> Inputs:
-    return Inputs.of(_by_direction(projected), np.arange(len(projected)))
+def _inputs(projected: Tensor) -> ProjectedInputs:
+    return ProjectedInputs.of(_by_direction(projected), np.arange(len(projected)))
 
 
 def _step_before(values: np.ndarray, sequences: np.ndarray) -> Tensor:

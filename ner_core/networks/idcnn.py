@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ner_core.arrays import room_around
+from ner_core.arrays import edge_distances
 from ner_core.networks.layers import dropout
 from ner_core.networks.linear import Linear, project
 
@@ -35,7 +35,7 @@ class IdCnn(nn.Module):
 
     def forward(self, inputs: Tensor, lengths: np.ndarray) -> Tensor:
         """[passes, tokens, filters]: the states after each application of the block."""
-        room = torch.from_numpy(room_around(lengths).T[..., None])
+        room = torch.from_numpy(edge_distances(lengths).T[..., None])
         reaches = {distance: (room >= distance).to(inputs) for distance in {1, *self.dilations}}
 
         def neighbours(left: Tensor, right: Tensor, distance: int) -> tuple[Tensor, Tensor]:

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ner_core.arrays import bounds_of
+from ner_core.arrays import lengths_to_offsets
 
 
 def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
@@ -21,5 +21,5 @@ def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
 def padded_layout(lengths: np.ndarray, device: torch.device) -> tuple[Tensor, Tensor]:
     """Each [sequences, longest]: the token at each step (any, past the end), and whether it is real."""
     steps = np.arange(lengths.max())
-    tokens = bounds_of(lengths)[:-1, None] + np.minimum(steps, lengths[:, None] - 1)
+    tokens = lengths_to_offsets(lengths)[:-1, None] + np.minimum(steps, lengths[:, None] - 1)
     return torch.from_numpy(tokens).to(device), torch.from_numpy(steps < lengths[:, None]).to(device)

@@ -1,6 +1,6 @@
 """The two bidirectional LSTMs, from [tokens, inputs] to [tokens, 2 * units].
 
-`define` is each one's definition, and is what a GPU runs. Training on a CPU takes the same weights
+`reference_forward` is each one's definition, and is what a GPU runs. Training on a CPU takes the same weights
 through the kernels in `fused`, which is about twice as fast.
 """
 
@@ -22,7 +22,7 @@ class BiLstm(nn.Module):
 
     def forward(self, inputs: Tensor, lengths: np.ndarray) -> Tensor:
         if not (self.training and inputs.is_cpu):
-            return self.define(inputs, lengths)
+            return self.reference_forward(inputs, lengths)
 
         def both(name: str) -> list[Tensor]:
             return [getattr(self.lstm, f"{name}_l0"), getattr(self.lstm, f"{name}_l0_reverse")]
@@ -31,7 +31,7 @@ class BiLstm(nn.Module):
         projected = project(inputs, torch.cat(both("weight_ih")), bias, self.learned_inputs)
         return FusedLstm.apply(projected, torch.stack(both("weight_hh")), lengths)
 
-    def define(self, inputs: Tensor, lengths: np.ndarray) -> Tensor:
+    def reference_forward(self, inputs: Tensor, lengths: np.ndarray) -> Tensor:
         tokens, is_real = padded_layout(lengths, inputs.device)
         packed = pack_padded_sequence(
             inputs[tokens], torch.from_numpy(lengths), batch_first=True, enforce_sorted=False
@@ -53,11 +53,11 @@ class PeepholeBiLstm(nn.Module):
 
     def forward(self, inputs: Tensor, lengths: np.ndarray) -> Tensor:
         if not (self.training and inputs.is_cpu):
-            return self.define(inputs, lengths)
+            return self.reference_forward(inputs, lengths)
         projected = project(inputs, self.projection.weight, self.projection.bias, self.learned_inputs)
         return FusedPeephole.apply(projected, self.recurrent, self.peepholes, lengths)
 
-    def define(self, inputs: Tensor, lengths: np.ndarray) -> Tensor:
+    def reference_forward(self, inputs: Tensor, lengths: np.ndarray) -> Tensor:
         tokens, is_real = padded_layout(lengths, inputs.device)
         mirrored = tokens[:, :1] + tokens[:, -1:] - tokens
         forwards, backwards = self.projection(inputs).chunk(2, dim=1)

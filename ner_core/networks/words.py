@@ -24,14 +24,14 @@ class CharCnn(nn.Module):
 
     def forward(self, windows: Tensor, counts: np.ndarray) -> Tensor:
         if not (self.training and windows.is_cpu):
-            return self.define(windows, counts)
+            return self.reference_forward(windows, counts)
         # Each distinct character meets each tap once, however often it occurs.
         present, index = np.unique(windows.numpy(), return_inverse=True)
         by_tap = self.convolution.weight.view(self.width, 3, -1).transpose(0, 1)
         taps = torch.einsum("cd,tfd->ctf", self.embedding(torch.from_numpy(present)), by_tap)
         return FusedPooling.apply(taps, index.reshape(-1, 3), counts) + self.convolution.bias
 
-    def define(self, windows: Tensor, counts: np.ndarray) -> Tensor:
+    def reference_forward(self, windows: Tensor, counts: np.ndarray) -> Tensor:
         responses = self.convolution(self.embedding(windows).flatten(1)).float()
         lengths = torch.from_numpy(counts).to(windows.device)
         return torch.segment_reduce(responses, "max", lengths=lengths, unsafe=True)

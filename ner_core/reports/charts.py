@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-_MOST_TICKS = 6
+_MAX_TICKS = 6
 
 
 class Axis(NamedTuple):
@@ -29,7 +29,7 @@ def line_chart(x_title: str, y_title: str, lines: Mapping[str, Sequence[tuple[fl
 def _ticks(values: Sequence[float]) -> list[float]:
     """A few round numbers that enclose the values; whole ones if the values are."""
     low, high = min(values), max(values)
-    least = (high - low) / _MOST_TICKS or 1
+    least = (high - low) / _MAX_TICKS or 1
     if all(isinstance(value, int) for value in values):
         least = max(least, 1)
     power = 10.0 ** math.floor(math.log10(least))

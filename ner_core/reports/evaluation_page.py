@@ -2,33 +2,33 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ner_core.model.folder import Epoch
+from ner_core.entities import Entity
+from ner_core.model.manifest import Epoch
 from ner_core.model.model import Model
 from ner_core.reports.charts import Chart, line_chart
 from ner_core.reports.pages import render
-from ner_core.reports.stretches import Stretch, stretches_of
+from ner_core.reports.segments import Segment, stretches_of
 from ner_core.schemes import Span
 from ner_core.scoring import analysis
 from ner_core.scoring.analysis import Mistake
 from ner_core.scoring.evaluation import Evaluation
-from ner_core.tagging.entities import Entity
 
 _THRESHOLDS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
-_MOST_CONFIDENT = 40
-_MOST_MISSED = 15
+_MAX_CONFIDENT = 40
+_MAX_MISSED = 15
 _CONTEXT = 60  # characters on each side
 
 
-class Example(NamedTuple):
+class ErrorExample(NamedTuple):
     mistake: Mistake
-    gold: list[Stretch]
-    found: list[Stretch]
+    gold: list[Segment]
+    found: list[Segment]
     times: int  # that the same words were mistaken in the same way
 
 
-def evaluation_page(evaluation: Evaluation, model: Model, model_name: str) -> str:
+def evaluation_page(evaluation: Evaluation, model: Model | None, model_name: str) -> str:
     passages, scores = evaluation.passages, evaluation.scores()
     labels = list(scores["per_label"])
     mistakes = [mistake for passage in passages for mistake in analysis.mistakes_in(passage)]
@@ -36,7 +36,6 @@ def evaluation_page(evaluation: Evaluation, model: Model, model_name: str) -> st
     missed = sorted(_examples([m for m in mistakes if not m.found]), key=lambda example: -example.times)
     by_threshold = {threshold: evaluation.tally(threshold).scores() for threshold in _THRESHOLDS}
     *intervals, overall_intervals = analysis.bootstrap(passages, labels)
-    seen, unseen = analysis.seen_and_unseen(passages, model.has_seen)
     return render(
         "evaluation.html",
         labels,
@@ -50,7 +49,7 @@ def evaluation_page(evaluation: Evaluation, model: Model, model_name: str) -> st
         overall_intervals=overall_intervals,
         confusions=analysis.confusions(passages),
         kinds=dict.fromkeys(analysis.KINDS, 0) | Counter(mistake.kind for mistake in mistakes),
-        familiarity={"Seen in training": seen.scores(), "Unseen": unseen.scores()},
+        familiarity=_familiarity(evaluation, model) if model else {},
         by_threshold=by_threshold,
         threshold_chart=line_chart(
             "minimum score",
@@ -61,10 +60,15 @@ def evaluation_page(evaluation: Evaluation, model: Model, model_name: str) -> st
                 "recall": [(at, each["recall"]) for at, each in by_threshold.items()],
             },
         ),
-        learning_charts=_learning_charts(model.metrics.epochs),
-        confident=confident[:_MOST_CONFIDENT],
-        missed=missed[:_MOST_MISSED],
+        learning_charts=_learning_charts(model.metrics.epochs if model else []),
+        confident=confident[:_MAX_CONFIDENT],
+        missed=missed[:_MAX_MISSED],
     )
+
+
+def _familiarity(evaluation: Evaluation, model: Model) -> dict[str, dict[str, Any]]:
+    seen, unseen = analysis.seen_and_unseen(evaluation.passages, model.has_seen)
+    return {"Seen in training": seen.scores(), "Unseen": unseen.scores()}
 
 
 def _learning_charts(epochs: Sequence[Epoch]) -> list[Chart]:
@@ -76,7 +80,7 @@ def _learning_charts(epochs: Sequence[Epoch]) -> list[Chart]:
     ]
 
 
-def _examples(mistakes: Sequence[Mistake]) -> list[Example]:
+def _examples(mistakes: Sequence[Mistake]) -> list[ErrorExample]:
     """The first of each distinct mistake, so that one repeated name does not fill the list."""
     alike: dict[object, list[Mistake]] = {}
     for mistake in mistakes:
@@ -86,12 +90,12 @@ def _examples(mistakes: Sequence[Mistake]) -> list[Example]:
         )
         alike.setdefault(key, []).append(mistake)
     return [
-        Example(first, _in_context(first, first.gold), _in_context(first, first.found), 1 + len(others))
+        ErrorExample(first, _in_context(first, first.gold), _in_context(first, first.found), 1 + len(others))
         for first, *others in alike.values()
     ]
 
 
-def _in_context(mistake: Mistake, shown: list[Span]) -> list[Stretch]:
+def _in_context(mistake: Mistake, shown: list[Span]) -> list[Segment]:
     """Both sides of a mistake get the same stretch of text, so that they can be compared."""
     passage = mistake.passage
     spans = [passage.in_characters(span) for span in mistake.gold + mistake.found]
@@ -105,7 +109,7 @@ def _in_context(mistake: Mistake, shown: list[Span]) -> list[Stretch]:
     ]
     stretches = stretches_of(passage.text[first:last], entities)
     return [
-        Stretch("… " * (first > passage.edges[0][0])),
+        Segment("… " * (first > passage.edges[0][0])),
         *stretches,
-        Stretch(" …" * (last < passage.edges[-1][1])),
+        Segment(" …" * (last < passage.edges[-1][1])),
     ]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 
 from ner_core import storage
-from ner_core.wording import error_at
+from ner_core.messages import error_at
 
 
 def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str] = ()) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import jinja2
 
-from ner_core.reports.stretches import stretches_of
-from ner_core.tagging.entities import Entity
-from ner_core.wording import printable
+from ner_core.entities import Entity
+from ner_core.messages import printable
+from ner_core.reports.segments import stretches_of
 
 _GOLDEN_ANGLE = 137.5  # keeps any number of hues far from their neighbours
 

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ner_core.reports.stretches import stretches_of
-from ner_core.tagging.entities import Entity
-from ner_core.wording import printable
+from ner_core.entities import Entity
+from ner_core.messages import printable
+from ner_core.reports.segments import stretches_of
 
 _COLOURS = (36, 33, 32, 35, 34, 31)
 _COLUMNS = {"precision": ".2f", "recall": ".2f", "f1": ".2f", "gold": ",", "found": ",", "correct": ","}

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from ner_core.schemes import Span
+from ner_core.scoring.counts import EntityCounts
 from ner_core.scoring.passages import Passage
-from ner_core.scoring.tally import Tally
 
 KINDS = MISSED, SPURIOUS, WRONG_TYPE, WRONG_BOUNDARY = "missed", "spurious", "wrong type", "wrong boundary"
 
@@ -60,9 +60,9 @@ def confusions(passages: Sequence[Passage]) -> Counter[tuple[str | None, str | N
 
 def seen_and_unseen(
     passages: Sequence[Passage], has_seen: Callable[[list[str]], bool]
-) -> tuple[Tally, Tally]:
+) -> tuple[EntityCounts, EntityCounts]:
     """Each entity, gold or found, goes by whether its own words were a mention in training."""
-    seen, unseen = Tally(), Tally()
+    seen, unseen = EntityCounts(), EntityCounts()
     for passage in passages:
         gold, found = set(passage.gold), set(passage.found)
         known = {span for span in gold | found if has_seen(passage.tokens(span.start, span.end))}

@@ -4,21 +4,20 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ner_core.errors import InputError
-from ner_core.labelled.notes import Notes
+from ner_core.labelled.diagnostics import Diagnostics
 from ner_core.labelled.reader import Layout, read
+from ner_core.messages import listed, place
 from ner_core.model.calibration import expected_error
-from ner_core.schemes import tags_of
+from ner_core.predictors.predictor import Predictor
+from ner_core.schemes import spans_to_tags
+from ner_core.scoring.counts import EntityCounts
 from ner_core.scoring.passages import Passage, tag_as_raw, tag_as_tokenised
-from ner_core.scoring.tally import Tally
-from ner_core.wording import listed, place
-
-if TYPE_CHECKING:
-    from ner_core.tagging.tagger import Tagger
+from ner_core.text.encoded import Sentences
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +29,8 @@ class Evaluation:
     passages: list[Passage]
     is_raw: bool = False
 
-    def tally(self, min_score: float = 0.0) -> Tally:
-        tally = Tally()
+    def tally(self, min_score: float = 0.0) -> EntityCounts:
+        tally = EntityCounts()
         for passage in self.passages:
             tally.count(passage.gold, (span for span, score in passage.found.items() if score >= min_score))
         return tally
@@ -48,33 +47,33 @@ class Evaluation:
         """`token gold predicted` lines for conlleval, which takes any space for the end of a column."""
         for passage in self.passages:
             tokens = passage.tokens()
-            gold, found = tags_of(passage.gold, len(tokens)), tags_of(passage.found, len(tokens))
+            gold, found = spans_to_tags(passage.gold, len(tokens)), spans_to_tags(passage.found, len(tokens))
             for row in zip(tokens, gold, found, strict=True):
                 yield " ".join(_SPACE.sub("_", cell) for cell in row) + "\n"
             yield "\n"
 
 
-def evaluate(tagger: "Tagger", layouts: Sequence[Layout], raw: bool) -> Evaluation:
-    notes = Notes()
+def evaluate(predictor: Predictor, layouts: Sequence[Layout], raw: bool) -> Evaluation:
+    notes = Diagnostics()
     passages: list[Passage] = []
     for layout in layouts:
         log.info("%s: %s", place(layout.uri), layout.describe())
         sentences = list(read(layout, notes))
         if raw:
-            passages += tag_as_raw(tagger, layout.uri, sentences, notes)
+            passages += tag_as_raw(predictor, layout.uri, sentences, notes)
         else:
-            passages += tag_as_tokenised(tagger, layout.uri, sentences)
+            passages += tag_as_tokenised(predictor, layout.uri, sentences)
     for line in notes.describe():
         log.info("%s", line)
     if not passages:
         raise InputError(f"{place(layouts[0].uri)}: no sentences to score; give a file of labelled text")
-    for warning in _warnings(tagger, passages):
+    for warning in _warnings(predictor, passages):
         log.warning("warning: %s", warning)
     return Evaluation(passages, raw)
 
 
-def _warnings(tagger: "Tagger", passages: list[Passage]) -> Iterator[str]:
-    labels, known = {span.label for passage in passages for span in passage.gold}, set(tagger.labels)
+def _warnings(predictor: Predictor, passages: list[Passage]) -> Iterator[str]:
+    labels, known = {span.label for passage in passages for span in passage.gold}, set(predictor.labels)
     if not labels:
         yield "the input labels no entity, so every score is 0; `tagmill inspect` shows how it was read"
     elif unknown := sorted(labels - known):
@@ -84,6 +83,7 @@ def _warnings(tagger: "Tagger", passages: list[Passage]) -> Iterator[str]:
         )
     if labels and (unlabelled := sorted({span.label for each in passages for span in each.found} - labels)):
         yield f"the input never labels {listed(unlabelled)}, so all that were found count as wrong"
-    is_by_character = tagger.model.features.featuriser.text.unit == "char"
+    is_by_character = predictor.text.unit == "char"
     units = (list("".join(each.text.split())) if is_by_character else each.tokens() for each in passages)
-    yield from tagger.profile(units).warnings(tagger.model.metrics.dev_profile)
+    if predictor.model:
+        yield from predictor.profile(Sentences.of(units)).warnings(predictor.model.metrics.dev_profile)

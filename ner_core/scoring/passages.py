@@ -5,15 +5,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, chain, pairwise
-from typing import TYPE_CHECKING
 
-from ner_core.labelled.notes import Notes
+from ner_core.labelled.diagnostics import Diagnostics
 from ner_core.labelled.sentence import Sentence
-from ner_core.schemes import Span, spans_of
-from ner_core.scoring.untokenise import Edges, Typist, locate
-
-if TYPE_CHECKING:
-    from ner_core.tagging.tagger import Tagger
+from ner_core.predictors.batching import predict_entities, predict_spans
+from ner_core.predictors.predictor import Predictor
+from ner_core.schemes import Span, tags_to_spans
+from ner_core.scoring.detokenise import Detokeniser, Edges, locate
 
 _WORD = re.compile(r"\S+")
 
@@ -35,39 +33,41 @@ class Passage:
         return Span(self.edges[span.start][0], self.edges[span.end - 1][1], span.label)
 
 
-def tag_as_tokenised(tagger: "Tagger", source: str, sentences: Sequence[Sentence]) -> Iterator[Passage]:
-    by_character = tagger.model.features.featuriser.text.unit == "char"
-    found = tagger.find_spans(sentence.tokens for sentence in sentences)
+def tag_as_tokenised(predictor: Predictor, source: str, sentences: Sequence[Sentence]) -> Iterator[Passage]:
+    by_character = predictor.text.unit == "char"
+    found = predict_spans(predictor, (sentence.tokens for sentence in sentences))
     for sentence, spans in zip(sentences, found, strict=True):
         gap = "" if by_character else " "
         starts = accumulate((len(token + gap) for token in sentence.tokens), initial=0)
         edges = [(start, following - len(gap)) for start, following in pairwise(starts)]
-        yield Passage(source, gap.join(sentence.tokens), edges, spans_of(sentence.tags), spans)
+        yield Passage(source, gap.join(sentence.tokens), edges, tags_to_spans(sentence.tags), spans)
 
 
 def tag_as_raw(
-    tagger: "Tagger", source: str, sentences: Sequence[Sentence], notes: Notes
+    predictor: Predictor, source: str, sentences: Sequence[Sentence], notes: Diagnostics
 ) -> Iterator[Passage]:
     """The tagger is given whole documents as text, and neither their tokens nor their sentence breaks."""
     firsts = [index for index, sentence in enumerate(sentences) if sentence.starts_document or not index]
     documents = [sentences[first:last] for first, last in pairwise([*firsts, len(sentences)])]
-    typists = [Typist(tagger.model.features.featuriser.text) for _ in documents]
+    typists = [Detokeniser(predictor.text) for _ in documents]
     edges = [
         [_add(typist, sentence, notes) for sentence in document]
         for typist, document in zip(typists, documents, strict=True)
     ]
     texts = [typist.text() for typist in typists]
-    for document, text, placed, entities in zip(documents, texts, edges, tagger.tag(texts), strict=True):
+    for document, text, placed, entities in zip(
+        documents, texts, edges, predict_entities(predictor, texts), strict=True
+    ):
         gold = [
             Span(tokens[start][0], tokens[end - 1][1], label)
             for sentence, tokens in zip(document, placed, strict=True)
-            for start, end, label in spans_of(sentence.tags)
+            for start, end, label in tags_to_spans(sentence.tags)
         ]
         found = {Span(entity.start, entity.end, entity.label): entity.score for entity in entities}
         yield from _cut_up(source, text, placed, gold, found)
 
 
-def _add(typist: Typist, sentence: Sentence, notes: Notes) -> list[Edges]:
+def _add(typist: Detokeniser, sentence: Sentence, notes: Diagnostics) -> list[Edges]:
     if sentence.text is not None:
         if edges := locate(sentence.tokens, sentence.text):
             return typist.copy(sentence.text, edges)

@@ -2,15 +2,21 @@
 
 import numpy as np
 
-from ner_core.arrays import batches, bounds_of
-from ner_core.kernels.steps import Inputs
+from ner_core.arrays import batches, lengths_to_offsets
+from ner_core.kernels.steps import ProjectedInputs
 from ner_core.model.model import Model
-from ner_core.tagging.encoders import IdCnn, Linear, Lstm, Peephole, within
-from ner_core.tagging.letters import CharCnn, CharLstm
-from ner_core.tagging.table import ProjectionTable
+from ner_core.tagging.char_encoders import CharCnnEncoder, CharLstmEncoder
+from ner_core.tagging.encoders import (
+    IdCnnEncoder,
+    LstmEncoder,
+    PackedLinear,
+    PeepholeEncoder,
+    submodule_weights,
+)
+from ner_core.tagging.projection_cache import ProjectionCache
 
 _TABLE_BYTES = 256 << 20
-_MOST_TABLE_ROWS = 1 << 16
+_MAX_TABLE_ROWS = 1 << 16
 # What goes through the encoder at once, so that a step stays in the cache.
 _STEPPED_SENTENCES, _STEPPED_TOKENS = 48, 2048
 
@@ -20,32 +26,34 @@ class CpuNetwork:
 
     def __init__(self, model: Model) -> None:
         self._features, config = model.features, model.config.network
-        self._embeddings = within(model.weights, "representation")
-        letters = within(self._embeddings, "letters")
-        self._letters: CharCnn | CharLstm | None = None
+        self._embeddings = submodule_weights(model.weights, "representation")
+        letters = submodule_weights(self._embeddings, "letters")
+        self._letters: CharCnnEncoder | CharLstmEncoder | None = None
         if config.char_encoder == "cnn":
-            self._letters = CharCnn(letters, self._features.char_padding)
+            self._letters = CharCnnEncoder(letters, self._features.char_padding)
         elif config.char_encoder == "lstm":
-            self._letters = CharLstm(letters)
+            self._letters = CharLstmEncoder(letters)
 
-        weights = within(model.weights, "encoder")
-        self._encoder: IdCnn | Lstm | Peephole
+        weights = submodule_weights(model.weights, "encoder")
+        self._encoder: IdCnnEncoder | LstmEncoder | PeepholeEncoder
         if config.encoder == "idcnn":
-            self._encoder = IdCnn(weights, config)
+            self._encoder = IdCnnEncoder(weights, config)
         else:
-            self._encoder = Lstm(weights) if config.encoder == "lstm" else Peephole(weights)
-        self._hidden = Linear(**within(model.weights, "hidden")) if config.tanh_units else None
-        self._scores = Linear(**within(model.weights, "scores"))
+            self._encoder = LstmEncoder(weights) if config.encoder == "lstm" else PeepholeEncoder(weights)
+        self._hidden = (
+            PackedLinear(**submodule_weights(model.weights, "hidden")) if config.tanh_units else None
+        )
+        self._scores = PackedLinear(**submodule_weights(model.weights, "scores"))
 
         projection = self._encoder.projection
         bigram_dim = config.bigram_dim * self._features.has_bigrams
         self._bigram_projection, self._word_projection = projection.split(bigram_dim)
         shape = self._encoder.parts, len(projection.bias) // self._encoder.parts
-        capacity = max(2 * self.batch_tokens, min(_TABLE_BYTES // projection.bias.nbytes, _MOST_TABLE_ROWS))
-        self._words = ProjectionTable(self._project_words, shape, capacity)
-        self._bigrams = ProjectionTable(self._project_bigrams, shape, capacity) if bigram_dim else None
+        capacity = max(2 * self.batch_tokens, min(_TABLE_BYTES // projection.bias.nbytes, _MAX_TABLE_ROWS))
+        self._words = ProjectionCache(self._project_words, shape, capacity)
+        self._bigrams = ProjectionCache(self._project_bigrams, shape, capacity) if bigram_dim else None
 
-    def scores(
+    def emissions(
         self,
         forms: list[tuple[str, int]],
         form_index: np.ndarray,
@@ -53,12 +61,12 @@ class CpuNetwork:
         lengths: np.ndarray,
     ) -> np.ndarray:
         """[tokens, tags] for sentences that lie end to end."""
-        inputs = Inputs.of(self._words.values, self._words.rows(forms)[form_index])
+        inputs = ProjectedInputs.of(self._words.values, self._words.rows(forms)[form_index])
         if self._bigrams:
             distinct, index = np.unique(bigram_ids, return_inverse=True)
             rows = self._bigrams.rows(distinct.tolist())[index]
             inputs = inputs._replace(bigrams=self._bigrams.values, bigram_rows=rows)
-        bounds, scores = bounds_of(lengths), []
+        bounds, scores = lengths_to_offsets(lengths), []
         for batch in batches(lengths, _STEPPED_TOKENS, _STEPPED_SENTENCES):
             states = self._encoder(inputs.between(bounds[batch.start], bounds[batch.stop]), lengths[batch])
             scores.append(self._scores(np.tanh(self._hidden(states)) if self._hidden else states))

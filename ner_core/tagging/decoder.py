@@ -1,68 +1,70 @@
-"""Tag scores into entities: the best legal path, and the probability of each span on it."""
+"""Turns a network's tag scores ("emissions") into entities, each with its probability.
 
-from typing import NamedTuple
+Viterbi finds each sentence's best tag path, and the entities are read off that path. An entity's score
+is its marginal probability: the share of all legal paths that hold exactly that span and label.
+"""
 
 import numpy as np
 
-from ner_core.arrays import bounds_of, ranges
-from ner_core.kernels.crf import best_paths, emission_weights, forward_backward
+from ner_core.arrays import concat_ranges, lengths_to_offsets
+from ner_core.entities import SpanArrays
+from ner_core.kernels.crf import STOP, emission_weights, forward_backward, viterbi
 from ner_core.model.transitions import forbidden_transitions
 from ner_core.schemes import Scheme
 
 
-class Found(NamedTuple):
-    """Entities as columns."""
-
-    starts: np.ndarray  # tokens
-    ends: np.ndarray  # exclusive
-    labels: np.ndarray  # into the decoder's labels
-    scores: np.ndarray
-
-    def take(self, chosen: np.ndarray) -> "Found":
-        return Found(*(column[chosen] for column in self))
-
-
 class Decoder:
+    """A linear-chain CRF decoder for one tag set."""
+
     def __init__(self, tags: list[str], scheme: Scheme, transitions: np.ndarray | None) -> None:
-        """With no `transitions`, as for a softmax, only the scheme's rules join a tag to the next."""
+        """`transitions` are a CRF's learned scores. A softmax has none: only the scheme constrains it."""
         forbidden = forbidden_transitions(tags, scheme).astype(np.float64)
         self._transitions = forbidden if transitions is None else forbidden + transitions
-        self._links = np.exp(self._transitions)
+        self._exp_transitions = np.exp(self._transitions)
         self.labels = sorted({tag[2:] for tag in tags if tag != "O"})
+        # Each is [tags], indexed by tag id.
         self._label_of = np.array([-1 if tag == "O" else self.labels.index(tag[2:]) for tag in tags])
-        self._opens = np.array([tag[0] in "BS" for tag in tags])
-        self._continues = np.array([tag[0] in "IE" for tag in tags])
+        self._begins_entity = np.array([tag[0] in "BS" for tag in tags])
+        self._continues_entity = np.array([tag[0] in "IE" for tag in tags])
 
-    def decode(self, emissions: np.ndarray, lengths: np.ndarray, is_scored: bool = True) -> Found:
-        bounds = bounds_of(lengths)
-        path = best_paths(emissions, self._transitions, bounds)
-        starts = np.flatnonzero(self._opens[path])
-        continues = np.append(self._continues[path], False)
-        ends = np.flatnonzero((self._label_of[path] >= 0) & ~continues[1:]) + 1
-        scores = np.zeros(len(starts))
-        if is_scored and len(starts):
-            scores = self._probabilities(emissions, bounds, path, starts, ends)
-        return Found(starts, ends, self._label_of[path[starts]], scores)
+    def decode(self, emissions: np.ndarray, lengths: np.ndarray, with_scores: bool = True) -> SpanArrays:
+        """The entities in `emissions` [tokens, tags], where sentences of `lengths` lie end to end."""
+        offsets = lengths_to_offsets(lengths)
+        path = viterbi(emissions, self._transitions, offsets)  # [tokens] of tag ids
+        labels = self._label_of[path]
+        next_continues = np.append(self._continues_entity[path[1:]], False)
+        starts = np.flatnonzero(self._begins_entity[path])
+        ends = np.flatnonzero((labels >= 0) & ~next_continues) + 1
+        spans = SpanArrays(starts, ends, labels[starts], np.zeros(len(starts)))
+        if with_scores and len(starts):
+            return spans._replace(scores=self._span_probabilities(emissions, offsets, path, spans))
+        return spans
 
-    def _probabilities(
-        self,
-        emissions: np.ndarray,
-        bounds: np.ndarray,
-        path: np.ndarray,
-        starts: np.ndarray,
-        ends: np.ndarray,
+    def _span_probabilities(
+        self, emissions: np.ndarray, offsets: np.ndarray, path: np.ndarray, spans: SpanArrays
     ) -> np.ndarray:
-        """The share of all paths that hold each span: its tags, and then a tag that does not continue it."""
-        weights = emission_weights(emissions)
-        alpha, beta, scales, _ = forward_backward(weights, self._links, bounds)
+        """[spans]: P(reach its first tag) * P(follow its other tags) * P(leave it, and finish the sentence).
 
-        tokens = ranges(starts, ends - starts)
-        factors = self._links[path[tokens - 1], path[tokens]] * weights[tokens, path[tokens]] / scales[tokens]
-        firsts = bounds_of(ends - starts)[:-1]
-        factors[firsts] = alpha[starts, path[starts]]
+        Forward-backward sums over everything before and after: `alpha[t, tag]` over the paths up to token t,
+        and `beta[t, tag]` over those after it. Both were divided by `scales` at each token, to stay in
+        range, so each step taken here is divided too. The product is then already normalised.
+        """
+        starts, ends, _, _ = spans
+        weights = emission_weights(emissions)  # exp(emissions), up to a factor per token
+        alpha, beta, scales, _ = forward_backward(weights, self._exp_transitions, offsets)
 
-        last_tags, after = path[ends - 1], np.minimum(ends, len(path) - 1)
-        exits = self._links[last_tags, :-2] * ~self._continues * weights[after] * beta[after]
-        ends_sentence = bounds[np.searchsorted(bounds, ends)] == ends
-        closing = np.where(ends_sentence, beta[ends - 1, last_tags], exits.sum(axis=1) / scales[after])
-        return np.multiply.reduceat(factors, firsts) * closing
+        # One factor per token of each span: alpha for its first, and a transition and emission for the rest.
+        tokens = concat_ranges(starts, ends - starts)
+        tags = path[tokens]
+        factors = self._exp_transitions[path[tokens - 1], tags] * weights[tokens, tags] / scales[tokens]
+        first_factors = lengths_to_offsets(ends - starts)[:-1]
+        factors[first_factors] = alpha[starts, path[starts]]
+        inside = np.multiply.reduceat(factors, first_factors)
+
+        # The next tag may be any that does not continue the span. At a sentence's end there is none.
+        last_tags = path[ends - 1]
+        after = np.minimum(ends, len(path) - 1)
+        exits = self._exp_transitions[last_tags, :STOP] * ~self._continues_entity  # [spans, tags]
+        leaving = (exits * weights[after] * beta[after]).sum(axis=1) / scales[after]
+        ends_sentence = offsets[np.searchsorted(offsets, ends)] == ends
+        return inside * np.where(ends_sentence, beta[ends - 1, last_tags], leaving)

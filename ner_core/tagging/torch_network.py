@@ -23,7 +23,7 @@ class TorchNetwork:
         self._network.to(self._device).eval()
 
     @torch.inference_mode()
-    def scores(
+    def emissions(
         self,
         forms: list[tuple[str, int]],
         form_index: np.ndarray,

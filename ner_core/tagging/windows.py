@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ner_core.arrays import ranges
+from ner_core.arrays import concat_ranges
 
 LONGEST_WHOLE = 512
 _STRIDE = 128
@@ -20,13 +20,13 @@ class Windows(NamedTuple):
     own_ends: np.ndarray
 
 
-def windows_over(bounds: np.ndarray) -> Windows:
+def split_into_windows(bounds: np.ndarray) -> Windows:
     lengths = np.diff(bounds)
     if lengths.max() <= LONGEST_WHOLE:
         return Windows(bounds[:-1], lengths, bounds[:-1], bounds[1:])
     counts = np.where(lengths > LONGEST_WHOLE, -(-lengths // _STRIDE), 1)
     first, end = np.repeat(bounds[:-1], counts), np.repeat(bounds[1:], counts)
-    own_starts = first + _STRIDE * ranges(np.zeros_like(counts), counts)
+    own_starts = first + _STRIDE * concat_ranges(np.zeros_like(counts), counts)
     own_ends = np.append(own_starts[1:], bounds[-1])
     starts = np.maximum(own_starts - _MARGIN, first)
     return Windows(starts, np.minimum(own_ends + _MARGIN, end) - starts, own_starts, own_ends)

@@ -25,7 +25,7 @@ _SIGNS = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _ENOUGH = 10  # sightings, below which a corpus says nothing about a convention
-_MOST_ABBREVIATIONS = 2000
+_MAX_ABBREVIATIONS = 2000
 
 
 class Conventions(msgspec.Struct, frozen=True, kw_only=True):
@@ -60,7 +60,7 @@ class Conventions(msgspec.Struct, frozen=True, kw_only=True):
             split_elisions=splits("elision", default=False),
             split_sigils=splits("sigil", default=False),
             split_abbreviations=counts["full_stop"] > 1000 * (counts["abbreviation"] + 1),
-            abbreviations=tuple(sorted(repeated[:_MOST_ABBREVIATIONS])),
+            abbreviations=tuple(sorted(repeated[:_MAX_ABBREVIATIONS])),
         )
 
 

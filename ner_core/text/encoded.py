@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from ner_core.arrays import bounds_of
+from ner_core.arrays import lengths_to_offsets
 
 
 @dataclass
@@ -18,7 +18,7 @@ class Sentences:
     lengths: np.ndarray  # [sentences], none of them 0
 
     def __post_init__(self) -> None:
-        self.bounds = bounds_of(self.lengths)
+        self.bounds = lengths_to_offsets(self.lengths)
 
     @classmethod
     def of(cls, sentences: Iterable[Sequence[str]]) -> Self:

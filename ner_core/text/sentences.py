@@ -4,7 +4,7 @@ from enum import IntEnum, auto
 
 import numpy as np
 
-from ner_core.arrays import Members
+from ner_core.arrays import IntSet
 from ner_core.text.words import COMMON_ABBREVIATIONS
 
 
@@ -35,9 +35,9 @@ _ROLES = {
     ]
     for token in tokens
 }
-_ENDINGS = Members([_Role.STOP, _Role.EXCLAMATION, _Role.WIDE_STOP, _Role.ABBREVIATION])
-_AFTER_LIST_NUMBER = Members([ord("."), ord(")")])
-_LINE_BREAKS = Members([0x0A, 0x0B, 0x0C, 0x0D, 0x85, 0x2028, 0x2029])
+_ENDINGS = IntSet([_Role.STOP, _Role.EXCLAMATION, _Role.WIDE_STOP, _Role.ABBREVIATION])
+_AFTER_LIST_NUMBER = IntSet([ord("."), ord(")")])
+_LINE_BREAKS = IntSet([0x0A, 0x0B, 0x0C, 0x0D, 0x85, 0x2028, 0x2029])
 _NARROWEST, _WIDEST = 30, 130  # a text whose longest line is in this range may be hard-wrapped
 
 

@@ -8,14 +8,14 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
-from ner_core.arrays import Members, ranges
+from ner_core.arrays import IntSet, concat_ranges
 from ner_core.text.encoded import Sentences
 from ner_core.text.sentences import sentence_starts
 from ner_core.text.settings import TextSettings
 from ner_core.text.words import splitter_for
 
-_SPACES = Members([code for code in range(0x3001) if chr(code).isspace() or code < 0x20])
-_FEWEST_FOR_ARROW = 200  # slices; fewer do not repay the cost of calling it
+_SPACES = IntSet([code for code in range(0x3001) if chr(code).isspace() or code < 0x20])
+_MIN_FOR_ARROW = 200  # slices; fewer do not repay the cost of calling it
 
 
 @dataclass
@@ -69,7 +69,7 @@ def _word_edges(
     edges = list(map(splitter_for(settings.conventions).edges, chunks))
     counts = np.fromiter(map(len, edges), np.int64, len(edges))
     offsets = np.fromiter(chain.from_iterable(edges), np.int64)
-    picked = ranges((np.cumsum(counts) - counts)[chunk_index], counts[chunk_index])
+    picked = concat_ranges((np.cumsum(counts) - counts)[chunk_index], counts[chunk_index])
     pieces = offsets[picked] + np.repeat(starts[is_mixed], counts[chunk_index])
     starts, ends = np.append(starts[~is_mixed], pieces[0::2]), np.append(ends[~is_mixed], pieces[1::2])
     return np.sort(starts), np.sort(ends)
@@ -79,7 +79,7 @@ def _distinct(
     block: str, codes: np.ndarray, starts: np.ndarray, ends: np.ndarray
 ) -> tuple[list[str], np.ndarray]:
     """Dictionary-encode slices of the block: the distinct strings, and which one each slice is."""
-    if len(starts) < _FEWEST_FOR_ARROW:
+    if len(starts) < _MIN_FOR_ARROW:
         few = Sentences.of(
             [[block[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]]
         )

@@ -6,17 +6,17 @@ from itertools import pairwise
 import numpy as np
 import torch
 
-from ner_core.arrays import bounds_of, ranges
-from ner_core.corpus.stream import Labelled
+from ner_core.arrays import concat_ranges, lengths_to_offsets
+from ner_core.corpus.stream import LabelledSentences
 from ner_core.model.config import TrainingConfig
 from ner_core.model.features import Features
 from ner_core.networks.batch import Batch
 from ner_core.text.encoded import Sentences
 
-Example = tuple[Batch, torch.Tensor]  # with each token's right tag
+LabelledBatch = tuple[Batch, torch.Tensor]  # with each token's right tag
 
 
-def swap_mentions(part: Labelled, share: float, random: np.random.Generator) -> Labelled:
+def swap_mentions(part: LabelledSentences, share: float, random: np.random.Generator) -> LabelledSentences:
     """Replace some entities by others of their type, so that a network reads context, not only names."""
     starts, ends, labels = part.mentions()
     donors = np.arange(len(starts))
@@ -26,29 +26,29 @@ def swap_mentions(part: Labelled, share: float, random: np.random.Generator) -> 
         donors[swapped] = random.choice(alike, len(swapped))
     # Each token stands for itself, except that a mention's first one stands for all of its donor.
     sources, counts = np.arange(len(part.tag_index)), np.ones(len(part.tag_index), np.int64)
-    counts[ranges(starts, ends - starts)] = 0
+    counts[concat_ranges(starts, ends - starts)] = 0
     sources[starts], counts[starts] = starts[donors], (ends - starts)[donors]
-    tokens, old = ranges(sources, counts), part.sentences
-    sentences = Sentences(old.words, old.word_index[tokens], np.diff(bounds_of(counts)[old.bounds]))
-    return Labelled(sentences, part.tags, part.tag_index[tokens])
+    tokens, old = concat_ranges(sources, counts), part.sentences
+    sentences = Sentences(old.words, old.word_index[tokens], np.diff(lengths_to_offsets(counts)[old.bounds]))
+    return LabelledSentences(sentences, part.tags, part.tag_index[tokens])
 
 
 def cut_into_steps(lengths: np.ndarray, steps: int, random: np.random.Generator) -> list[np.ndarray]:
     """Every sentence once, in exactly `steps` batches of about equal tokens. A batch may be empty."""
     order = random.permutation(len(lengths))
-    bounds = bounds_of(lengths[order])
+    bounds = lengths_to_offsets(lengths[order])
     cuts = np.searchsorted(bounds, np.arange(steps + 1) * bounds[-1] / steps)
     return [order[first:end] for first, end in pairwise(cuts)]
 
 
 def examples(
-    part: Labelled,
+    part: LabelledSentences,
     steps: int,
     features: Features,
     config: TrainingConfig,
     random: np.random.Generator,
     device: torch.device,
-) -> Iterator[Example | None]:
+) -> Iterator[LabelledBatch | None]:
     """None stands for a step at which this worker has no sentence."""
     if not len(part.tag_index):
         yield from [None] * steps
@@ -57,7 +57,7 @@ def examples(
     sentences = part.sentences
     hide_case = random.random(len(sentences.lengths)) < config.caseless_share
     forms, form_index = np.unique(features.forms(sentences, hide_case), return_inverse=True)
-    words, bigrams = features.of_words(features.spell(sentences, forms)), features.bigrams(sentences)
+    words, bigrams = features.of_words(features.spell(sentences, forms)), features.bigram_ids(sentences)
     tags = np.array([features.featuriser.vocabularies["tags"].ids[tag] for tag in part.tags])[part.tag_index]
 
     for chosen in cut_into_steps(sentences.lengths, steps, random):
@@ -65,7 +65,7 @@ def examples(
             yield None
             continue
         lengths = sentences.lengths[chosen]
-        tokens = ranges(sentences.bounds[chosen], lengths)
+        tokens = concat_ranges(sentences.bounds[chosen], lengths)
         distinct, index = np.unique(form_index[tokens], return_inverse=True)
         own_bigrams = bigrams[tokens] if len(bigrams) else bigrams
         batch = Batch.of(features, words.take(distinct), index, own_bigrams, lengths, device)

@@ -11,7 +11,7 @@ import xxhash
 from ner_core import storage
 from ner_core.errors import InputError
 from ner_core.model.calibration import Calibration
-from ner_core.model.folder import Metrics
+from ner_core.model.manifest import Metrics
 
 FORMAT_VERSION = 1
 

@@ -7,15 +7,16 @@ from typing import Self
 from ner_core.corpus.stream import RowGroup, read_share
 from ner_core.model.model import Model
 from ner_core.schemes import Span
-from ner_core.scoring.tally import Tally
-from ner_core.tagging.finder import Finder
+from ner_core.scoring.counts import EntityCounts
+from ner_core.tagging.oov_counter import OovCounter
+from ner_core.tagging.span_finder import SpanFinder
 from ner_core.text.profile import TextProfile
-from ner_core.training.team import Team
+from ner_core.training.process_group import ProcessGroup
 
 
 @dataclass
 class DevScores:
-    tally: Tally = field(default_factory=Tally)
+    tally: EntityCounts = field(default_factory=EntityCounts)
     profile: TextProfile = field(default_factory=TextProfile)
     probabilities: list[float] = field(default_factory=list)  # of each entity found
     is_correct: list[bool] = field(default_factory=list)
@@ -24,15 +25,15 @@ class DevScores:
         return type(self)(*(mine + vars(other)[name] for name, mine in vars(self).items()))
 
 
-def score_dev(model: Model, groups: Sequence[RowGroup], team: Team, torch_device: str | None) -> DevScores:
-    finder, own = Finder(model, torch_device), DevScores()
+def score_dev(model: Model, groups: Sequence[RowGroup], team: ProcessGroup, device: str) -> DevScores:
+    finder, own = SpanFinder(model, device), DevScores()
     for part in read_share(groups, team.rank, team.size):
         gold = set(map(Span, *(column.tolist() for column in part.mentions())))
         found = finder.find(part.sentences)
         labels = [finder.labels[label] for label in found.labels.tolist()]
         spans = list(map(Span, found.starts.tolist(), found.ends.tolist(), labels))
         own.tally.count(gold, spans)
-        own.profile += finder.profile(part.sentences)
+        own.profile += OovCounter(model.features.featuriser)(part.sentences)
         own.probabilities += found.scores.tolist()
         own.is_correct += [span in gold for span in spans]
     return sum(team.gather(own), DevScores())

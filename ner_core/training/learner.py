@@ -6,12 +6,12 @@ import torch
 from ner_core.model.config import Config
 from ner_core.model.features import Features
 from ner_core.networks.network import Network
-from ner_core.training.batches import Example
-from ner_core.training.team import Team
+from ner_core.training.batches import LabelledBatch
+from ner_core.training.process_group import ProcessGroup
 
 
 class Learner:
-    def __init__(self, config: Config, features: Features, team: Team, device: torch.device) -> None:
+    def __init__(self, config: Config, features: Features, team: ProcessGroup, device: torch.device) -> None:
         torch.manual_seed(config.training.seed)  # every worker starts from the same weights
         self.network = Network(config, features).to(device).train()
         self._team, self._clip, self._device = team, config.training.clip, device
@@ -26,7 +26,7 @@ class Learner:
             parameter.grad = gradient.view_as(parameter)
         self._optimiser = torch.optim.AdamW(parameters, weight_decay=config.training.weight_decay, fused=True)
 
-    def step(self, example: Example | None, rate: float) -> tuple[float, int]:
+    def step(self, example: LabelledBatch | None, rate: float) -> tuple[float, int]:
         """Returns the loss and the tokens of all workers. Weights stay as they are if it is not finite."""
         gradients, totals = self._sums.zero_()[:-2], self._sums[-2:]
         if example:

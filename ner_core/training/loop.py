@@ -11,25 +11,25 @@ from threadpoolctl import threadpool_limits
 
 from ner_core.corpus.stream import read_part
 from ner_core.model.calibration import Calibration
-from ner_core.model.folder import Epoch
+from ner_core.model.manifest import Epoch
 from ner_core.model.model import Model
-from ner_core.training.balance import balanced
-from ner_core.training.batches import Example, examples
+from ner_core.training.batches import LabelledBatch, examples
 from ner_core.training.checkpoint import Checkpoint
 from ner_core.training.dev_scores import score_dev
 from ner_core.training.learner import Learner
-from ner_core.training.run import Run
-from ner_core.training.team import Team
+from ner_core.training.o_bias import tune_o_bias
+from ner_core.training.process_group import ProcessGroup
+from ner_core.training.run import TrainingRun
 
 Report = Callable[[int | Epoch], None]  # told the count of steps done, and each finished epoch
 
 
-class Loop:
+class TrainingLoop:
     """Goes on from the run's checkpoint, and gives the weights that an unbroken run would have."""
 
-    def __init__(self, run: Run, device: str = "cpu", report: Report = lambda _: None) -> None:
+    def __init__(self, run: TrainingRun, device: str = "cpu", report: Report = lambda _: None) -> None:
         self._run, self._schedule, self._features = run, run.schedule, run.features()
-        self._team, self._device = Team(), torch.device(device)
+        self._team, self._device = ProcessGroup(), torch.device(device)
         self._report = report if self._team.rank == 0 else lambda _: None
         self._learner = Learner(run.config, self._features, self._team, self._device)
         self._checkpoint = Checkpoint.load(run.checkpoint_uri)
@@ -70,7 +70,7 @@ class Loop:
             self._report(step + 1)
         progress.rounds += 1
 
-    def _examples(self) -> Iterator[Example | None]:
+    def _examples(self) -> Iterator[LabelledBatch | None]:
         schedule, team, config = self._schedule, self._team, self._run.config.training
         epoch, round_in_epoch = divmod(self._progress.rounds, schedule.rounds_per_epoch)
         order = np.random.default_rng([config.seed, epoch]).permutation(len(self._run.train))
@@ -86,10 +86,9 @@ class Loop:
     def _end_epoch(self) -> None:
         progress, metrics = self._progress, self._progress.metrics
         model = Model(self._run.config, self._features, self._checkpoint.weights)
-        torch_device = None if self._device.type == "cpu" else str(self._device)
-        score = partial(score_dev, groups=self._run.dev, team=self._team, torch_device=torch_device)
+        score = partial(score_dev, groups=self._run.dev, team=self._team, device=str(self._device))
         number = len(metrics.epochs) + 1
-        model, dev = balanced(model, score) if number == self._schedule.epochs else (model, score(model))
+        model, dev = tune_o_bias(model, score) if number == self._schedule.epochs else (model, score(model))
         scores, loss = dev.tally.scores(), progress.loss / progress.tokens
         metrics.epochs.append(
             Epoch(number=number, loss=loss, dev_f1=scores["f1"], cpu_seconds=progress.cpu_seconds)

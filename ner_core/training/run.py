@@ -14,15 +14,16 @@ from ner_core.corpus.featuriser import Featuriser
 from ner_core.corpus.layout import Corpus
 from ner_core.corpus.stream import RowGroup, row_groups
 from ner_core.errors import InputError, JobError
-from ner_core.model import folder
+from ner_core.model import manifest
 from ner_core.model.config import Config
 from ner_core.model.features import Features
+from ner_core.model.files import local_file, write_file
 from ner_core.model.model import Model
 from ner_core.model.vector_files import read_vectors
 from ner_core.model.vectors import Vectors
 from ner_core.training.checkpoint import Checkpoint
+from ner_core.training.corpus_stats import collect_stats
 from ner_core.training.schedule import Schedule
-from ner_core.training.survey import survey
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ _WORK_FILE = re.compile(r"\.?(checkpoint|vectors)\.[0-9a-f]{16}\.safetensors(\.\
 
 
 @dataclass(frozen=True)
-class Run:
+class TrainingRun:
     corpus: Corpus
     train: list[RowGroup]
     dev: list[RowGroup]
@@ -61,14 +62,14 @@ class Run:
             raise InputError(f"{output}: already holds a model; add --overwrite, or choose another folder")
         train, dev = row_groups(corpus, "train"), row_groups(corpus, "dev")
         vectors = read_vectors(vectors_uri, encoding) if vectors_uri else None
-        found = survey(train, Features(Featuriser.load(corpus.uri), config.network, vectors))
+        found = collect_stats(train, Features(Featuriser.load(corpus.uri), config.network, vectors))
         vectors_file = None
         if vectors:
             if not found.covered_tokens:
                 raise InputError(f"{vectors_uri}: covers no word of the training data; check its language")
             logger.info("%s vectors of %d values cover %s", f"{len(vectors.rows):,}", vectors.dim, found)
             work = storage.join(output, _WORK_FOLDER)
-            vectors_file = folder.write_file(work, "vectors", "safetensors", vectors.to_bytes())
+            vectors_file = write_file(work, "vectors", "safetensors", vectors.to_bytes())
         return cls(
             corpus, train, dev, config, workers, storage.absolute(output), vectors_file, found.mentions
         )
@@ -88,10 +89,10 @@ class Run:
 
     def features(self) -> Features:
         work = storage.join(self.output, _WORK_FOLDER)
-        vectors = Vectors.map(folder.local_file(work, self.vectors_file)) if self.vectors_file else None
+        vectors = Vectors.map(local_file(work, self.vectors_file)) if self.vectors_file else None
         return Features(Featuriser.load(self.corpus.uri), self.config.network, vectors)
 
-    def finish(self) -> folder.Metrics:
+    def finish(self) -> manifest.Metrics:
         """Store the weights that were best on dev as the model, and clear the work folder."""
         checkpoint = Checkpoint.load(self.checkpoint_uri)
         progress, target = checkpoint.progress, self.output
@@ -125,4 +126,4 @@ class Run:
 
 
 def _holds_model(output: storage.Location) -> bool:
-    return storage.exists(storage.join(output, folder.MANIFEST))
+    return storage.exists(storage.join(output, manifest.FILE_NAME))

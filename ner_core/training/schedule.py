@@ -8,7 +8,7 @@ from typing import Self
 from ner_core.corpus.stream import RowGroup, count_parts
 from ner_core.model.config import TrainingConfig
 
-_MOST_RATE_GAIN = 2.0
+_MAX_RATE_GAIN = 2.0
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Schedule:
         steps = ceil(sum(group.tokens for group in groups) / (workers * rounds * config.batch_tokens))
         repeats = max(1, round(config.min_steps / (config.epochs * rounds * steps)))
         # More workers take fewer steps, on less noisy gradients.
-        rate = config.learning_rate * min(sqrt(workers), _MOST_RATE_GAIN)
+        rate = config.learning_rate * min(sqrt(workers), _MAX_RATE_GAIN)
         return cls(config.epochs, rounds, repeats, steps, rate, config.warmup)
 
     @property

@@ -5,14 +5,14 @@ import gc
 import apache_beam as beam
 
 from ner_core.corpus.cleanup import CleanedSlice, clean
-from ner_core.corpus.plan import Recipe, Slice
-from pipelines.build_vocab.refusals import storing_refusal
+from ner_core.corpus.plan import CorpusConfig, Slice
+from tagmill.pipelines.build_vocab.refusals import storing_refusal
 
 
 class Cleanup(beam.PTransform):
     """Slices in, a report on each out. Sentences go straight to storage, so none is ever shuffled."""
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: CorpusConfig) -> None:
         super().__init__()
         self.recipe = recipe
 
@@ -20,7 +20,7 @@ class Cleanup(beam.PTransform):
         return slices | "Share out" >> beam.Reshuffle() | "Clean" >> beam.Map(_clean, self.recipe)
 
 
-def _clean(piece: Slice, recipe: Recipe) -> CleanedSlice:
+def _clean(piece: Slice, recipe: CorpusConfig) -> CleanedSlice:
     usual = gc.get_threshold()
     gc.set_threshold(200_000)  # sentences hold no cycles, and looking for them is costly
     try:

@@ -15,21 +15,21 @@ from ner_core.corpus.cleanup import CleanedSlice
 from ner_core.corpus.counting import Counts
 from ner_core.corpus.finishing import finish
 from ner_core.corpus.layout import Corpus
-from ner_core.corpus.plan import Recipe, Slice
+from ner_core.corpus.plan import CorpusConfig, Slice
 from ner_core.errors import InputError, JobError
-from pipelines.build_vocab.cleanup import Cleanup
-from pipelines.build_vocab.options import is_dataflow, is_local
-from pipelines.build_vocab.refusals import stored_refusal, storing_refusal
-from pipelines.build_vocab.remote import staging_our_code
-from pipelines.build_vocab.vocabulary import CountVocabularies
-from pipelines.logs import engine_log
+from tagmill.pipelines.build_vocab.cleanup import Cleanup
+from tagmill.pipelines.build_vocab.options import is_dataflow, is_local
+from tagmill.pipelines.build_vocab.refusals import stored_refusal, storing_refusal
+from tagmill.pipelines.build_vocab.remote import staging_our_code
+from tagmill.pipelines.build_vocab.vocabulary import CountVocabularies
+from tagmill.pipelines.logs import engine_log
 
 log = logging.getLogger(__name__)
 
 
 @storage.failures_as_os_errors()
 def build_corpus(
-    slices: Sequence[Slice], recipe: Recipe, runner: PipelineRunner, options: PipelineOptions
+    slices: Sequence[Slice], recipe: CorpusConfig, runner: PipelineRunner, options: PipelineOptions
 ) -> Corpus | None:
     """Run the job. There is no corpus to return after `--dry_run` or `--no_wait_until_finish`."""
     inputs = {piece.layout.uri for piece in slices}
@@ -55,7 +55,7 @@ def build_corpus(
 
 
 def _assemble(
-    slices: Sequence[Slice], recipe: Recipe, runner: PipelineRunner, options: PipelineOptions
+    slices: Sequence[Slice], recipe: CorpusConfig, runner: PipelineRunner, options: PipelineOptions
 ) -> beam.Pipeline:
     try:
         pipeline = beam.Pipeline(runner, options)
@@ -69,7 +69,9 @@ def _assemble(
     return pipeline
 
 
-def _finish(recipe: Recipe, cleaned: Iterable[CleanedSlice], counted: Iterable[tuple[str, Counts]]) -> None:
+def _finish(
+    recipe: CorpusConfig, cleaned: Iterable[CleanedSlice], counted: Iterable[tuple[str, Counts]]
+) -> None:
     with storing_refusal(recipe.output):
         finish(recipe, cleaned, counted)
 

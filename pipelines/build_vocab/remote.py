@@ -15,7 +15,7 @@ from fsspec.utils import get_protocol
 
 from ner_core import storage
 from ner_core.errors import InputError
-from pipelines.build_vocab.worker_package import write_wheel
+from tagmill.pipelines.build_vocab.worker_package import write_wheel
 
 
 def check_dataflow(options: PipelineOptions, locations: Iterable[str]) -> None:

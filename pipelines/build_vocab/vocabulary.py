@@ -4,13 +4,13 @@ import apache_beam as beam
 
 from ner_core.corpus.cleanup import CleanedSlice
 from ner_core.corpus.counting import add_up, count_part, frequent
-from ner_core.corpus.plan import Recipe
+from ner_core.corpus.plan import CorpusConfig
 
 
 class CountVocabularies(beam.PTransform):
     """Cleaned slices in, disjoint shares of each vocabulary out, as `(kind, counts)`."""
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: CorpusConfig) -> None:
         super().__init__()
         self.recipe = recipe
 

@@ -1,7 +1,7 @@
 """The wheel that remote Beam workers install: our source, declaring only what they import.
 
 Workers install a staged package with its dependencies, so Tagmill's own wheel would pull in PyTorch and Ray.
-`python -m pipelines.build_vocab.worker_package FOLDER [gs] [s3]` writes it for a worker image.
+`python -m tagmill.pipelines.build_vocab.worker_package FOLDER [gs] [s3]` writes it for a worker image.
 """
 
 import base64
@@ -12,10 +12,17 @@ from collections.abc import Collection
 from importlib.metadata import version
 from pathlib import Path
 
+import tagmill
+
 _NEEDED = ("fsspec", "msgspec", "regex", "xxhash")  # Beam brings pyarrow and NumPy
 _STORE_CLIENTS = {"gs": "gcsfs", "gcs": "gcsfs", "s3": "s3fs"}
-_SOURCES = ("ner_core/**/*.py", "pipelines/*.py", "pipelines/build_vocab/*.py")
-_ROOT = Path(__file__).parents[2]
+_SOURCES = (
+    "ner_core/**/*.py",
+    "tagmill/*.py",
+    "tagmill/pipelines/*.py",
+    "tagmill/pipelines/build_vocab/*.py",
+)
+_ROOT = Path(tagmill.__file__).parents[1]
 
 
 def write_wheel(folder: Path, protocols: Collection[str] = ()) -> Path:

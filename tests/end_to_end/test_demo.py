@@ -12,7 +12,7 @@ import psutil
 import pyarrow.parquet as pq
 import pytest
 
-from jobs import cli
+from tagmill.jobs import cli
 
 ROOT = Path(__file__).parents[2]
 
@@ -42,19 +42,19 @@ def run_demo(program, folder):
 
 
 def test_the_demo_tags_documents_and_prints_commands_that_parse(tmp_path):
-    printed = run_demo([sys.executable, "-m", "jobs.cli"], tmp_path)
+    printed = run_demo([sys.executable, "-m", "tagmill"], tmp_path)
     commands = [shlex.split(line)[1:] for line in printed.splitlines() if line.startswith("  tagmill ")]
     assert [cli.parse(words).run.__module__ for words in commands] == [
-        "jobs.build_vocab",
-        "jobs.train",
-        "jobs.annotate",
+        "tagmill.jobs.build_vocab",
+        "tagmill.jobs.train",
+        "tagmill.jobs.annotate",
     ]
 
 
 def test_the_demo_refuses_a_folder_that_holds_other_files(tmp_path):
     (tmp_path / "model").mkdir()
     result = subprocess.run(
-        [sys.executable, "-m", "jobs.cli", "demo", "--output", tmp_path], capture_output=True
+        [sys.executable, "-m", "tagmill", "demo", "--output", tmp_path], capture_output=True
     )
     assert result.returncode == 2
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
@@ -69,8 +69,8 @@ def built_wheel(folder):
 
 def git_url(folder):
     """A repository of the working tree, so that the test sees uncommitted changes and needs no history."""
-    for name in ("ner_core", "pipelines", "jobs"):
-        shutil.copytree(ROOT / name, folder / name)
+    for name in ("ner_core", "pipelines", "jobs", "tagmill"):
+        shutil.copytree(ROOT / name, folder / name, symlinks=True)
     for name in ("pyproject.toml", "README.md", ".gitignore"):
         shutil.copy(ROOT / name, folder)
     git = ["git", "-C", folder, "-c", "user.name=Test", "-c", "user.email=test@example.org"]
@@ -100,7 +100,7 @@ def test_the_demo_runs_when_installed_outside_the_checkout(tmp_path, package, ru
         [python, "-m", "pip", "install", *offline, package(tmp_path / "source")], cwd=folder, check=True
     )
     where = subprocess.check_output(
-        [python, "-c", "import jobs; print(jobs.__file__)"], cwd=folder, text=True
+        [python, "-c", "import tagmill; print(tagmill.__file__)"], cwd=folder, text=True
     )
     assert where.startswith(str(site))
     for _ in range(runs):

@@ -11,8 +11,8 @@ import pytest
 import yaml
 from packaging.requirements import Requirement
 
-from jobs import cli
-from pipelines.build_vocab.options import beam_options, choose_runner
+from tagmill.jobs import cli
+from tagmill.pipelines.build_vocab.options import beam_options, choose_runner
 
 ROOT = Path(__file__).parents[2]
 INFRA = ROOT / "infra"

@@ -12,11 +12,11 @@ import msgspec
 import pyarrow.parquet as pq
 import pytest
 
-from jobs import cli
 from ner_core.annotation.record import RunRecord
 from ner_core.model.config import Config
 from ner_core.model.presets import configure
-from ner_core.schemes import spans_of
+from ner_core.schemes import tags_to_spans
+from tagmill.jobs import cli
 from tests.support.models import toy_sentences, toy_texts
 
 ROOT = Path(__file__).parents[2]
@@ -55,7 +55,9 @@ def test_the_tutorial_runs_from_start_to_end(tmp_path, ray_cluster):
     with (tmp_path / "export.jsonl").open("w") as export:
         for tokens, tags in toy_sentences(300):
             ends = [len(" ".join(tokens[:count])) for count in range(len(tokens) + 1)]
-            spans = [[ends[start] + (start > 0), ends[end], label] for start, end, label in spans_of(tags)]
+            spans = [
+                [ends[start] + (start > 0), ends[end], label] for start, end, label in tags_to_spans(tags)
+            ]
             print(json.dumps({"text": " ".join(tokens), "label": spans}), file=export)
     (tmp_path / "documents").mkdir()
     for number, text in enumerate([*toy_texts(20), ""]):

@@ -10,8 +10,8 @@ import pytest
 from ner_core import Featuriser, Tagger, storage
 from ner_core.annotation.parts import PART_NAME, read_rows
 from ner_core.model.presets import configure
-from ner_core.training.loop import Loop
-from ner_core.training.run import Run
+from ner_core.training.loop import TrainingLoop
+from ner_core.training.run import TrainingRun
 from tests.support.annotation import Project
 
 BUCKET = "s3://stored"
@@ -42,8 +42,8 @@ def test_a_corpus_gives_the_same_ids(expected):
 
 def test_a_checkpoint_resumes(expected):
     config, events = configure("tiny", True, f"{BUCKET}/config.toml"), []
-    run = Run.prepare(f"{BUCKET}/corpus", f"{BUCKET}/unfinished", config, f"{BUCKET}/vectors.txt")
-    Loop(run, report=events.append).train()
+    run = TrainingRun.prepare(f"{BUCKET}/corpus", f"{BUCKET}/unfinished", config, f"{BUCKET}/vectors.txt")
+    TrainingLoop(run, report=events.append).train()
     assert events[0] == run.schedule.steps_per_round + 1
     assert run.finish().dev["f1"] > 80
 

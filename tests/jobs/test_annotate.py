@@ -10,9 +10,9 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from jobs import cli
 from ner_core import storage
 from ner_core.annotation.shards import Limits
+from tagmill.jobs import cli
 from tests.support.annotation import Project, documents, encode, read_output
 from tests.support.nodes import CHECKOUT
 
@@ -80,7 +80,7 @@ def test_twenty_thousand_small_files_make_few_parts_and_then_need_no_engine(proj
     assert project.annotate(limits=Limits()).documents_tagged == 20_000
     parts = project.parts()
     assert len(parts) <= 200
-    command = [sys.executable, "-X", "importtime", "-m", "jobs.cli", *project.arguments()]
+    command = [sys.executable, "-X", "importtime", "-m", "tagmill", *project.arguments()]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "pyarrow" in imported and not imported & {"ray", "torch", "numba"}
@@ -100,7 +100,7 @@ def test_twenty_thousand_small_files_make_few_parts_and_then_need_no_engine(proj
 )
 def test_bad_input_is_refused_before_ray_starts(project, capsys, monkeypatch, words, message):
     project.put_bytes("a.jsonl", encode("", documents("a", 2)))
-    monkeypatch.setitem(sys.modules, "pipelines.annotate", None)
+    monkeypatch.setitem(sys.modules, "tagmill.pipelines.annotate", None)
     assert cli.run(project.arguments(*words)) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line

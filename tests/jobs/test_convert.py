@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs import cli
+from tagmill.jobs import cli
 from tests.support.reading import saved
 
 CASES = [

@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from jobs import cli
-from ner_core.schemes import spans_of
+from ner_core.schemes import tags_to_spans
+from tagmill.jobs import cli
 from tests.support.models import toy_sentences, write_sentences
 
 # The model is right about all but the last two entities.
@@ -61,7 +61,7 @@ def test_seqeval_gives_the_same_scores_for_the_predictions(evaluate, tmp_path, m
     ]
     tokens, gold, found = ([[row[column] for row in block] for block in blocks] for column in range(3))
     assert "".join(map("".join, tokens)) == "".join("".join(words) for words, _ in sentences)
-    assert scores["gold"] == sum(len(spans_of(tags)) for _, tags in sentences)
+    assert scores["gold"] == sum(len(tags_to_spans(tags)) for _, tags in sentences)
     assert 0 < scores["f1"] == pytest.approx(100 * f1_score(gold, found)) and scores["f1"] < 100
 
 

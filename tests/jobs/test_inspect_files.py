@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from jobs import cli
+from tagmill.jobs import cli
 from tests.support.reading import saved
 
 

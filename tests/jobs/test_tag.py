@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from jobs import cli
-from jobs import tag as job
+from tagmill.jobs import cli
+from tagmill.jobs import tag as job
 
 TEXT, TAGGED = "Ana Ruiz flew to Lima.", "[Ana Ruiz PER] flew to [Lima LOC]."
 

@@ -4,9 +4,9 @@ import sys
 import psutil
 import pytest
 
-from jobs import cli
 from ner_core import Tagger
-from ner_core.model.folder import describe
+from ner_core.model.manifest import describe
+from tagmill.jobs import cli
 from tests.support.models import tiny, train_here
 from tests.support.nodes import wait_until
 
@@ -35,7 +35,7 @@ def test_two_workers_train_onto_an_object_store(toy_corpus, ray_cluster, s3_buck
 def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(toy_corpus, ray_cluster, tmp_path, victim):
     output = tmp_path / "model"
     options = ["--corpus", toy_corpus, "--output", output, "--preset", "tiny", "--epochs", "100"]
-    command = [sys.executable, "-m", "jobs.cli", "train", *options]
+    command = [sys.executable, "-m", "tagmill", "train", *options]
     job = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
 
     def workers():
@@ -71,7 +71,7 @@ def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(toy_corpus, ray_c
 )
 def test_bad_input_is_refused_before_ray_starts(toy_corpus, tmp_path, monkeypatch, capsys, words, message):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(sys.modules, "pipelines.train", None)
+    monkeypatch.setitem(sys.modules, "tagmill.pipelines.train", None)
     (tmp_path / "typo.toml").write_text("[training]\nepoch = 3\n")
     assert train(toy_corpus, "model", *words) == 2
     [line] = capsys.readouterr().err.splitlines()

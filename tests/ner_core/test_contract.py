@@ -5,9 +5,11 @@ from itertools import product
 import numpy as np
 import pytest
 
-from ner_core import Tagger
+from ner_core.model.model import Model
 from ner_core.networks.network import Network
-from ner_core.schemes import spans_of, tags_of
+from ner_core.predictors.batching import predict_spans, predict_tags
+from ner_core.predictors.fast import FastPredictor
+from ner_core.schemes import spans_to_tags, tags_to_spans
 from ner_core.tagging.cpu_network import CpuNetwork
 from ner_core.tagging.torch_network import TorchNetwork
 from tests.support.models import tiny
@@ -49,14 +51,15 @@ def sentences(design):
 
 
 def test_it_learns_the_toy_language(fitted, sentences):
-    found = Tagger(fitted).tag_tokens(tokens for tokens, _ in sentences)
+    found = predict_tags(FastPredictor(fitted), [tokens for tokens, _ in sentences])
     assert np.mean([tags == gold for tags, (_, gold) in zip(found, sentences, strict=True)]) >= 0.9
 
 
 def test_it_survives_saving_and_loading(fitted, sentences, tmp_path):
     fitted.save(tmp_path)
     tokens = [tokens for tokens, _ in sentences]
-    assert Tagger.load(tmp_path).find_spans(tokens) == Tagger(fitted).find_spans(tokens)
+    stored, original = FastPredictor(Model.load(tmp_path)), FastPredictor(fitted)
+    assert list(predict_spans(stored, tokens)) == list(predict_spans(original, tokens))
 
 
 def test_every_parameter_gets_a_gradient(design, sentences):
@@ -70,8 +73,8 @@ def test_every_parameter_gets_a_gradient(design, sentences):
 )
 def test_a_sentence_scores_the_same_in_any_batch(design, build):
     model, short, long = random_model(*design), ["Al", "left"], ["x" * 40, *["Lima", "of"] * 100]
-    alone = build(model).scores(*scoring_arguments(model.features, [short]))
-    beside = build(model).scores(*scoring_arguments(model.features, [long, short, long]))
+    alone = build(model).emissions(*scoring_arguments(model.features, [short]))
+    beside = build(model).emissions(*scoring_arguments(model.features, [long, short, long]))
     np.testing.assert_allclose(beside[201:203], alone, atol=1e-5, rtol=1e-5)
 
 
@@ -79,12 +82,12 @@ def test_the_fast_tagger_equals_the_pytorch_modules(design, fitted, sentences):
     tokens = [*(tokens for tokens, _ in sentences), ["☃", "Zyx", "A380", "é" * 50], ["ANA", "LEFT"]]
     arguments = scoring_arguments(design[1], tokens)
     for model in (random_model(*design), fitted):
-        expected, fast = TorchNetwork(model, "cpu").scores(*arguments), CpuNetwork(model)
+        expected, fast = TorchNetwork(model, "cpu").emissions(*arguments), CpuNetwork(model)
         for _ in ("cold table", "warm table"):
-            np.testing.assert_allclose(fast.scores(*arguments), expected, atol=1e-4, rtol=1e-5)
+            np.testing.assert_allclose(fast.emissions(*arguments), expected, atol=1e-4, rtol=1e-5)
 
 
 def test_even_random_weights_give_well_formed_tags(design, sentences):
-    found = Tagger(random_model(*design)).tag_tokens(tokens for tokens, _ in sentences)
+    found = list(predict_tags(FastPredictor(random_model(*design)), [tokens for tokens, _ in sentences]))
     assert list(map(len, found)) == [len(tokens) for tokens, _ in sentences]
-    assert found == [tags_of(spans_of(tags), len(tags)) for tags in found]
+    assert found == [spans_to_tags(tags_to_spans(tags), len(tags)) for tags in found]

@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from ner_core import InputError, Tagger
+from ner_core import InputError
 from ner_core.networks.network import Network
-from ner_core.tagging.finder import Finder
+from ner_core.predictors.batching import predict_tags
+from ner_core.predictors.fast import FastPredictor
+from ner_core.tagging.span_finder import SpanFinder
+from ner_core.tagging.torch_network import TorchNetwork
 from ner_core.text.encoded import Sentences
 from tests.support.models import tiny
 from tests.support.networks import example_of, fitted_model, random_model, sentences_in, toy_features
@@ -35,10 +38,13 @@ def design(request):
 def test_a_model_trained_on_the_device_tags_there_as_on_the_fast_path(design, device):
     model, sentences = fitted_model(*design, device=device), sentences_in("word", 60, seed=1)
     tokens = [tokens for tokens, _ in sentences]
-    there, fast = (Finder(model, where).find(Sentences.of(tokens)) for where in (str(device), None))
+    on_device = SpanFinder(model)
+    on_device.network = TorchNetwork(model, str(device))
+    there, fast = (finder.find(Sentences.of(tokens)) for finder in (on_device, SpanFinder(model)))
     np.testing.assert_allclose(np.array(there), np.array(fast), atol=2e-3)  # cuDNN may round to TF32
     right = [
-        tags == gold for tags, (_, gold) in zip(Tagger(model).tag_tokens(tokens), sentences, strict=True)
+        tags == gold
+        for tags, (_, gold) in zip(predict_tags(FastPredictor(model), tokens), sentences, strict=True)
     ]
     assert np.mean(right) >= 0.9
 
@@ -60,4 +66,4 @@ def test_loss_and_gradients_on_the_device_equal_those_on_the_cpu(design):
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a CUDA device")
 def test_asking_for_a_missing_device_gets_a_message():
     with pytest.raises(InputError, match="no CUDA device"):
-        Tagger(random_model(tiny(), toy_features(tiny())), "cuda")
+        FastPredictor(random_model(tiny(), toy_features(tiny())), "cuda")

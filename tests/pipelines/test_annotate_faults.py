@@ -8,8 +8,8 @@ import sys
 import psutil
 import pytest
 
-from jobs import cli
 from ner_core.annotation.shards import Limits
+from tagmill.jobs import cli
 from tests.support.annotation import Project, documents, in_process, read_output
 from tests.support.nodes import CHECKOUT, wait_until
 
@@ -99,7 +99,7 @@ def test_a_driver_that_is_taken_for_dead_and_wakes_does_no_harm(project, start_d
 @slow
 @pytest.mark.parametrize("where", ["local"])
 def test_two_runs_at_once_take_turns(project, ray_cluster):
-    command = [sys.executable, "-m", "jobs.cli", *project.arguments("--prune", "--workers", "1")]
+    command = [sys.executable, "-m", "tagmill", *project.arguments("--prune", "--workers", "1")]
     runs = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(2)]
     summaries = [run.communicate()[0] for run in runs]
     assert [run.returncode for run in runs] == [0, 0]
@@ -115,12 +115,12 @@ def test_a_store_that_goes_down_ends_the_run_in_one_message(project, s3_server, 
         s3_server.stop()
         yield from in_process(orders, tasks[1:])
 
-    monkeypatch.setattr("pipelines.annotate.tag_on_ray", engine)
+    monkeypatch.setattr("tagmill.pipelines.annotate.tag_on_ray", engine)
     try:
         assert cli.run(project.arguments("--prune")) == 1
     finally:
         s3_server.start()
     assert "the same command" in capsys.readouterr().err
-    monkeypatch.setattr("ner_core.annotation.lease.Holder.is_gone", lambda _: True)  # it was this process
+    monkeypatch.setattr("ner_core.lease.Holder.is_gone", lambda _: True)  # it was this process
     assert project.annotate(prune=True).exit_status == 0
     assert project.found() == project.expected()

@@ -3,8 +3,8 @@ import sys
 
 SCRIPT = """
 import logging, os, sys, warnings
-from jobs import cli
-from pipelines.logs import engine_log
+from tagmill.jobs import cli
+from tagmill.pipelines.logs import engine_log
 
 def job(words):
     with engine_log("test") as path:
@@ -13,7 +13,7 @@ def job(words):
         engine.error("chatter")
         warnings.warn("deprecated")
         os.write(2, b"native\\n")
-        logging.getLogger("pipelines.job").info("ours")
+        logging.getLogger("tagmill.pipelines.job").info("ours")
     logging.getLogger("other").warning("afterwards")
     print(path.read_text(), end="")
     path.unlink()

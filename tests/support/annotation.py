@@ -12,7 +12,8 @@ import pyarrow.parquet as pq
 from ner_core import storage
 from ner_core.annotation.run import Job, annotate
 from ner_core.annotation.shards import Limits
-from ner_core.annotation.worker import perform
+from ner_core.annotation.worker import run_task
+from ner_core.predictors.registry import ModelSpec
 from tests.support.models import toy_texts
 
 # So small that a few dozen documents make slices, groups, several blocks and several parts.
@@ -26,9 +27,12 @@ def load_tagger(model):
     return Tagger.load(model)
 
 
+load_predictor = cache(ModelSpec.load)
+
+
 def in_process(orders, tasks):
     for task in tasks:
-        yield perform(task, orders, load_tagger(orders.model))
+        yield run_task(task, orders, load_predictor(orders.model))
 
 
 def documents(prefix, count, seed=0):
@@ -90,9 +94,8 @@ class Project:
         del self.files[name]
 
     def job(self, **options):
-        return Job(
-            **{"model": self.model, "inputs": [self.store], "output": self.output, "limits": TINY} | options
-        )
+        model = ModelSpec(str(options.pop("model", self.model)))
+        return Job(model, **{"inputs": [self.store], "output": self.output, "limits": TINY} | options)
 
     def annotate(self, engine=in_process, **options):
         return annotate(self.job(**options), engine)

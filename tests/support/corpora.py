@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from jobs import cli
 from ner_core.corpus.layout import Corpus
+from tagmill.jobs import cli
 
 # İ and a final Σ are lower-cased differently by Arrow and by Python.
 WORDS = ["the", "The", "THE", "A380", "a１２", "İzmir", "ΟΔΟΣ", "<UNK>", "<PAD>", "#", "well-known", "."]

@@ -13,11 +13,11 @@ from contextlib import suppress
 from functools import partial
 from itertools import count
 
-from jobs import cli
 from ner_core import storage
 from ner_core.annotation import run
 from ner_core.annotation.shards import Limits
-from pipelines import annotate
+from tagmill.jobs import cli
+from tagmill.pipelines import annotate
 
 CHANGES = ("write_bytes", "move", "remove")
 

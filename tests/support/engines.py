@@ -47,7 +47,7 @@ def ray_cluster(store_environment):
     """One cluster of two CPUs, which jobs in this process and in subprocesses join. Yields its address."""
     import ray
 
-    from pipelines import cluster
+    from tagmill.pipelines import cluster
 
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("RAY_ADDRESS", raising=False)

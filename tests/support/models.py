@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from ner_core.schemes import tags_of
+from ner_core.schemes import spans_to_tags
 
 NAMES = {
     "PER": ["Ana Ruiz", "Al", "Mei Chen", "Omar Haddad", "Ingrid", "Jon van Dijk", "Tomas Novak", "Ana"],
@@ -34,7 +34,7 @@ def toy_sentences(count, seed=0):
             words = chance.choice(NAMES[word]).split() if word in NAMES else [word]
             spans += [(len(tokens), len(tokens) + len(words), word)] * (word in NAMES)
             tokens += words
-        sentences.append((tokens, tags_of(spans, len(tokens))))
+        sentences.append((tokens, spans_to_tags(spans, len(tokens))))
     return sentences
 
 
@@ -67,11 +67,11 @@ def tiny(network=(), **training):
 
 def train_here(corpus, output, config, **options):
     """Train without Ray."""
-    from ner_core.training.loop import Loop
-    from ner_core.training.run import Run
+    from ner_core.training.loop import TrainingLoop
+    from ner_core.training.run import TrainingRun
 
-    run = Run.prepare(corpus, output, config, **options)
-    Loop(run).train()
+    run = TrainingRun.prepare(corpus, output, config, **options)
+    TrainingLoop(run).train()
     run.finish()
     return output
 

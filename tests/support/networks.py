@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from ner_core.corpus.featuriser import Featuriser
-from ner_core.corpus.stream import Labelled
+from ner_core.corpus.stream import LabelledSentences
 from ner_core.corpus.vocabulary import Vocabulary, bigrams_of
 from ner_core.kernels.hashing import hash_strings
 from ner_core.model.features import Features
@@ -14,12 +14,12 @@ from ner_core.model.model import Model
 from ner_core.model.vectors import Vectors
 from ner_core.networks.batch import Batch
 from ner_core.networks.network import Network
-from ner_core.schemes import spans_of, tag_set, tags_of
+from ner_core.schemes import spans_to_tags, tag_set, tags_to_spans
 from ner_core.text.encoded import Sentences
 from ner_core.text.settings import TextSettings
 from ner_core.training.batches import examples
 from ner_core.training.learner import Learner
-from ner_core.training.team import Team
+from ner_core.training.process_group import ProcessGroup
 from tests.support.models import NAMES, toy_sentences
 
 CPU = torch.device("cpu")
@@ -28,8 +28,8 @@ CPU = torch.device("cpu")
 def by_character(tokens, tags):
     """The same sentence with a token for each letter."""
     bounds = np.cumsum([0, *map(len, tokens)]).tolist()
-    spans = [(bounds[start], bounds[end], label) for start, end, label in spans_of(tags)]
-    return list("".join(tokens)), tags_of(spans, bounds[-1])
+    spans = [(bounds[start], bounds[end], label) for start, end, label in tags_to_spans(tags)]
+    return list("".join(tokens)), spans_to_tags(spans, bounds[-1])
 
 
 def sentences_in(unit, count, seed=0):
@@ -62,8 +62,8 @@ def toy_features(config, unit="word", scheme="iobes", has_vectors=True):
 
 
 def labelled(sentences, scheme="iobes"):
-    tags = Sentences.of(tags_of(spans_of(tags), len(tags), scheme) for _, tags in sentences)
-    return Labelled(Sentences.of(tokens for tokens, _ in sentences), tags.words, tags.word_index)
+    tags = Sentences.of(spans_to_tags(tags_to_spans(tags), len(tags), scheme) for _, tags in sentences)
+    return LabelledSentences(Sentences.of(tokens for tokens, _ in sentences), tags.words, tags.word_index)
 
 
 def random_model(config, features):
@@ -80,7 +80,7 @@ def fitted_model(config, features, steps=160, device=CPU):
     featuriser = features.featuriser
     part = labelled(sentences_in(featuriser.text.unit, 8 * steps), featuriser.scheme)
     torch.set_num_threads(1)
-    learner = Learner(config, features, Team(), device)
+    learner = Learner(config, features, ProcessGroup(), device)
     batches = examples(part, steps, features, config.training, np.random.default_rng(0), device)
     for step, example in enumerate(batches):
         learner.step(example, 0.01 * (1 - step / steps))
@@ -88,10 +88,10 @@ def fitted_model(config, features, steps=160, device=CPU):
 
 
 def scoring_arguments(features, token_lists):
-    """What the `scores` method of either tagging network takes."""
+    """What the `emissions` method of either tagging network takes."""
     sentences = Sentences.of(token_lists)
     forms, index = np.unique(features.forms(sentences), return_inverse=True)
-    return features.spell(sentences, forms), index, features.bigrams(sentences), sentences.lengths
+    return features.spell(sentences, forms), index, features.bigram_ids(sentences), sentences.lengths
 
 
 def example_of(features, sentences, device=CPU):

@@ -1,6 +1,6 @@
 """Results of tagging, written out by their tags."""
 
-from ner_core.schemes import spans_of
+from ner_core.schemes import tags_to_spans
 from ner_core.scoring.passages import Passage
 
 
@@ -9,4 +9,6 @@ def passage(gold, found, text=None, score=0.9):
     tokens = text.split() if text else [f"w{index}" for index in range(len(gold))]
     starts = [sum(len(token) + 1 for token in tokens[:index]) for index in range(len(tokens))]
     edges = [(start, start + len(token)) for start, token in zip(starts, tokens, strict=True)]
-    return Passage("file", " ".join(tokens), edges, spans_of(gold), dict.fromkeys(spans_of(found), score))
+    return Passage(
+        "file", " ".join(tokens), edges, tags_to_spans(gold), dict.fromkeys(tags_to_spans(found), score)
+    )

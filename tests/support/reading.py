@@ -3,7 +3,7 @@
 import pytest
 
 from ner_core.errors import InputError
-from ner_core.labelled.notes import Notes
+from ner_core.labelled.diagnostics import Diagnostics
 from ner_core.labelled.reader import ReadOptions, detect, read
 
 
@@ -14,7 +14,7 @@ def saved(path, content):
 
 
 def read_all(uri, **options):
-    notes = Notes()
+    notes = Diagnostics()
     return list(read(detect(uri, ReadOptions(**options)), notes)), notes
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from ner_core.files.records import MISSING
 from ner_core.labelled import names
-from ner_core.labelled.spans.offsets import Claim, Note, placed
+from ner_core.labelled.spans.offsets import Note, RawSpan, align_spans
 from ner_core.labelled.tags import TYPE
+from ner_core.messages import RecordError, listed, quoted
 from ner_core.schemes import Span
-from ner_core.wording import RecordError, listed, quoted
 
 _STARTS = ("start", "startoffset", "startchar", "charstart", "startidx", "startindex", "startpos", "begin")
 _ENDS = ("end", "endoffset", "endchar", "charend", "endidx", "endindex", "endpos")
@@ -33,7 +33,7 @@ def exported_spans(
         if len(done) > 1:
             note("further annotations of one text dropped")
         labels = [next((work for work in done if work.get("ground_truth")), done[0])]
-    return placed(list(claims_of(labels, note)), text, counting, note)
+    return align_spans(list(claims_of(labels, note)), text, counting, note)
 
 
 def _is_task(record: dict[str, Any], labels: Any) -> bool:
@@ -42,7 +42,7 @@ def _is_task(record: dict[str, Any], labels: Any) -> bool:
     return is_list and (bool(labels) or isinstance(record.get("data"), dict))
 
 
-def claims_of(labels: Any, note: Note) -> Iterator[Claim]:
+def claims_of(labels: Any, note: Note) -> Iterator[RawSpan]:
     if labels is None or labels is MISSING or labels == "":
         return
     if isinstance(labels, dict):
@@ -77,7 +77,7 @@ def _is_region(region: Any) -> bool:
     return False
 
 
-def _claims_of_span(span: dict[str, Any]) -> Iterator[Claim]:
+def _claims_of_span(span: dict[str, Any]) -> Iterator[RawSpan]:
     start, end, label = (names.usual(map(str, span), known) for known in (_STARTS, _ENDS, _LABELS))
     if start is None or end is None or label is None:
         raise RecordError(f"a span has the fields {listed(map(str, span))}; give it start, end and label")
@@ -87,7 +87,7 @@ def _claims_of_span(span: dict[str, Any]) -> Iterator[Claim]:
         yield _claim(span.get(start), span.get(end), one, mention)
 
 
-def _claims_of_object(labels: dict[str, Any], note: Note) -> Iterator[Claim]:
+def _claims_of_object(labels: dict[str, Any], note: Note) -> Iterator[RawSpan]:
     columns = list(labels.values())
     if isinstance(labels.get("entities"), list):
         yield from claims_of(labels["entities"], note)
@@ -113,11 +113,11 @@ def _not_a_span(value: Any) -> RecordError:
     return RecordError(f'{shown} is not a span; write spans as [[0, 3, "PER"]], or give --tag-column')
 
 
-def _claim(start: Any, end: Any, label: Any, mention: Any = None) -> Claim:
+def _claim(start: Any, end: Any, label: Any, mention: Any = None) -> RawSpan:
     start, end = _offset(start), _offset(end)
     if isinstance(label, bool) or not isinstance(label, str | int) or not TYPE.fullmatch(str(label).strip()):
         raise RecordError(f"the span {start} to {end} has no usable label; give it one such as PER")
-    return Claim(start, end, str(label).strip(), mention if isinstance(mention, str) else "")
+    return RawSpan(start, end, str(label).strip(), mention if isinstance(mention, str) else "")
 
 
 def _offset(value: Any) -> int:

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from ner_core.messages import RecordError, quoted
 from ner_core.schemes import Span
-from ner_core.wording import RecordError, quoted
 
 _HOW_TO_COUNT = "offsets count characters from 0, and the end is exclusive"
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
@@ -20,7 +20,7 @@ _ENOUGH_SPANS = 10
 Note = Callable[[str], None]
 
 
-class Claim(NamedTuple):
+class RawSpan(NamedTuple):
     """A span as its file has it."""
 
     start: int
@@ -29,7 +29,7 @@ class Claim(NamedTuple):
     mention: str = ""  # what it says that it covers
 
 
-def placed(claims: Sequence[Claim], text: str, counting: str, note: Note) -> list[Span]:
+def align_spans(claims: Sequence[RawSpan], text: str, counting: str, note: Note) -> list[Span]:
     """The spans of one text, in a file whose usual way of `counting` is known or empty."""
     reason, moved = _best_counted(claims, text, counting)
     for _ in set(moved) - set(claims):
@@ -45,7 +45,7 @@ def placed(claims: Sequence[Claim], text: str, counting: str, note: Note) -> lis
     return [Span(claim.start, claim.end, claim.label) for claim in moved]
 
 
-def counting_of(sample: Sequence[tuple[str, list[Claim]]]) -> str:
+def counting_of(sample: Sequence[tuple[str, list[RawSpan]]]) -> str:
     """The other way of counting, if any, that more texts need than forbid. Many would fit either way."""
     votes = Counter({"": 0})
     for text, claims in sample:
@@ -58,7 +58,7 @@ def counting_of(sample: Sequence[tuple[str, list[Claim]]]) -> str:
     return counting
 
 
-def _best_counted(claims: Sequence[Claim], text: str, counting: str) -> tuple[str, Sequence[Claim]]:
+def _best_counted(claims: Sequence[RawSpan], text: str, counting: str) -> tuple[str, Sequence[RawSpan]]:
     """In the file's usual way if they fit so. In another only if all fit so, and some do not as given."""
     is_astray = _any_astray(claims, text)
     ways = dict(_recounted(claims, text)) if counting or is_astray else {}
@@ -68,7 +68,7 @@ def _best_counted(claims: Sequence[Claim], text: str, counting: str) -> tuple[st
     return next(fitting, ("", claims))
 
 
-def _check(sample: Sequence[tuple[str, Claim]]) -> None:
+def _check(sample: Sequence[tuple[str, RawSpan]]) -> None:
     """Refuse offsets that are wrong throughout. Each alone would pass for a span that splits a token."""
     blind = [(text, claim) for text, claim in sample if not claim.mention and claim.end <= len(text)]
     if len(blind) < _ENOUGH_SPANS:
@@ -79,11 +79,11 @@ def _check(sample: Sequence[tuple[str, Claim]]) -> None:
         raise RecordError(f"most spans stop one letter short of a word's end; add 1, since {_HOW_TO_COUNT}")
 
 
-def _any_astray(claims: Sequence[Claim], text: str) -> bool:
+def _any_astray(claims: Sequence[RawSpan], text: str) -> bool:
     return any(_is_astray(claim, text) for claim in claims)
 
 
-def _is_astray(claim: Claim, text: str) -> bool:
+def _is_astray(claim: RawSpan, text: str) -> bool:
     """Ending inside a word is no sign of that: people label `Ana` in `Anas`."""
     start, end, _, mention = claim
     if not 0 <= start <= end <= len(text):
@@ -93,14 +93,14 @@ def _is_astray(claim: Claim, text: str) -> bool:
     return bool(_INSIDE_WORD.match(text, start)) or text[start:end] != text[start:end].strip()
 
 
-def _fits_well(claim: Claim, text: str) -> bool:
+def _fits_well(claim: RawSpan, text: str) -> bool:
     return not _is_astray(claim, text) and bool(claim.mention or not _INSIDE_WORD.match(text, claim.end))
 
 
-def _recounted(claims: Sequence[Claim], text: str) -> Iterator[tuple[str, list[Claim]]]:
-    def shifted(marks: list[int], step: int) -> list[Claim]:
+def _recounted(claims: Sequence[RawSpan], text: str) -> Iterator[tuple[str, list[RawSpan]]]:
+    def shifted(marks: list[int], step: int) -> list[RawSpan]:
         return [
-            Claim(
+            RawSpan(
                 start + step * bisect_left(marks, start), end + step * bisect_left(marks, end), label, mention
             )
             for start, end, label, mention in claims

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ner_core.labelled.sentence import Sentence
-from ner_core.schemes import Span, tags_of
+from ner_core.schemes import Span, spans_to_tags
 
 
 class SpanText(NamedTuple):
@@ -39,7 +39,7 @@ def _sentences(item: SpanText, tokens: list[tuple[int, int]], opening: set[int])
             entities.append((first, last, span.label))
         else:
             item.note("spans of no visible text dropped")
-    tags = tags_of(entities, len(tokens))
+    tags = spans_to_tags(entities, len(tokens))
     cuts = [
         index
         for index, start in enumerate(starts)

@@ -7,10 +7,11 @@ import pytest
 
 from ner_core import storage
 from ner_core.annotation.shards import Limits
-from ner_core.annotation.worker import perform
+from ner_core.annotation.worker import run_task
 from ner_core.documents import reader
 from ner_core.errors import JobError
-from tests.support.annotation import documents, encode, load_tagger
+from ner_core.predictors.registry import ModelSpec
+from tests.support.annotation import documents, encode, load_predictor
 
 BAD_LINES = b'{"text": null}\n{"text": 7}\n{"text": "\\ud800"}\n{"text": \n'
 
@@ -23,19 +24,22 @@ class Fragile:
     """The real tagger, but for the blocks at which `fails` says to raise `error`."""
 
     def __init__(self, model, fails, error=Died):
-        self.tagger, self.fails, self.error, self.texts = load_tagger(model), fails, error, []
+        self.tagger, self.fails, self.error, self.texts = load_predictor(ModelSpec(model)), fails, error, []
 
-    def tag_block(self, texts, min_score):
+    def predict(self, texts, min_score):
         if self.fails(texts):
             raise self.error
         self.texts += texts
-        return self.tagger.tag_block(texts, min_score)
+        return self.tagger.predict(texts, min_score)
+
+    def profile(self, sentences):
+        return self.tagger.profile(sentences)
 
     def engine(self, orders, tasks):
         tasks = list(tasks)
         while tasks:
             try:
-                yield perform(tasks[0], orders, self)
+                yield run_task(tasks[0], orders, self)
                 tasks.pop(0)
             except Died:
                 continue

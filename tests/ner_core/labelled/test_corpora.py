@@ -2,8 +2,8 @@
 
 import pytest
 
+from ner_core.labelled.inspection import inspect_files
 from ner_core.labelled.reader import detect
-from ner_core.labelled.survey import survey
 
 # Sentences, tokens, entities and repairs.
 COUNTS = {
@@ -26,6 +26,6 @@ COUNTS = {
 
 @pytest.mark.parametrize("name", COUNTS)
 def test_counts(real_data, name):
-    [file] = survey([detect(str(real_data / name))]).files
+    [file] = inspect_files([detect(str(real_data / name))]).files
     repairs = file.notes.counts.get("illegal tag sequences repaired", 0)
     assert (file.sentences, file.tokens, file.entities, repairs) == COUNTS[name]

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from seqeval.metrics.sequence_labeling import get_entities
 
 from ner_core.errors import InputError
-from ner_core.labelled.notes import Notes
+from ner_core.labelled.diagnostics import Diagnostics
 from ner_core.labelled.reader import detect, read
-from ner_core.schemes import may_follow, spans_of, tags_of
+from ner_core.schemes import may_follow, spans_to_tags, tags_to_spans
 from tests.support.reading import read_all, saved
 
 # The prefixes of an entity's only, first, inner and last tokens.
@@ -130,17 +130,17 @@ def test_character_spans_come_back(folder, corpus, gap):
         text += " ".join(phrase) + gap
     sentences, _ = read_all(saved(folder / "spans.jsonl", json.dumps({"text": text, "label": spans})))
     assert [
-        ("".join(s.tokens[a:b]), label) for s in sentences for a, b, label in spans_of(s.tags)
+        ("".join(s.tokens[a:b]), label) for s in sentences for a, b, label in tags_to_spans(s.tags)
     ] == expected
     assert "".join(token for s in sentences for token in s.tokens) == "".join(text.split())
 
 
 @given(st.lists(st.sampled_from(["O", *(f"{prefix}-{label}" for prefix in "BIES" for label in "XY")])))
 def test_any_tags_are_repaired_as_conlleval_reads_them(tags):
-    assert spans_of(tags) == [(start, last + 1, label) for label, start, last in get_entities(tags)]
+    assert tags_to_spans(tags) == [(start, last + 1, label) for label, start, last in get_entities(tags)]
     for scheme in ("iob2", "iobes"):
-        repaired = tags_of(spans_of(tags), len(tags), scheme)
-        assert spans_of(repaired) == spans_of(tags)
+        repaired = spans_to_tags(tags_to_spans(tags), len(tags), scheme)
+        assert tags_to_spans(repaired) == tags_to_spans(tags)
         assert all(may_follow(*pair, scheme) for pair in pairwise(["O", *repaired, "O"]))
 
 
@@ -155,7 +155,7 @@ def test_byte_ranges_together_read_as_the_whole(folder, name, choices, data, mar
     content = (mark + ending.join([*lines, choices[0]])).encode()
     layout = detect(saved(folder / name, content))
     cuts = sorted(data.draw(st.sets(st.integers(1, len(content)), max_size=8)))
-    whole, pieces = Notes(), Notes()
+    whole, pieces = Diagnostics(), Diagnostics()
     ranges = pairwise([0, *cuts, None])
     assert layout.splittable
     assert [s for start, end in ranges for s in read(layout, pieces, start, end)] == list(read(layout, whole))
@@ -202,4 +202,4 @@ def test_any_bytes_give_sentences_or_our_own_error(folder, suffix, content):
     with suppress(InputError):
         for sentence in read_all(saved(folder / f"any.{suffix}", content))[0]:
             assert sentence.tokens and all(token.encode() for token in sentence.tokens)
-            assert sentence.tags == tags_of(spans_of(sentence.tags), len(sentence.tokens))
+            assert sentence.tags == spans_to_tags(tags_to_spans(sentence.tags), len(sentence.tokens))

@@ -4,7 +4,7 @@ import pytest
 
 from ner_core.labelled.builder import LONGEST_SENTENCE
 from ner_core.labelled.reader import detect
-from ner_core.labelled.tags import MOST_TYPES
+from ner_core.labelled.tags import MAX_TYPES
 from tests.support.reading import read_all, reading, refusal, saved, shown
 
 TWO_SENTENCES = "Ana/B-PER Ruiz/I-PER ran | Bo/B-PER left"
@@ -145,5 +145,5 @@ def test_the_longest_sentence(tmp_path, name, row):
 
 
 def test_too_many_types_mean_a_wrong_column(tmp_path):
-    content = "".join(f"a B-T{number}\n" for number in range(MOST_TYPES + 5))
-    assert refusal(tmp_path / "a.conll", content).startswith(f"{MOST_TYPES + 1}: more than {MOST_TYPES}")
+    content = "".join(f"a B-T{number}\n" for number in range(MAX_TYPES + 5))
+    assert refusal(tmp_path / "a.conll", content).startswith(f"{MAX_TYPES + 1}: more than {MAX_TYPES}")

@@ -34,4 +34,4 @@ def test_bigrams_are_those_that_the_corpus_counted():
         pair for tokens in sentences for pair in bigrams_of(list(map(features.featuriser.text.word, tokens)))
     ]
     expected = features.featuriser.vocabularies["bigrams"].encode(pairs)
-    assert features.bigrams(Sentences.of(sentences)).tolist() == expected
+    assert features.bigram_ids(Sentences.of(sentences)).tolist() == expected

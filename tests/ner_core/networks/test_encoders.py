@@ -50,7 +50,7 @@ def test_the_training_kernels_equal_the_definition_and_its_autograd(kind, senten
         d_inputs, *d_weights = torch.autograd.grad(states, [inputs, *encoder.parameters()], direction)
         return states, d_inputs[:, :4], d_weights
 
-    fused, defined = outcome(encoder(inputs, lengths)), outcome(encoder.define(inputs, lengths))
+    fused, defined = outcome(encoder(inputs, lengths)), outcome(encoder.reference_forward(inputs, lengths))
     torch.testing.assert_close(fused, defined, atol=1e-4, rtol=1e-4)
 
 

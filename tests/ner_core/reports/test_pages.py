@@ -12,13 +12,13 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from jobs import cli
 from ner_core import Entity
-from ner_core.model.folder import Metrics
+from ner_core.model.manifest import Metrics
 from ner_core.model.model import Model
 from ner_core.reports.evaluation_page import evaluation_page
 from ner_core.reports.pages import tagged_page
 from ner_core.scoring.evaluation import Evaluation
+from tagmill.jobs import cli
 from tests.support.passages import passage
 
 SCRIPT = "<script>alert(1)</script>"

@@ -3,12 +3,12 @@ from types import SimpleNamespace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ner_core.labelled.notes import Notes
+from ner_core.entities import Entity
+from ner_core.labelled.diagnostics import Diagnostics
 from ner_core.labelled.sentence import Sentence
 from ner_core.schemes import Span
 from ner_core.scoring.evaluation import Evaluation
 from ner_core.scoring.passages import tag_as_raw, tag_as_tokenised
-from ner_core.tagging.entities import Entity
 from ner_core.text.settings import TextSettings
 
 DOCUMENT = [
@@ -23,22 +23,23 @@ GOLD = {(0, 8), (15, 25), (26, 28), (30, 32)}
 class ScriptedTagger:
     """Finds a person at the given characters of every text."""
 
-    model = SimpleNamespace(features=SimpleNamespace(featuriser=SimpleNamespace(text=TextSettings())))
+    text = TextSettings()
 
     def __init__(self, *spans):
         self.spans = spans
 
-    def tag(self, texts):
+    def predict(self, texts, min_score):
         self.texts = texts
-        return [[Entity(a, b, "PER", text[a:b], 0.5) for a, b in self.spans] for text in texts]
+        entities = [[Entity(a, b, "PER", text[a:b], 0.5) for a, b in self.spans] for text in texts]
+        return SimpleNamespace(to_entities=lambda: entities)
 
 
 def scored(tagger, sentences=DOCUMENT, notes=None):
-    return Evaluation(list(tag_as_raw(tagger, "file", sentences, notes or Notes())))
+    return Evaluation(list(tag_as_raw(tagger, "file", sentences, notes or Diagnostics())))
 
 
 def test_the_tagger_gets_whole_documents_in_the_files_own_words():
-    tagger, notes = ScriptedTagger(), Notes()
+    tagger, notes = ScriptedTagger(), Diagnostics()
     other = Sentence(["Hi", "!"], ["O", "O"], starts_document=True, text="Hello!")
     scored(tagger, [*DOCUMENT, other], notes)
     assert tagger.texts == [TEXT, "Hi!"]

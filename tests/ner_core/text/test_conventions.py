@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 from msgspec.structs import replace
 
-from ner_core.labelled.notes import Notes
+from ner_core.labelled.diagnostics import Diagnostics
 from ner_core.labelled.reader import detect, read
 from ner_core.text.conventions import Conventions, observe
 
@@ -42,6 +42,6 @@ def test_observations_of_separate_batches_add_up():
     [("conll2003/eng.testa.gz", False), ("uner-en-ewt/en_ewt-ud-dev.iob2.gz", True)],
 )
 def test_real_corpora_differ_on_hyphens(real_data, file, splits_hyphens):
-    sentences = read(detect(str(real_data / file)), Notes())
+    sentences = read(detect(str(real_data / file)), Diagnostics())
     conventions = learned(Counter(token for sentence in sentences for token in sentence.tokens))
     assert (conventions.split_hyphens, conventions.split_clitics) == (splits_hyphens, True)

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ner_core.schemes import spans_of
+from ner_core.schemes import tags_to_spans
 from ner_core.training.batches import cut_into_steps, swap_mentions
 from tests.support.models import NAMES, toy_sentences
 from tests.support.networks import labelled
@@ -23,7 +23,9 @@ def frames_and_names(part):
     frames, names = [], []
     for first, end in pairwise(part.sentences.bounds):
         tokens = [part.sentences.words[word] for word in part.sentences.word_index[first:end]]
-        for start, stop, label in reversed(spans_of([part.tags[tag] for tag in part.tag_index[first:end]])):
+        for start, stop, label in reversed(
+            tags_to_spans([part.tags[tag] for tag in part.tag_index[first:end]])
+        ):
             names.append((label, " ".join(tokens[start:stop])))
             tokens[start:stop] = [label]
         frames.append(tokens)

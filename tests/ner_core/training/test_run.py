@@ -9,11 +9,11 @@ import pytest
 from ner_core import InputError, Tagger, storage
 from ner_core.corpus import stream
 from ner_core.errors import JobError
-from ner_core.model import folder
+from ner_core.model import manifest
 from ner_core.training.checkpoint import Checkpoint
 from ner_core.training.learner import Learner
-from ner_core.training.loop import Loop
-from ner_core.training.run import Run
+from ner_core.training.loop import TrainingLoop
+from ner_core.training.run import TrainingRun
 from tests.support.models import build_corpus, tiny, toy_sentences, train_here
 
 BRIEF = tiny(epochs=3)
@@ -29,11 +29,11 @@ def interrupt(run, at_step):
             raise Killed
 
     with pytest.raises(Killed):
-        Loop(run, report=report).train()
+        TrainingLoop(run, report=report).train()
 
 
 def identity(model):
-    return folder.verify(model)
+    return manifest.verify(model)
 
 
 def test_the_seed_decides_the_weights(toy_corpus, tmp_path):
@@ -64,7 +64,7 @@ def test_fresh_and_cached_kernels_give_the_same_weights(toy_corpus, tmp_path, pr
 @pytest.mark.parametrize("part_tokens", [stream.PART_TOKENS, 700], ids=["by epoch", "within an epoch"])
 def test_a_resumed_run_gives_the_weights_of_an_unbroken_one(toy_corpus, tmp_path, monkeypatch, part_tokens):
     monkeypatch.setattr(stream, "PART_TOKENS", part_tokens)
-    run = Run.prepare(toy_corpus, tmp_path / "resumed", BRIEF)
+    run = TrainingRun.prepare(toy_corpus, tmp_path / "resumed", BRIEF)
     interrupt(run, run.schedule.steps // 2)
     with pytest.raises(InputError, match="not a finished model"):
         Tagger.load(run.output)
@@ -72,7 +72,7 @@ def test_a_resumed_run_gives_the_weights_of_an_unbroken_one(toy_corpus, tmp_path
         run.finish()
 
     events = []
-    Loop(Run.prepare(toy_corpus, run.output, BRIEF), report=events.append).train()
+    TrainingLoop(TrainingRun.prepare(toy_corpus, run.output, BRIEF), report=events.append).train()
     run.finish()
 
     assert events[0] > run.schedule.steps // 3
@@ -83,12 +83,12 @@ def test_a_resumed_run_gives_the_weights_of_an_unbroken_one(toy_corpus, tmp_path
 def test_a_changed_run_does_not_take_up_the_checkpoint(toy_corpus, tmp_path):
     other_corpus = build_corpus(tmp_path, toy_sentences(400, seed=3), toy_sentences(60, seed=1))
     (tmp_path / "v.txt").write_text("flew 1 2\nto 3 4\n")
-    run = Run.prepare(toy_corpus, tmp_path / "model", BRIEF)
+    run = TrainingRun.prepare(toy_corpus, tmp_path / "model", BRIEF)
     interrupt(run, run.schedule.steps - 1)
     same = {"corpus_uri": toy_corpus, "output": run.output, "config": BRIEF}
 
     def rounds_done(**changes):
-        return Checkpoint.load(Run.prepare(**same | changes).checkpoint_uri).progress.rounds
+        return Checkpoint.load(TrainingRun.prepare(**same | changes).checkpoint_uri).progress.rounds
 
     assert rounds_done() == 2
     assert rounds_done(corpus_uri=other_corpus) == rounds_done(config=tiny(epochs=3, clip=2)) == 0
@@ -96,20 +96,20 @@ def test_a_changed_run_does_not_take_up_the_checkpoint(toy_corpus, tmp_path):
 
 
 def test_a_damaged_checkpoint_is_refused(toy_corpus, tmp_path):
-    run = Run.prepare(toy_corpus, tmp_path, BRIEF)
+    run = TrainingRun.prepare(toy_corpus, tmp_path, BRIEF)
     interrupt(run, run.schedule.steps - 1)
     content = storage.read_bytes(run.checkpoint_uri)
     for damaged in (content[:-1], content[:-500] + bytes(4) + content[-496:-1] + b"!"):
         storage.write_bytes(run.checkpoint_uri, damaged)
         with pytest.raises(InputError, match="checkpoint is damaged"):
-            Loop(run)
+            TrainingLoop(run)
 
 
 def test_a_model_is_replaced_only_when_asked_and_only_by_a_whole_one(toy_corpus, toy_model, tmp_path):
     model = shutil.copytree(toy_model, tmp_path / "model")
     with pytest.raises(InputError, match="--overwrite"):
-        Run.prepare(toy_corpus, model, BRIEF)
-    run = Run.prepare(toy_corpus, model, BRIEF, overwrite=True)
+        TrainingRun.prepare(toy_corpus, model, BRIEF)
+    run = TrainingRun.prepare(toy_corpus, model, BRIEF, overwrite=True)
     interrupt(run, run.schedule.steps)
     assert identity(model) == identity(toy_model)
     assert identity(train_here(toy_corpus, model, BRIEF, overwrite=True)) != identity(toy_model)
@@ -118,29 +118,29 @@ def test_a_model_is_replaced_only_when_asked_and_only_by_a_whole_one(toy_corpus,
 def test_the_model_is_that_of_the_best_epoch_even_if_the_loss_then_overflows(
     toy_corpus, tmp_path, monkeypatch
 ):
-    run = Run.prepare(toy_corpus, tmp_path, BRIEF)
+    run = TrainingRun.prepare(toy_corpus, tmp_path, BRIEF)
     real_step, steps = Learner.step, iter(range(run.schedule.steps))
 
     def step(learner, example, rate):
         return real_step(learner, example, 1e38 if next(steps) > 2 * run.schedule.steps_per_round else rate)
 
     monkeypatch.setattr(Learner, "step", step)
-    Loop(run).train()
+    TrainingLoop(run).train()
     with pytest.raises(JobError, match="finite in epoch 3"):
         run.finish()
-    metrics = folder.describe(tmp_path)[2]
+    metrics = manifest.read(tmp_path).metrics
     assert metrics.dev["f1"] == max(epoch.dev_f1 for epoch in metrics.epochs) > 0
     assert Tagger.load(tmp_path).tag(["Ana Ruiz flew to Lima."])[0]
 
 
 def test_a_small_corpus_is_repeated_until_it_has_had_enough_steps(toy_corpus, tmp_path):
-    assert 2700 < Run.prepare(toy_corpus, tmp_path, tiny(min_steps=3000)).schedule.steps < 3300
+    assert 2700 < TrainingRun.prepare(toy_corpus, tmp_path, tiny(min_steps=3000)).schedule.steps < 3300
 
 
 def test_a_type_that_only_dev_has_counts_as_missed(tmp_path):
     dev = [*toy_sentences(30, seed=1), (["Nobody", "came", "Monday"], ["O", "O", "B-DAY"])]
     model = train_here(build_corpus(tmp_path, toy_sentences(400), dev), tmp_path / "model", tiny())
-    scores = folder.describe(model)[2].dev
+    scores = manifest.read(model).metrics.dev
     assert scores["per_label"]["DAY"]["recall"] == 0 and 90 < scores["recall"] < 100
 
 
@@ -167,4 +167,4 @@ def test_vectors_travel_in_the_model_and_serve_words_that_training_never_saw(tmp
 def test_vectors_that_cover_no_word_are_refused(toy_corpus, tmp_path):
     (tmp_path / "v.txt").write_text("北 1 2\n", encoding="utf-8")
     with pytest.raises(InputError, match="covers no word"):
-        Run.prepare(toy_corpus, tmp_path / "model", BRIEF, str(tmp_path / "v.txt"))
+        TrainingRun.prepare(toy_corpus, tmp_path / "model", BRIEF, str(tmp_path / "v.txt"))

@@ -16,7 +16,7 @@ from packaging.requirements import Requirement
 
 from ner_core import storage
 from ner_core.corpus import plan
-from pipelines.build_vocab.worker_package import write_wheel
+from tagmill.pipelines.build_vocab.worker_package import write_wheel
 from tests.support.corpora import build, build_vocab, rows, write_conll
 
 DATAFLOW = ["--runner=dataflow", "--project=acme-ner", "--region=us-east1", "--temp_location=gs://acme/tmp"]
@@ -89,7 +89,7 @@ class FailingDataflow(BaseHTTPRequestHandler):
 
 @pytest.mark.slow
 def test_a_submission_uploads_the_package_and_reports_a_failed_job(gcs_bucket, tmp_path, capsys, caplog):
-    caplog.set_level("INFO", "pipelines")
+    caplog.set_level("INFO", "tagmill")
     storage.write_bytes(f"{gcs_bucket}/train.conll", write_conll(tmp_path / "train.conll").read_bytes())
     places = ["--train", f"{gcs_bucket}/train.conll", "--output", f"{gcs_bucket}/corpus"]
     with HTTPServer(("127.0.0.1", 0), FailingDataflow) as server:
@@ -154,7 +154,7 @@ def test_the_package_beside_beam_alone_gives_the_local_runners_corpus(tmp_path, 
     monkeypatch.delenv("PYTHONPATH", raising=False)
     pip = [sys.executable, "-m", "pip", "--python", python, "--disable-pip-version-check"]
     subprocess.run([*pip, "install", "--no-index", wheel], check=True)
-    for heavy in ("torch", "numba", "ray", "jobs"):
+    for heavy in ("torch", "numba", "ray", "tagmill.jobs"):
         assert subprocess.run([python, "-c", f"import {heavy}"], capture_output=True).returncode
 
     monkeypatch.setattr(plan, "SLICE_BYTES", 4000)

@@ -1,0 +1,41 @@
+"""Entities: one as a Python object, many as arrays, and their Arrow type."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+ENTITY_TYPE = pa.struct(
+    [
+        ("start", pa.int64()),
+        ("end", pa.int64()),
+        ("label", pa.string()),
+        ("text", pa.string()),
+        ("score", pa.float64()),
+    ]
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    """A named entity. `start` and `end` count code points, so `text[start:end] == entity.text`."""
+
+    start: int
+    end: int
+    label: str
+    text: str
+    score: float
+
+
+class SpanArrays(NamedTuple):
+    """Entities as ranges of tokens, one array per field. Tokens are counted through a whole batch."""
+
+    starts: np.ndarray
+    ends: np.ndarray  # exclusive
+    labels: np.ndarray  # indices into the model's labels
+    scores: np.ndarray
+
+    def take(self, index: np.ndarray) -> "SpanArrays":
+        """The spans that an index array or a mask selects."""
+        return SpanArrays(*(column[index] for column in self))

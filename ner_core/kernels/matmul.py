@@ -1,0 +1,59 @@
+"""Matrix products for a small matrix that is used over and over.
+
+BLAS rearranges the matrix at every call. Here that is done once, into panels of 16 columns.
+"""
+
+import numpy as np
+
+from ner_core.kernels.compiler import inner, kernel
+from ner_core.kernels.tiles import PANEL, tile_of
+
+_ROWS_IN_CACHE = 96
+
+# Each keeps at most 12 of AVX2's 16 registers busy with sums. The low ones take the rows that are left over.
+_six_rows, _three_rows, _one_row = tile_of(6, 1), tile_of(3, 2), tile_of(1, 4)
+
+
+def pack_matrix(matrices: np.ndarray) -> np.ndarray:
+    """[..., depth, width] as [..., panels, depth, 16]. Zeros fill the last panel."""
+    *stack, depth, width = matrices.shape
+    if width % PANEL:
+        matrices = np.concatenate([matrices, np.zeros((*stack, depth, -width % PANEL), np.float32)], axis=-1)
+    panels = matrices.reshape(*stack, depth, -1, PANEL).swapaxes(-2, -3)
+    # A panel's row fills one cache line, and loads faster if it does not straddle two.
+    room = np.empty(panels.size + PANEL, np.float32)
+    aligned = room[-room.ctypes.data // room.itemsize % PANEL :][: panels.size].reshape(panels.shape)
+    aligned[:] = panels
+    return aligned
+
+
+@kernel
+def output_buffer(rows: int, matrix: np.ndarray) -> np.ndarray:
+    """Zeros as wide as the products of a packed matrix, which is up to a whole number of panels."""
+    return np.zeros((rows, len(matrix) * PANEL), np.float32)
+
+
+@inner
+def matmul(rows: np.ndarray, matrix: np.ndarray, products: np.ndarray) -> None:
+    """`products = rows @ matrix`, for a packed matrix. Columns of `rows` beyond its depth are ignored."""
+    sixes, threes = len(rows) - len(rows) % 6, len(rows) - len(rows) % 3
+    for panel in range(len(matrix)):
+        for row in range(0, sixes, 6):
+            _six_rows(rows, matrix, products, row, panel)
+        if threes > sixes and panel % 2 == 0:
+            _three_rows(rows, matrix, products, sixes, panel)
+        if panel % 4 == 0:
+            for row in range(threes, len(rows)):
+                _one_row(rows, matrix, products, row, panel)
+
+
+@kernel
+def affine(rows: np.ndarray, matrix: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    """`rows @ matrix + bias`, for a packed matrix and any number of rows."""
+    results, products = np.empty((len(rows), len(bias)), np.float32), output_buffer(_ROWS_IN_CACHE, matrix)
+    for first in range(0, len(rows), _ROWS_IN_CACHE):
+        matmul(rows[first : first + _ROWS_IN_CACHE], matrix, products)
+        for row in range(min(_ROWS_IN_CACHE, len(rows) - first)):
+            for column in range(len(bias)):
+                results[first + row, column] = products[row, column] + bias[column]
+    return results

@@ -1,0 +1,44 @@
+"""Everything that a reader dropped or repaired, so that nothing vanishes unseen."""
+
+from collections.abc import Callable
+from typing import Self
+
+import msgspec
+
+from ner_core.messages import place
+
+_PLACES_KEPT = 3
+
+
+class Diagnostics(msgspec.Struct):
+    counts: dict[str, int] = {}  # by reason
+    places: dict[str, list[tuple[str, int]]] = {}  # the first few files and lines, by reason
+
+    def count(self, reason: str, times: int = 1) -> None:
+        """Record something routine, such as a document marker, whose place nobody needs."""
+        self.counts[reason] = self.counts.get(reason, 0) + times
+
+    def add(self, reason: str, uri: str, line: Callable[[], int]) -> None:
+        """Record a drop or repair. Finding its line can be slow, so that is done only if it is kept."""
+        self.count(reason)
+        places = self.places.setdefault(reason, [])
+        if len(places) < _PLACES_KEPT or uri <= places[-1][0]:
+            self._keep_first(reason, [(uri, line())])
+
+    def merge(self, other: "Diagnostics") -> Self:
+        """Add the other's notes to these, and return these. The order of merging does not matter."""
+        for reason, times in other.counts.items():
+            self.count(reason, times)
+        for reason, places in other.places.items():
+            self._keep_first(reason, places)
+        return self
+
+    def describe(self) -> list[str]:
+        lines = []
+        for reason, times in sorted(self.counts.items()):
+            places = ", ".join(place(uri, line) for uri, line in self.places.get(reason, []))
+            lines.append(f"{reason}: {times:,}" + (f" (first at {places})" if places else ""))
+        return lines
+
+    def _keep_first(self, reason: str, places: list[tuple[str, int]]) -> None:
+        self.places[reason] = sorted({*self.places.get(reason, []), *places})[:_PLACES_KEPT]

@@ -1,0 +1,111 @@
+"""`model.json`, which lists a model's files and is written last.
+
+So a model is replaced by one write, on any store, and is whole at every moment.
+"""
+
+from typing import Any, NamedTuple
+
+import msgspec
+import xxhash
+
+from ner_core import storage
+from ner_core.errors import InputError
+from ner_core.model.calibration import Calibration
+from ner_core.model.config import Config
+from ner_core.model.files import damaged, local_file
+from ner_core.schemes import Scheme
+from ner_core.text.profile import TextProfile
+from ner_core.text.settings import TextSettings
+
+FORMAT_VERSION = 1
+FILE_NAME = "model.json"
+
+
+class Epoch(msgspec.Struct, kw_only=True):
+    """What one epoch of training reached."""
+
+    number: int
+    loss: float  # per token
+    dev_f1: float
+    cpu_seconds: float  # of the first worker
+
+
+class Metrics(msgspec.Struct, kw_only=True):
+    """How a model was trained, and how it scored on dev."""
+
+    best_epoch: int = 0
+    dev: dict[str, Any] = {}
+    dev_profile: TextProfile = TextProfile()
+    epochs: list[Epoch] = []
+    corpus_digest: str = ""
+    workers: int = 1
+
+
+class Content(msgspec.Struct, kw_only=True):
+    """All that decides what a model predicts."""
+
+    config: Config
+    text: TextSettings
+    scheme: Scheme
+    calibration: Calibration
+    files: dict[str, str]  # by role
+
+
+class ModelManifest(NamedTuple):
+    """What `model.json` says."""
+
+    identity: str
+    content: Content
+    metrics: Metrics
+
+
+class _Stored(msgspec.Struct, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    identity: str
+    content: dict[str, Any]  # hashed as it was stored, so that later fields and defaults change nothing
+    metrics: Metrics
+
+
+def publish(folder: storage.Location, content: Content, metrics: Metrics) -> None:
+    """Make the files already written into the folder's model, then remove those of the one before."""
+    try:
+        old_files = set(read(folder).content.files.values())
+    except InputError:
+        old_files = set()
+    plain = msgspec.to_builtins(content)
+    stored = _Stored(identity=_identity(plain), content=plain, metrics=metrics)
+    storage.write_record(storage.join(folder, FILE_NAME), stored)
+    for name in old_files - set(content.files.values()):
+        storage.remove(storage.join(folder, name))
+
+
+def read(folder: storage.Location) -> ModelManifest:
+    """The manifest of a model folder. The files that it lists are not opened."""
+    uri = storage.join(folder, FILE_NAME)
+    try:
+        stored = storage.read_record(uri, _Stored, FORMAT_VERSION)
+        content = msgspec.convert(stored.content, Content)
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(
+            f"{folder}: not a finished model, as it has no {FILE_NAME}; make one with `tagmill train`"
+        ) from None
+    except msgspec.ValidationError as error:
+        raise InputError(
+            f"{uri}: has a setting that this Tagmill does not know ({error}); "
+            "upgrade Tagmill, or restore the file if it was edited"
+        ) from None
+    if stored.identity != _identity(stored.content):
+        raise damaged(uri, "edited or damaged")
+    return ModelManifest(stored.identity, content, stored.metrics)
+
+
+def verify(folder: storage.Location) -> str:
+    """Check every file of a model, and return its identity."""
+    manifest = read(folder)
+    for name in manifest.content.files.values():
+        local_file(folder, name)
+    return manifest.identity
+
+
+def _identity(content: dict[str, Any]) -> str:
+    return xxhash.xxh3_128_hexdigest(msgspec.json.encode(content, order="sorted"))

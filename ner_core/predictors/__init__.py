@@ -1,0 +1,1 @@
+"""Whatever turns texts into entities, behind one protocol. `registry` chooses one by name."""

@@ -1,0 +1,68 @@
+"""Runs a predictor over any number of texts or sentences, a bounded block at a time."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from ner_core.arrays import concat_ranges, lengths_to_offsets
+from ner_core.entities import Entity
+from ner_core.predictors.predictor import Predictor
+from ner_core.schemes import Span, tag_set
+
+Item = TypeVar("Item", bound=Sequence[str])
+
+_BLOCK_CHARACTERS = 500_000
+_BLOCK_TOKENS = 100_000
+
+
+def predict_entities(predictor: Predictor, texts: Iterable[str], min_score: float = 0) -> list[list[Entity]]:
+    """The entities of each text."""
+    blocks = _blocks(texts, _BLOCK_CHARACTERS)
+    return [entities for block in blocks for entities in predictor.predict(block, min_score).to_entities()]
+
+
+def predict_tags(predictor: Predictor, sentences: Iterable[Sequence[str]]) -> Iterator[list[str]]:
+    """The IOB2 tags of each sentence."""
+    for block in _blocks(sentences, _BLOCK_TOKENS):
+        starts, ends, labels, _ = predictor.predict_tokens(block, with_scores=False)
+        offsets = _offsets(block)
+        tag_names = np.array(tag_set(predictor.labels, "iob2"), object)  # O, then each label's B and I
+        tag_ids = np.zeros(offsets[-1], np.int64)
+        tag_ids[concat_ranges(starts, ends - starts)] = np.repeat(2 * labels + 2, ends - starts)
+        tag_ids[starts] -= 1
+        tags = tag_names[tag_ids].tolist()
+        yield from (tags[start:end] for start, end in pairwise(offsets.tolist()))
+
+
+def predict_spans(predictor: Predictor, sentences: Iterable[Sequence[str]]) -> Iterator[dict[Span, float]]:
+    """The entities of each sentence as ranges of its tokens, with their scores."""
+    for block in _blocks(sentences, _BLOCK_TOKENS):
+        spans = predictor.predict_tokens(block)
+        rows = list(zip(*(column.tolist() for column in spans), strict=True))
+        offsets = _offsets(block)
+        row_ranges = pairwise(np.searchsorted(spans.starts, offsets))
+        for origin, (first, last) in zip(offsets.tolist(), row_ranges, strict=False):
+            yield {
+                Span(start - origin, end - origin, predictor.labels[label]): score
+                for start, end, label, score in rows[first:last]
+            }
+
+
+def _offsets(sentences: list[Sequence[str]]) -> np.ndarray:
+    return lengths_to_offsets(np.array(list(map(len, sentences))))
+
+
+def _blocks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    block: list[Item] = []
+    filled = 0
+    for item in items:
+        block.append(item)
+        filled += len(item) + 1
+        if filled >= size:
+            yield block
+            block = []
+            filled = 0
+    if block:
+        yield block

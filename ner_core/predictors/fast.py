@@ -1,0 +1,58 @@
+"""Tagmill's own models as a predictor: tokenise, find spans, and map them back to characters."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ner_core.entities import SpanArrays
+from ner_core.model.model import Model
+from ner_core.predictors.predictor import Predictions, Predictor
+from ner_core.tagging.oov_counter import OovCounter
+from ner_core.tagging.span_finder import SpanFinder
+from ner_core.text.encoded import Sentences
+from ner_core.text.profile import TextProfile
+from ner_core.text.tokeniser import tokenise
+
+
+class FastPredictor(Predictor):
+    """A BiLSTM or ID-CNN tagger. On a CPU it runs in Numba kernels, and elsewhere in PyTorch."""
+
+    def __init__(self, model: Model, device: str = "cpu") -> None:
+        self._finder = SpanFinder(model, device)
+        self._count_oov = OovCounter(model.features.featuriser)
+        self.model = model
+        self.identity = model.identity
+        self.labels = self._finder.labels
+        self.text = model.features.featuriser.text
+
+    def predict(self, texts: Sequence[str], min_score: float = 0.0) -> Predictions:
+        tokens = tokenise(texts, self.text)
+        sentences = Sentences(tokens.words, tokens.word_index, np.diff(tokens.sentence_bounds))
+        spans = self._finder.find(sentences)
+        spans = spans.take(spans.scores >= min_score)
+
+        doc_index = (np.searchsorted(tokens.document_bounds, spans.starts, "right") - 1).tolist()
+        starts = tokens.starts[spans.starts].tolist()
+        ends = tokens.ends[spans.ends - 1].tolist()
+        labels = [self.labels[label] for label in spans.labels.tolist()]
+        mentions = [texts[doc][start:end] for doc, start, end in zip(doc_index, starts, ends, strict=True)]
+        offsets = np.searchsorted(spans.starts, tokens.document_bounds)
+        return Predictions([starts, ends, labels, mentions, spans.scores.tolist()], offsets, sentences)
+
+    def predict_tokens(self, sentences: Sequence[Sequence[str]], with_scores: bool = True) -> SpanArrays:
+        encoded = Sentences.of(sentences)
+        encoded.words = [word or " " for word in encoded.words]  # an empty token has no character to encode
+        widths = np.array(list(map(len, encoded.words)))
+        if self.text.unit == "word" or (widths == 1).all():
+            return self._finder.find(encoded, with_scores)
+
+        # A model of characters was given words. An entity takes every word that it touches and that is free.
+        characters = Sentences.of("".join(word or " " for word in tokens) for tokens in sentences)
+        spans = self._finder.find(characters, with_scores)
+        token_of_char = np.repeat(np.arange(len(encoded.word_index)), widths[encoded.word_index])
+        ends = token_of_char[spans.ends - 1] + 1
+        starts = np.maximum(token_of_char[spans.starts], np.append(0, ends)[:-1])
+        return spans._replace(starts=starts, ends=ends).take(starts < ends)
+
+    def profile(self, sentences: Sentences) -> TextProfile:
+        return self._count_oov(sentences)

@@ -1,0 +1,74 @@
+"""The tagger that users hold: texts or tokens in, entities out."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, Self
+
+from ner_core.entities import Entity
+from ner_core.errors import InputError
+from ner_core.predictors.batching import predict_entities, predict_tags
+from ner_core.predictors.registry import ModelSpec
+from ner_core.storage import Location
+
+
+class Tagger:
+    """A loaded model. Get one from `Tagger.load`. It pickles as a reference to its model."""
+
+    def __init__(self, spec: ModelSpec, device: str) -> None:
+        self._predictor = spec.load(device)
+        self._reference = (spec.absolute(), device, self._predictor.identity)
+
+    @classmethod
+    def load(cls, model: Location, device: str = "cpu") -> Self:
+        """Open a model folder, by path or URI. `device` may be `"cuda"`."""
+        return cls(ModelSpec(os.fspath(model)), device)
+
+    @property
+    def identity(self) -> str:
+        """The hash that `annotate` writes in its `model` column."""
+        return self._predictor.identity
+
+    @property
+    def labels(self) -> list[str]:
+        """The entity types that the model knows."""
+        return list(self._predictor.labels)
+
+    def tag(self, texts: Iterable[str], min_score: float = 0.0) -> list[list[Entity]]:
+        """The entities of each text, in order of position."""
+        if isinstance(texts, str):
+            raise TypeError("tag takes a list of texts; for one, call tag([text])")
+        if isinstance(texts, Mapping) or hasattr(texts, "columns"):  # it would give its keys
+            raise TypeError("tag takes a list of texts; of a table, pass one column")
+        if not 0 <= min_score <= 1:
+            raise ValueError(f"min_score is {min_score}; give a probability, from 0 to 1")
+        return predict_entities(self._predictor, _checked_texts(texts), min_score)
+
+    def tag_tokens(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
+        """An IOB2 tag for each token of each sentence."""
+        return list(predict_tags(self._predictor, _checked_sentences(sentences)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (type(self), *self._reference)
+
+
+@lru_cache(maxsize=4)  # a pool sends the tagger again with every task
+def _unpickle(cls: type[Tagger], spec: ModelSpec, device: str, identity: str) -> Tagger:
+    tagger = cls(spec, device)
+    if tagger.identity != identity:
+        raise InputError(f"{spec.name}: the model was replaced after this tagger was loaded; load it again")
+    return tagger
+
+
+def _checked_texts(texts: Iterable[object]) -> Iterator[str]:
+    for index, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise TypeError(f"text {index} is {type(text).__name__}, not str; drop or fill missing values")
+        yield text
+
+
+def _checked_sentences(sentences: Iterable[Sequence[str]]) -> Iterator[Sequence[str]]:
+    for tokens in sentences:
+        if isinstance(tokens, str):
+            raise TypeError("each sentence must be a list of tokens; for plain text, call tag")
+        yield tokens

@@ -1,0 +1,46 @@
+"""One pass over the training split: which entities it shows, and how much of it the vectors cover."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ner_core.corpus.stream import RowGroup, read_share
+from ner_core.model.features import Features
+from ner_core.model.model import mention_hashes
+from ner_core.model.vectors import MISSING
+
+
+@dataclass
+class CorpusStats:
+    mentions: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))
+    tokens: int = 0
+    covered_tokens: int = 0
+    entity_tokens: int = 0
+    covered_entity_tokens: int = 0
+
+    def __str__(self) -> str:
+        return (
+            f"{self.covered_tokens / self.tokens:.1%} of the training tokens, and "
+            f"{self.covered_entity_tokens / max(self.entity_tokens, 1):.1%} of those in entities"
+        )
+
+
+def collect_stats(groups: Sequence[RowGroup], features: Features) -> CorpusStats:
+    found = CorpusStats()
+    hashes = [found.mentions]
+    for part in read_share(groups):
+        words, word_index = part.sentences.words, part.sentences.word_index
+        starts, ends, _ = part.mentions()
+        mentions = {tuple(word_index[start:end].tolist()) for start, end in zip(starts, ends, strict=True)}
+        hashes.append(mention_hashes([words[word] for word in mention] for mention in mentions))
+        if features.vectors and words:
+            rows, _ = features.vectors.find(features.featuriser.respell(words), np.zeros(len(words), bool))
+            is_covered = (rows != MISSING)[word_index]
+            is_in_entity = np.array([tag != "O" for tag in part.tags])[part.tag_index]
+            found.tokens += len(word_index)
+            found.covered_tokens += is_covered.sum()
+            found.entity_tokens += is_in_entity.sum()
+            found.covered_entity_tokens += (is_covered & is_in_entity).sum()
+    found.mentions = np.unique(np.concatenate(hashes))
+    return found
