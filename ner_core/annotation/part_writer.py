@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ner_core.annotation.file_ranges import FileRange
-from ner_core.annotation.parts import Rejection, Settings, write_part
+from ner_core.annotation.parts import Settings, write_part
 from ner_core.annotation.record import RunStats
 from ner_core.annotation.shards import Limits
 from ner_core.documents.reader import Document, Reject
@@ -24,13 +24,13 @@ class PartWriter:
         self.pieces: list[FileRange] = []
         self._block: list[tuple[str, Document]] = []
         self._rows: list[pa.RecordBatch] = []
-        self._rejects: list[Rejection] = []
+        self._rejects: list[Reject] = []
         self._profile = TextProfile()
         self._characters = self._tagged_characters = 0
 
     def add(self, source: str, record: Document | Reject) -> None:
         if isinstance(record, Reject):
-            self._rejects.append(Rejection(source, record.line, record.reason))
+            self._rejects.append(record)
             self._characters += len(source) + len(record.reason) + _RECORD_OVERHEAD
         else:
             self._block.append((source, record))

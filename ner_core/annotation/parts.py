@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from ner_core import storage
 from ner_core.annotation.file_ranges import FileRange
-from ner_core.documents.reader import DocumentOptions
+from ner_core.documents.reader import DocumentOptions, Reject
 from ner_core.entities import ENTITY_TYPE
 from ner_core.errors import InputError
 
@@ -55,14 +55,6 @@ class Settings(msgspec.Struct, frozen=True):
         return pa.schema(columns)
 
 
-class Rejection(msgspec.Struct, frozen=True):
-    """A line of `_rejects/*.jsonl`."""
-
-    file: str
-    line: int
-    reason: str
-
-
 class PartFooter(msgspec.Struct, frozen=True):
     format_version: int
     settings: Settings
@@ -81,7 +73,7 @@ def write_part(
     settings: Settings,
     pieces: list[FileRange],
     rows: pa.Table,
-    rejects: Sequence[Rejection],
+    rejects: Sequence[Reject],
     replaces: str | None = None,
 ) -> PartFooter:
     part = PartFooter(FORMAT_VERSION, settings, pieces, len(rows), len(rejects), replaces)
@@ -95,14 +87,14 @@ def write_part(
     return part
 
 
-def read_footer(uri: str) -> tuple[PartFooter, list[Rejection]]:
+def read_footer(uri: str) -> tuple[PartFooter, list[Reject]]:
     filesystem, path = storage.resolve(uri)
     length = int.from_bytes(filesystem.cat_file(path, start=-8)[:4], "little")
     footer = filesystem.cat_file(path, start=-8 - length)
     try:
         entries = pq.read_metadata(pa.BufferReader(footer)).metadata or {}
         part = storage.decode_record(uri, entries[_PART_KEY], PartFooter, FORMAT_VERSION)
-        return part, msgspec.json.decode(entries[_REJECTS_KEY], type=list[Rejection])
+        return part, msgspec.json.decode(entries[_REJECTS_KEY], type=list[Reject])
     except (pa.ArrowException, OSError, KeyError, msgspec.DecodeError) as error:
         raise _damaged(uri) from error
 

@@ -12,8 +12,9 @@ from ner_core import storage
 from ner_core.annotation import parts
 from ner_core.annotation.file_ranges import FileRange
 from ner_core.annotation.output import INDEX, NAMED_BY_A_RUN, REJECTS, RUNS, STAGING, Index, Output
-from ner_core.annotation.parts import PART_NAME, PartFooter, Rejection
+from ner_core.annotation.parts import PART_NAME, PartFooter
 from ner_core.annotation.record import RunRecord
+from ner_core.documents.reader import Reject
 from ner_core.lease import Lease
 
 _DRAFT = re.compile(r"_\w+/\..*\.[0-9a-f]{32}\.draft")
@@ -98,7 +99,7 @@ class Publisher:
             storage.write_bytes(output.uri(INDEX), msgspec.json.encode(Index(parts=entries, record=record)))
         storage.write_record(output.uri(_record_name(record)), record)
 
-    def _show(self, name: str, part: PartFooter, rejects: list[Rejection]) -> None:
+    def _show(self, name: str, part: PartFooter, rejects: list[Reject]) -> None:
         output = self._output
         if rejects:
             storage.write_bytes(output.uri(_rejects_name(name)), msgspec.json.Encoder().encode_lines(rejects))

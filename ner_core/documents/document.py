@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ner_core.files.records import MISSING, look_up
-from ner_core.files.streams import LARGEST_RECORD, TOO_LARGE, decode
+from ner_core.files.streams import MAX_RECORD_BYTES, TOO_LARGE, decode
 from ner_core.messages import RecordError, listed, quoted
 
 DEFAULT_ID_COLUMN = "id"
@@ -34,7 +34,9 @@ class Document(NamedTuple):
     kept: tuple[str | None, ...] = ()
 
 
-class Reject(NamedTuple):
+class Reject(msgspec.Struct, frozen=True):
+    """A record that could not be read, and why. It is stored as a line of `_rejects/*.jsonl`."""
+
     file: str
     line: int  # in Parquet, the row
     reason: str
@@ -58,7 +60,7 @@ def document_of(record: Any, fallback_id: str, options: DocumentOptions) -> Docu
         raise RecordError(
             f"{quoted(options.text_column)} is {_kind(text)}, not text; mend or remove the record"
         )
-    if len(text) > LARGEST_RECORD:
+    if len(text) > MAX_RECORD_BYTES:
         raise RecordError(TOO_LARGE)
     identifier = _as_written(look_up(record, options.id_column or DEFAULT_ID_COLUMN))
     if not identifier and options.id_column is not None:

@@ -20,7 +20,7 @@ from ner_core.files.headers import find_header
 from ner_core.files.listing import StoredFile
 from ner_core.files.records import MISSING, Record, look_up, match_name, plain_name
 from ner_core.files.streams import (
-    LARGEST_RECORD,
+    MAX_RECORD_BYTES,
     TOO_LARGE,
     WRONG_ENCODING,
     TextStream,
@@ -98,7 +98,7 @@ def slices(file: StoredFile, options: DocumentOptions, target_bytes: int) -> lis
 def _cuts(file: StoredFile, options: DocumentOptions, target_bytes: int) -> list[int]:
     if suffix_of(file.uri) in json_records.SUFFIXES:
         with open_text(file.uri, options.encoding, by_line=True) as source:
-            if source.is_plain and json_records.is_line_by_line(source):
+            if source.is_seekable and json_records.is_json_lines(source):
                 return list(range(target_bytes, file.size, target_bytes))
     cuts, held = [], 0
     if suffix_of(file.uri) in parquet_records.SUFFIXES:
@@ -130,9 +130,9 @@ def _whole_text(uri: str, options: DocumentOptions) -> str | RecordError:
     with open_text(uri, options.encoding) as source:
         content = source.stream.read(len(source.head) + 1)
         if len(content) > len(source.head):  # only now is the large buffer worth allocating
-            content += source.stream.read(LARGEST_RECORD)
+            content += source.stream.read(MAX_RECORD_BYTES)
     try:
-        return decode(content) if len(content) <= LARGEST_RECORD else RecordError(TOO_LARGE)
+        return decode(content) if len(content) <= MAX_RECORD_BYTES else RecordError(TOO_LARGE)
     except RecordError as error:
         return error
 

@@ -15,7 +15,7 @@ from ner_core.files.lines import lines_before, lines_between
 from ner_core.files.records import Record
 from ner_core.files.streams import (
     CHUNK_BYTES,
-    LARGEST_RECORD,
+    MAX_RECORD_BYTES,
     TOO_LARGE,
     WRONG_ENCODING,
     TextStream,
@@ -43,7 +43,7 @@ def parse_json(text: str) -> Any:
         raise _explain(error) from None
 
 
-def is_line_by_line(source: TextStream) -> bool:
+def is_json_lines(source: TextStream) -> bool:
     """Whether each line is a record. Exports confuse the two extensions, so the content decides."""
     head = source.head.strip()
     first, _, rest = head.partition(b"\n")
@@ -56,7 +56,7 @@ def read_json(
     source: TextStream, is_record: Callable[[dict[str, Any]], bool], start: int = 0, end: int | None = None
 ) -> Iterator[Record]:
     """A lone object that fails `is_record` and wraps one list of records stands for that list."""
-    if is_line_by_line(source):
+    if is_json_lines(source):
         return _read_lines(source, start, end)
     values = _ValueStream(source).values(is_record)
     return (Record(index, value, partial(int, line)) for index, (line, value) in enumerate(values))
@@ -74,7 +74,7 @@ def _explain(error: Exception) -> RecordError:
 def _read_lines(source: TextStream, start: int, end: int | None) -> Iterator[Record]:
     @cache
     def first_line() -> int:
-        return 1 if start <= source.origin else lines_before(source.uri, start - 1) + 2
+        return 1 if start <= source.bom_length else lines_before(source.uri, start - 1) + 2
 
     def line_number(index: int) -> int:
         return first_line() + index
@@ -154,9 +154,9 @@ class _ValueStream:
     def _widen(self) -> bool:
         """Double what is unparsed, so that the retries on one large value add up to linear time."""
         held = len(self._window[self._at :].encode())
-        if held > LARGEST_RECORD:
+        if held > MAX_RECORD_BYTES:
             raise error_at(self._source.uri, self._line, TOO_LARGE)
-        chunk = self._source.stream.read(max(CHUNK_BYTES, min(held, LARGEST_RECORD + 1 - held)))
+        chunk = self._source.stream.read(max(CHUNK_BYTES, min(held, MAX_RECORD_BYTES + 1 - held)))
         try:
             text = self._decoder.decode(chunk, final=not chunk)
         except UnicodeDecodeError as error:

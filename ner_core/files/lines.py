@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from ner_core.files.listing import StoredFile, describe_file
-from ner_core.files.streams import CHUNK_BYTES, LARGEST_RECORD, TextStream, open_bytes
+from ner_core.files.streams import CHUNK_BYTES, MAX_RECORD_BYTES, TextStream, open_bytes
 
 
 def skip_line(source: TextStream, far_enough: float = math.inf) -> int:
@@ -23,8 +23,8 @@ def seek_line(source: TextStream, offset: int, end: int | None = None) -> int:
 
     The search stops beyond `end`, or each slice of one huge line would read all the rest of it.
     """
-    if offset <= source.origin:
-        return source.stream.seek(source.origin) if source.is_plain else source.origin
+    if offset <= source.bom_length:
+        return source.stream.seek(source.bom_length) if source.is_seekable else source.bom_length
     source.stream.seek(offset - 1)
     return offset - 1 + skip_line(source, math.inf if end is None else end - offset + 1)
 
@@ -32,8 +32,8 @@ def seek_line(source: TextStream, offset: int, end: int | None = None) -> int:
 def lines_between(source: TextStream, start: int, end: int | None) -> Iterator[tuple[int, bytes | None]]:
     """The offset and content of each line that starts in the range. One past the size limit is None."""
     position = seek_line(source, start, end)
-    while (end is None or position < end) and (line := source.stream.readline(LARGEST_RECORD + 1)):
-        fits = len(line) <= LARGEST_RECORD
+    while (end is None or position < end) and (line := source.stream.readline(MAX_RECORD_BYTES + 1)):
+        fits = len(line) <= MAX_RECORD_BYTES
         yield position, line if fits else None
         position += len(line) if fits or line.endswith(b"\n") else len(line) + skip_line(source)
 

@@ -19,8 +19,8 @@ from ner_core.errors import InputError
 from ner_core.messages import RecordError, error_at, quoted
 
 CHUNK_BYTES = 1 << 18
-LARGEST_RECORD = 64 << 20
-TOO_LARGE = f"a line or record is larger than the limit of {LARGEST_RECORD >> 20} MB; split it"
+MAX_RECORD_BYTES = 64 << 20
+TOO_LARGE = f"a line or record is larger than the limit of {MAX_RECORD_BYTES >> 20} MB; split it"
 WRONG_ENCODING = (
     "the bytes are not text in the expected encoding (UTF-8 by default); name the file's own with "
     "--encoding, such as cp1252, gb18030 or utf-16"
@@ -35,8 +35,8 @@ class TextStream:
     uri: str
     stream: io.BufferedReader  # just past any byte-order mark
     head: bytes  # the first chunk of `stream`, not yet consumed
-    origin: int  # the offset of `head`
-    is_plain: bool  # `stream` is the stored bytes themselves, so it can seek
+    bom_length: int  # the offset of `head`
+    is_seekable: bool  # `stream` is the stored bytes themselves, so it can seek
 
 
 def suffix_of(uri: str) -> str:

@@ -10,7 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ner_core.files.records import Record
-from ner_core.files.streams import LARGEST_RECORD, TOO_LARGE, WRONG_ENCODING, TextStream
+from ner_core.files.streams import MAX_RECORD_BYTES, TOO_LARGE, WRONG_ENCODING, TextStream
 from ner_core.messages import RecordError, error_at
 
 SUFFIXES = (".csv", ".tsv", ".tab")
@@ -20,7 +20,7 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 _QUOTED_TSV_CELL = re.compile(rb'(?<![^\t\r\n])"(?:[^"]|"")*+(?:"(?![^\t\r\n])|\Z)')
 _BAD_QUOTES = 'a quoted cell is not closed properly; close it, and write each " inside it as ""'
 
-csv.field_size_limit(LARGEST_RECORD)
+csv.field_size_limit(MAX_RECORD_BYTES)
 
 
 class Header(NamedTuple):
@@ -149,13 +149,13 @@ class _Lines:
         return self
 
     def __next__(self) -> str:
-        if self._row_size > LARGEST_RECORD:
+        if self._row_size > MAX_RECORD_BYTES:
             raise RecordError(TOO_LARGE)
-        line = self._returned.popleft() if self._returned else self._text.readline(LARGEST_RECORD + 1)
+        line = self._returned.popleft() if self._returned else self._text.readline(MAX_RECORD_BYTES + 1)
         if not line:
             raise StopIteration
         self._number += 1
-        if len(line) > LARGEST_RECORD:
+        if len(line) > MAX_RECORD_BYTES:
             while line and not line.endswith(("\n", "\r")):
                 line = self._text.readline(1 << 20)
             raise RecordError(TOO_LARGE)

@@ -34,7 +34,9 @@ class ConllReader:
         self._lines = iter(partial(source.stream.readline, LONGEST_LINE + 1), b"")
         self._known: dict[bytes, tuple[str, str]] = {}  # most lines of a corpus have been seen before
         self._skipped_lines = columns.skipped_lines
-        self._body = source.origin + sum(len(source.stream.readline()) for _ in range(columns.skipped_lines))
+        self._body = source.bom_length + sum(
+            len(source.stream.readline()) for _ in range(columns.skipped_lines)
+        )
         self._start = 0
 
     def read(self, start: int, end: int | None) -> Iterator[Sentence]:
@@ -42,7 +44,7 @@ class ConllReader:
         self._start = self._cut_after(start)
         if stop is not None and self._start >= stop:
             return
-        if self._source.is_plain:
+        if self._source.is_seekable:
             self._source.stream.seek(max(self._start, self._body))
         if not self._start and self._skipped_lines:
             self._notes.count(Line.HEADER.value, self._skipped_lines)

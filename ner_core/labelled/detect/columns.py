@@ -87,7 +87,7 @@ def guess_columns(source: TextStream, options: ReadOptions) -> Layout:
         format="csv" if is_table else "conll",
         shape="token rows",
         encoding=options.encoding,
-        splittable=source.is_plain and not is_table,
+        splittable=source.is_seekable and not is_table,
         tags=settle_style(tags, options.scheme),
         columns=columns,
     )

@@ -31,7 +31,7 @@ _SEVERAL_TAGS = re.compile(r"\[|(?:O|[BIESLUM]-\S+?|\d+)[ ,]+(?:O\b|[BIESLUM]-|\
 
 
 def guess_json(source: TextStream, options: ReadOptions) -> Layout:
-    is_splittable = source.is_plain and json_records.is_line_by_line(source)
+    is_splittable = source.is_seekable and json_records.is_json_lines(source)
     records = json_records.read_json(source, is_labelled_record)
     return replace(_guess(source.uri, "json", records, options, {}), splittable=is_splittable)
 

@@ -159,7 +159,7 @@ def test_each_bad_row_costs_itself_alone(tmp_path):
 @pytest.mark.parametrize("name", ["a.jsonl", "a.csv"])
 def test_a_record_past_the_limit_costs_itself_alone(tmp_path, monkeypatch, name):
     for module in (lines, tables):
-        monkeypatch.setattr(module, "LARGEST_RECORD", 100)
+        monkeypatch.setattr(module, "MAX_RECORD_BYTES", 100)
     content = WRITERS[name]([{"id": "1", "text": text} for text in ("Hi", "x" * 500, "Bye")])
     first, reject, last = read(tmp_path / name, content)
     assert (first.text, last.text) == ("Hi", "Bye") and "limit" in reject.reason
