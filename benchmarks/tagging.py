@@ -30,7 +30,7 @@ def material(language: str, model: Path) -> tuple[Path, int]:
     documents = resources.raw_documents(language)
     tokens = tokenise(documents, Tagger.load(model).model.features.featuriser.text)
     words = [tokens.words[index] for index in tokens.word_index]
-    sentences = [words[start:end] for start, end in pairwise(tokens.sentence_bounds)]
+    sentences = [words[start:end] for start, end in pairwise(tokens.sentence_offsets)]
     file = resources.WORK / f"material-{language}.json"
     file.write_text(json.dumps({"warm_up": WARM_UP, "documents": documents, "sentences": sentences}))
     return file, len(words)

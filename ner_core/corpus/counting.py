@@ -32,7 +32,7 @@ def count_part(name: str, recipe: CorpusConfig) -> Iterator[tuple[Bucket, Counts
             for sentence in rows["words"].to_pylist():
                 bigrams.update(bigrams_of(sentence))
     for token, count in tokens.items():
-        for character in recipe.text.letters(token):
+        for character in recipe.text.chars(token):
             chars[character] += count
     for kind, counts in (("chars", chars), ("tags", tags), (SIGNS, observe(tokens))):
         yield (kind, 0), dict(counts)

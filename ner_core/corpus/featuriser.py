@@ -40,7 +40,7 @@ class Featuriser:
         return EncodedSentence(
             str_words=list(tokens),
             words=self.word_ids(spellings),
-            chars=[self.vocabularies["chars"].encode(self.text.letters(token)) for token in spellings],
+            chars=[self.vocabularies["chars"].encode(self.text.chars(token)) for token in spellings],
             caps=list(map(capitalisation, spellings)),
             tags=None if tags is None else self._tag_ids(tags, len(tokens)),
         )

@@ -58,7 +58,7 @@ class Features:
         if not self.has_caseless_mode:
             return 2 * sentences.word_index
         cases = np.array([(word != word.upper()) + 2 * (word != word.lower()) for word in sentences.words])
-        shown = np.bitwise_or.reduceat(cases[sentences.word_index], sentences.bounds[:-1])
+        shown = np.bitwise_or.reduceat(cases[sentences.word_index], sentences.offsets[:-1])
         is_caseless = (shown != 3) | hide_case
         return 2 * sentences.word_index + np.repeat(is_caseless, sentences.lengths)
 
@@ -72,7 +72,7 @@ class Features:
         spellings = self.featuriser.respell([word.lower() if caseless else word for word, caseless in forms])
         letters = [
             word if len(word) <= 2 * _END_LETTERS else word[:_END_LETTERS] + word[-_END_LETTERS:]
-            for word in map(self.featuriser.text.letters, spellings)
+            for word in map(self.featuriser.text.chars, spellings)
         ]
         codes = np.frombuffer("".join(letters).encode("utf-32-le", "surrogatepass"), np.uint32)
         if self.vectors:
@@ -108,7 +108,7 @@ class Features:
             return sentences.word_index[:0]
         words = [*map(self.featuriser.text.word, self.featuriser.respell(sentences.words)), ""]
         following = np.roll(sentences.word_index, -1)
-        following[sentences.bounds[1:] - 1] = len(words) - 1
+        following[sentences.offsets[1:] - 1] = len(words) - 1
         pairs, pair_index = np.unique(sentences.word_index * len(words) + following, return_inverse=True)
         firsts, seconds = (half.tolist() for half in np.divmod(pairs, len(words)))
         spelled = [words[first] + words[second] for first, second in zip(firsts, seconds, strict=True)]

@@ -27,16 +27,16 @@ class FastPredictor(Predictor):
 
     def predict(self, texts: Sequence[str], min_score: float = 0.0) -> Predictions:
         tokens = tokenise(texts, self.text)
-        sentences = Sentences(tokens.words, tokens.word_index, np.diff(tokens.sentence_bounds))
+        sentences = Sentences(tokens.words, tokens.word_index, np.diff(tokens.sentence_offsets))
         spans = self._finder.find(sentences)
         spans = spans.take(spans.scores >= min_score)
 
-        doc_index = (np.searchsorted(tokens.document_bounds, spans.starts, "right") - 1).tolist()
+        doc_index = (np.searchsorted(tokens.document_offsets, spans.starts, "right") - 1).tolist()
         starts = tokens.starts[spans.starts].tolist()
         ends = tokens.ends[spans.ends - 1].tolist()
         labels = [self.labels[label] for label in spans.labels.tolist()]
         mentions = [texts[doc][start:end] for doc, start, end in zip(doc_index, starts, ends, strict=True)]
-        offsets = np.searchsorted(spans.starts, tokens.document_bounds)
+        offsets = np.searchsorted(spans.starts, tokens.document_offsets)
         return Predictions([starts, ends, labels, mentions, spans.scores.tolist()], offsets, sentences)
 
     def predict_tokens(self, sentences: Sequence[Sequence[str]], with_scores: bool = True) -> SpanArrays:

@@ -19,7 +19,7 @@ class OovCounter:
         @lru_cache(_REMEMBERED_WORDS)
         def signs(token: str) -> bytes:
             """What the token adds to each count of a profile."""
-            letters = text.letters(*featuriser.respell([token]))
+            letters = text.chars(*featuriser.respell([token]))
             is_known, is_spelled = text.word(letters) in words, characters.issuperset(letters)
             return bytes([1, not is_known, not is_spelled, letters != letters.lower()])
 

@@ -61,7 +61,7 @@ class SpanFinder:
     def _find_by_batch(self, sentences: Sentences, with_scores: bool) -> Iterator[SpanArrays]:
         forms = self._features.forms(sentences)
         bigram_ids = self._features.bigram_ids(sentences)
-        windows = split_into_windows(sentences.bounds)
+        windows = split_into_windows(sentences.offsets)
         by_length = np.argsort(windows.lengths, kind="stable")
         for batch in batches(windows.lengths[by_length], self.network.batch_tokens, _MAX_BATCH_SENTENCES):
             window_index = by_length[batch]

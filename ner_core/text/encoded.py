@@ -18,7 +18,7 @@ class Sentences:
     lengths: np.ndarray  # [sentences], none of them 0
 
     def __post_init__(self) -> None:
-        self.bounds = lengths_to_offsets(self.lengths)
+        self.offsets = lengths_to_offsets(self.lengths)
 
     @classmethod
     def of(cls, sentences: Iterable[Sequence[str]]) -> Self:

@@ -16,11 +16,11 @@ class TextSettings(msgspec.Struct, frozen=True, kw_only=True):
     lower_case: bool = True
     conventions: Conventions = Conventions()
 
-    def letters(self, token: str) -> str:
+    def chars(self, token: str) -> str:
         """What the character vocabulary counts of a token: its case is kept."""
         return zero_digits(token) if self.zero_digits else token
 
     def word(self, token: str) -> str:
         """What the word vocabulary counts of a token."""
-        letters = self.letters(token)
-        return letters.lower() if self.lower_case else letters
+        chars = self.chars(token)
+        return chars.lower() if self.lower_case else chars

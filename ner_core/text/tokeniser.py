@@ -24,8 +24,8 @@ class Tokens:
     ends: np.ndarray
     words: list[str]  # the distinct tokens
     word_index: np.ndarray  # [tokens] into `words`
-    sentence_bounds: np.ndarray  # [sentences + 1] into the tokens
-    document_bounds: np.ndarray  # [texts + 1] into the tokens
+    sentence_offsets: np.ndarray  # [sentences + 1] into the tokens
+    document_offsets: np.ndarray  # [texts + 1] into the tokens
 
 
 def tokenise(texts: Sequence[str], settings: TextSettings) -> Tokens:
@@ -39,16 +39,16 @@ def tokenise(texts: Sequence[str], settings: TextSettings) -> Tokens:
         starts, ends = _word_edges(block, codes, is_solid, settings)
 
     text_starts = np.cumsum([0, *(len(text) + 1 for text in texts)])
-    document_bounds = np.searchsorted(starts, text_starts)
+    document_offsets = np.searchsorted(starts, text_starts)
     if not len(starts):
-        return Tokens(starts, ends, [], starts, np.zeros(1, np.int64), document_bounds)
-    documents = np.repeat(np.arange(len(texts)), np.diff(document_bounds))
+        return Tokens(starts, ends, [], starts, np.zeros(1, np.int64), document_offsets)
+    documents = np.repeat(np.arange(len(texts)), np.diff(document_offsets))
     words, word_index = _distinct(block, codes, starts, ends)
     stops_are_split = settings.unit == "char" or settings.conventions.split_abbreviations
     opens = sentence_starts(codes, starts, ends, words, word_index, documents, stops_are_split)
     shift = text_starts[documents]
-    sentence_bounds = np.append(np.flatnonzero(opens), len(starts))
-    return Tokens(starts - shift, ends - shift, words, word_index, sentence_bounds, document_bounds)
+    sentence_offsets = np.append(np.flatnonzero(opens), len(starts))
+    return Tokens(starts - shift, ends - shift, words, word_index, sentence_offsets, document_offsets)
 
 
 def _visible(codes: np.ndarray, is_solid: np.ndarray) -> np.ndarray:

@@ -29,7 +29,7 @@ def swap_mentions(part: LabelledSentences, share: float, random: np.random.Gener
     counts[concat_ranges(starts, ends - starts)] = 0
     sources[starts], counts[starts] = starts[donors], (ends - starts)[donors]
     tokens, old = concat_ranges(sources, counts), part.sentences
-    sentences = Sentences(old.words, old.word_index[tokens], np.diff(lengths_to_offsets(counts)[old.bounds]))
+    sentences = Sentences(old.words, old.word_index[tokens], np.diff(lengths_to_offsets(counts)[old.offsets]))
     return LabelledSentences(sentences, part.tags, part.tag_index[tokens])
 
 
@@ -65,7 +65,7 @@ def examples(
             yield None
             continue
         lengths = sentences.lengths[chosen]
-        tokens = concat_ranges(sentences.bounds[chosen], lengths)
+        tokens = concat_ranges(sentences.offsets[chosen], lengths)
         distinct, index = np.unique(form_index[tokens], return_inverse=True)
         own_bigrams = bigrams[tokens] if len(bigrams) else bigrams
         batch = Batch.of(features, words.take(distinct), index, own_bigrams, lengths, device)

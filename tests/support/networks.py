@@ -51,7 +51,7 @@ def toy_features(config, unit="word", scheme="iobes", has_vectors=True):
     words = [list(map(text.word, tokens)) for tokens in sentences]
     counts = {
         "words": Counter(word for sentence in words for word in sentence),
-        "chars": Counter(text.letters("".join(map("".join, sentences)))),
+        "chars": Counter(text.chars("".join(map("".join, sentences)))),
         "tags": dict.fromkeys(tag_set(NAMES, scheme), 0),
     }
     if unit == "char":

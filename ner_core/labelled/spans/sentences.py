@@ -22,8 +22,8 @@ def sentences_of(texts: Sequence[SpanText], by_character: bool) -> Iterator[list
 
     found = tokenise([item.text for item in texts], TextSettings(unit="char" if by_character else "word"))
     starts, ends = found.starts.tolist(), found.ends.tolist()
-    openers = set(found.sentence_bounds.tolist())
-    for item, (first, last) in zip(texts, pairwise(found.document_bounds.tolist()), strict=True):
+    openers = set(found.sentence_offsets.tolist())
+    for item, (first, last) in zip(texts, pairwise(found.document_offsets.tolist()), strict=True):
         opening = {starts[index] for index in range(first, last) if index in openers}
         yield list(_sentences(item, list(zip(starts[first:last], ends[first:last], strict=True)), opening))
 

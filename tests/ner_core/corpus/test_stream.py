@@ -25,7 +25,7 @@ def test_the_parts_hold_every_sentence_once(corpus, parts):
         part = read_part(groups, number, parts)
         tokens = [part.sentences.words[word] for word in part.sentences.word_index]
         tags = [part.tags[tag] for tag in part.tag_index]
-        found += [(tokens[start:end], tags[start:end]) for start, end in pairwise(part.sentences.bounds)]
+        found += [(tokens[start:end], tags[start:end]) for start, end in pairwise(part.sentences.offsets)]
     assert found == [(row["tokens"], row["tags"]) for row in rows(corpus, "train")]
 
 

@@ -16,7 +16,8 @@ PROSE = [
 def sentences(text, **settings):
     tokens = tokenise([text], TextSettings(**settings))
     return [
-        text[tokens.starts[first] : tokens.ends[last - 1]] for first, last in pairwise(tokens.sentence_bounds)
+        text[tokens.starts[first] : tokens.ends[last - 1]]
+        for first, last in pairwise(tokens.sentence_offsets)
     ]
 
 

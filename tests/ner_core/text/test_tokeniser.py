@@ -32,8 +32,8 @@ def words(text, settings=WORDS):
 def test_tokens_are_exact_slices_that_cover_all_that_is_visible(texts, settings, filler):
     texts = [*texts, "go, " * filler]  # many tokens take another way than few
     tokens = tokenise(texts, settings)
-    assert len(tokens.document_bounds) == len(texts) + 1
-    for text, (first, last) in zip(texts, pairwise(tokens.document_bounds), strict=True):
+    assert len(tokens.document_offsets) == len(texts) + 1
+    for text, (first, last) in zip(texts, pairwise(tokens.document_offsets), strict=True):
         end, skipped = 0, ""
         for index in range(first, last):
             assert end <= tokens.starts[index] < tokens.ends[index] <= len(text)
@@ -48,12 +48,12 @@ def test_tokens_are_exact_slices_that_cover_all_that_is_visible(texts, settings,
 @given(st.lists(TEXTS, min_size=2, max_size=4), SETTINGS)
 def test_a_text_is_split_the_same_alone_and_among_others(texts, settings):
     together = tokenise(texts, settings)
-    for text, (first, last) in zip(texts, pairwise(together.document_bounds), strict=True):
+    for text, (first, last) in zip(texts, pairwise(together.document_offsets), strict=True):
         alone = tokenise([text], settings)
         assert together.starts[first:last].tolist() == alone.starts.tolist()
         assert together.ends[first:last].tolist() == alone.ends.tolist()
-        bounds = [bound - first for bound in together.sentence_bounds if first <= bound <= last]
-        assert bounds == alone.sentence_bounds.tolist()
+        bounds = [bound - first for bound in together.sentence_offsets if first <= bound <= last]
+        assert bounds == alone.sentence_offsets.tolist()
 
 
 @pytest.mark.parametrize(
@@ -114,8 +114,8 @@ def test_offsets_count_code_points_of_the_text_as_given():
 
 
 def test_empty_texts_keep_their_places():
-    assert tokenise(["", "Ana", "   ", "\u200b"], WORDS).document_bounds.tolist() == [0, 0, 1, 1, 1]
-    assert tokenise([], WORDS).document_bounds.tolist() == [0]
+    assert tokenise(["", "Ana", "   ", "\u200b"], WORDS).document_offsets.tolist() == [0, 0, 1, 1, 1]
+    assert tokenise([], WORDS).document_offsets.tolist() == [0]
 
 
 def test_each_visible_character_is_a_token_for_chinese():

@@ -21,7 +21,7 @@ def test_every_sentence_is_in_one_of_exactly_so_many_even_batches(lengths, steps
 
 def frames_and_names(part):
     frames, names = [], []
-    for first, end in pairwise(part.sentences.bounds):
+    for first, end in pairwise(part.sentences.offsets):
         tokens = [part.sentences.words[word] for word in part.sentences.word_index[first:end]]
         for start, stop, label in reversed(
             tags_to_spans([part.tags[tag] for tag in part.tag_index[first:end]])
