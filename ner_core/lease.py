@@ -1,4 +1,4 @@
-"""One publisher at a time, with no lock that outlives its holder and no trust in other machines' clocks.
+"""A lease: a lock on a folder that expires when its holder dies, and needs no agreement between clocks.
 
 The lease is the highest-numbered file in a folder. Taking it, renewing it and giving it back are all the
 same step: create the next number, which the store lets only one process do.
@@ -22,10 +22,12 @@ from ner_core.errors import JobError
 
 logger = logging.getLogger(__name__)
 
-_NAME = re.compile(r"lease-(\d+)\.json")
+_LEASE_FILE = re.compile(r"lease-(\d+)\.json")
 
 
 class Holder(msgspec.Struct, frozen=True):
+    """The content of a lease file: which process holds the lease, or held it if `released`."""
+
     host: str = "another machine"
     process_space: str = ""
     pid: int = 0
@@ -33,13 +35,14 @@ class Holder(msgspec.Struct, frozen=True):
     released: bool = False
 
     def is_gone(self) -> bool:
-        if self.released or not self.process_space or self.process_space != _process_space():
+        """Whether the holder released the lease, or was a process on this machine that has ended."""
+        if self.released or not self.process_space or self.process_space != _pid_namespace():
             return self.released
         return not Path(f"/proc/{self.pid}").exists()
 
 
-def _process_space() -> str:
-    """Names the processes whose ids we can look up; empty where that cannot be known."""
+def _pid_namespace() -> str:
+    """An id shared by the processes that can look up each other's pids; empty where that cannot be known."""
     try:
         boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
         return f"{socket.gethostname()} {boot} {os.readlink('/proc/self/ns/pid')} {os.getuid()}"
@@ -48,15 +51,21 @@ def _process_space() -> str:
 
 
 class Lease:
-    """Lapses when not renewed for `lapse` seconds. Entering waits up to `patience` seconds for that."""
+    """A context manager that holds the lease, and renews it from a thread.
 
-    def __init__(self, folder: str, lapse: float = 30, patience: float = 60) -> None:
-        self._folder, self._lapse, self._patience = folder, lapse, patience
-        self._me = Holder(socket.gethostname(), _process_space(), os.getpid(), uuid.uuid4().hex)
-        self._number, self._renewed = 0, 0.0
-        self._renewing = threading.Lock()
-        self._ended = threading.Event()
-        self._heartbeat = threading.Thread(target=self._beat, daemon=True)
+    The lease expires when it is not renewed for `ttl` seconds. Entering waits up to `timeout` seconds for it.
+    """
+
+    def __init__(self, folder: str, ttl: float = 30, timeout: float = 60) -> None:
+        self._folder = folder
+        self._ttl = ttl
+        self._timeout = timeout
+        self._identity = Holder(socket.gethostname(), _pid_namespace(), os.getpid(), uuid.uuid4().hex)
+        self._number = 0
+        self._renewed_at = 0.0
+        self._lock = threading.Lock()
+        self._stopped = threading.Event()
+        self._heartbeat = threading.Thread(target=self._renew_until_stopped, daemon=True)
 
     def __enter__(self) -> Self:
         self._acquire()
@@ -64,35 +73,37 @@ class Lease:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._ended.set()
+        self._stopped.set()
         self._heartbeat.join()
-        with contextlib.suppress(OSError), storage.failures_as_os_errors():  # if not, it lapses
-            self._claim(self._number + 1, msgspec.structs.replace(self._me, released=True))
+        with contextlib.suppress(OSError), storage.failures_as_os_errors():  # if not, it expires
+            self._claim(self._number + 1, msgspec.structs.replace(self._identity, released=True))
 
     def check(self) -> None:
-        """Raise unless we hold the lease, with most of its time left."""
-        with self._renewing:
-            if time.monotonic() - self._renewed < self._lapse / 6:
+        """Renew the lease unless most of its time is left. Raises if another run has taken it."""
+        with self._lock:
+            if time.monotonic() - self._renewed_at < self._ttl / 6:
                 return
-            if not self._claim(self._number + 1, self._me):
+            if not self._claim(self._number + 1, self._identity):
                 raise JobError(f"{self._folder}: another run took over this output; let that run finish")
 
-    def _beat(self) -> None:
-        while not self._ended.wait(self._lapse / 6):
+    def _renew_until_stopped(self) -> None:
+        while not self._stopped.wait(self._ttl / 6):
             # The publisher checks for itself, and gets the error if it lasts.
             with contextlib.suppress(OSError, JobError), storage.failures_as_os_errors():
                 self.check()
 
     def _acquire(self) -> None:
-        began = time.monotonic()
-        watched, watched_since = None, began
+        """Wait until the holder is gone, or the number is unchanged for `ttl` seconds; then take over."""
+        start_time = time.monotonic()
+        watched = None
+        watched_since = start_time
         while True:
             number = max(self._numbers(), default=0)
             holder = self._holder(number) if number else Holder(released=True)
-            has_lapsed = number == watched and time.monotonic() - watched_since >= self._lapse
-            if (has_lapsed or holder.is_gone()) and self._claim(number + 1, self._me):
+            has_expired = number == watched and time.monotonic() - watched_since >= self._ttl
+            if (has_expired or holder.is_gone()) and self._claim(number + 1, self._identity):
                 return
-            if time.monotonic() - began >= self._patience:
+            if time.monotonic() - start_time >= self._timeout:
                 raise JobError(
                     f"{self._folder}: another run (process {holder.pid} on {holder.host}) is writing to this "
                     "output; run again when it has ended"
@@ -100,11 +111,13 @@ class Lease:
             if watched is None:
                 logger.info("Waiting for another run (process %d on %s) to end", holder.pid, holder.host)
             if number != watched:
-                watched, watched_since = number, time.monotonic()
-            time.sleep(self._lapse / 30)
+                watched = number
+                watched_since = time.monotonic()
+            time.sleep(self._ttl / 30)
 
     def _claim(self, number: int, holder: Holder) -> bool:
-        began = time.monotonic()
+        """Try to create the lease file `number`, and return whether it is ours and the newest."""
+        start_time = time.monotonic()
         with contextlib.suppress(FileExistsError):
             storage.create_exclusively(self._uri(number), msgspec.json.encode(holder))
         # Reading back catches a number that was free only because it is long past, and a write of ours
@@ -112,13 +125,16 @@ class Lease:
         numbers = self._numbers()
         if max(numbers, default=0) != number or self._holder(number).token != holder.token:
             return False
-        self._number, self._renewed = number, began
+        self._number = number
+        self._renewed_at = start_time
         for earlier in numbers - {number}:
             storage.remove(self._uri(earlier))
         return True
 
     def _numbers(self) -> set[int]:
-        return {int(match[1]) for name in storage.sizes(self._folder) if (match := _NAME.fullmatch(name))}
+        return {
+            int(match[1]) for name in storage.sizes(self._folder) if (match := _LEASE_FILE.fullmatch(name))
+        }
 
     def _holder(self, number: int) -> Holder:
         try:

@@ -1,8 +1,9 @@
-"""The unit of done and undone work: a run of records in one version of one file."""
+"""File ranges, the unit of work: each is a run of records in one version of one input file."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from math import inf
+from operator import attrgetter
 
 import msgspec
 from msgspec.structs import replace
@@ -25,31 +26,32 @@ class FileRange(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def version(self) -> tuple[int, str]:
+        """The size and the stamp (a modification time or an ETag), which change when the file does."""
         return self.size, self.stamp
 
     def overlaps(self, other: "FileRange") -> bool:
-        """Whether this shares a record with another piece of the same file and version."""
+        """Whether this shares a record with another range of the same file and version."""
         if (self.start, self.end) == (other.start, other.end):
-            return self.first < _limit(other.last) and other.first < _limit(self.last)
-        return self.start < _limit(other.end) and other.start < _limit(self.end)
+            return self.first < _or_infinity(other.last) and other.first < _or_infinity(self.last)
+        return self.start < _or_infinity(other.end) and other.start < _or_infinity(self.end)
 
 
-def _limit(end: int | None) -> float:
+def _or_infinity(end: int | None) -> float:
     return inf if end is None else end
 
 
-def gaps(whole: FileRange, done: Iterable[FileRange]) -> Iterator[FileRange]:
-    """What is left of a file after the pieces that are done, however those were cut."""
+def missing_ranges(whole: FileRange, done: Iterable[FileRange]) -> Iterator[FileRange]:
+    """Yield what is left of the file `whole` after the `done` ranges, however those were split."""
     position: int | None = 0
-    in_order = sorted(done, key=lambda piece: (piece.start, piece.first))
-    for (start, end), pieces in groupby(in_order, key=lambda piece: (piece.start, piece.end)):
+    in_order = sorted(done, key=attrgetter("start", "first"))
+    for (start, end), ranges in groupby(in_order, key=attrgetter("start", "end")):
         if position is not None and position < start:
             yield replace(whole, start=position, end=start)
         record: int | None = 0
-        for piece in pieces:
-            if record is not None and record < piece.first:
-                yield replace(piece, first=record, last=piece.first)
-            record = piece.last
+        for file_range in ranges:
+            if record is not None and record < file_range.first:
+                yield replace(file_range, first=record, last=file_range.first)
+            record = file_range.last
         if record is not None:
             yield replace(whole, start=start, end=end, first=record)
         position = end
@@ -57,18 +59,21 @@ def gaps(whole: FileRange, done: Iterable[FileRange]) -> Iterator[FileRange]:
         yield replace(whole, start=position)
 
 
-def cut(piece: FileRange, starts: Sequence[int]) -> list[FileRange]:
-    """`piece` in slices that begin at `starts`. One that counts records is tied to its slice, and stays."""
-    if piece.first or piece.last is not None:
-        return [piece]
-    inside = [start for start in starts if piece.start < start < _limit(piece.end)]
-    ranges = zip([piece.start, *inside], [*inside, piece.end], strict=True)
-    return [replace(piece, start=start, end=end) for start, end in ranges]
+def split_slices(file_range: FileRange, starts: Sequence[int]) -> list[FileRange]:
+    """Split a range into slices that begin at `starts`.
+
+    A range that counts records is returned whole, since its counts only hold within its own slice.
+    """
+    if file_range.first or file_range.last is not None:
+        return [file_range]
+    inside = [start for start in starts if file_range.start < start < _or_infinity(file_range.end)]
+    bounds = pairwise([file_range.start, *inside, file_range.end])
+    return [replace(file_range, start=start, end=end) for start, end in bounds]
 
 
-def cut_records(piece: FileRange, records: int, shares: int) -> list[FileRange]:
-    """`piece` cut where its slice, of so many `records`, divides into equal `shares`."""
-    marks = {records * share // shares for share in range(1, shares)}
-    inside = sorted(mark for mark in marks if piece.first < mark < _limit(piece.last))
-    ranges = zip([piece.first, *inside], [*inside, piece.last], strict=True)
-    return [replace(piece, first=first, last=last) for first, last in ranges]
+def split_records(file_range: FileRange, records: int, shares: int) -> list[FileRange]:
+    """Split a range where its slice, which holds so many `records`, divides into equal `shares`."""
+    cuts = {records * share // shares for share in range(1, shares)}
+    inside = sorted(cut for cut in cuts if file_range.first < cut < _or_infinity(file_range.last))
+    bounds = pairwise([file_range.first, *inside, file_range.last])
+    return [replace(file_range, first=first, last=last) for first, last in bounds]

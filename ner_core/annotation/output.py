@@ -1,4 +1,4 @@
-"""The output folder, as it is: its parts, what they cover, and what else lies there."""
+"""The state of an output folder: its published parts, and the input that they cover."""
 
 import re
 from collections import defaultdict
@@ -12,15 +12,18 @@ from ner_core.annotation.parts import FORMAT_VERSION, PART_NAME, RUN_ID, PartFoo
 from ner_core.annotation.record import RunRecord
 from ner_core.errors import InputError
 
-STAGING, REJECTS, RUNS, STATE = "_staging", "_rejects", "_runs", "_state"
+STAGING = "_staging"
+REJECTS = "_rejects"
+RUNS = "_runs"
+STATE = "_state"
 INDEX = f"{STATE}/index.json"
 # Every name that a run makes, but for the lease and the index, holds its id.
-NAMED_BY_A_RUN = re.compile(rf"({STAGING}|{REJECTS}|{RUNS})/\.?(part-|shard-)?{RUN_ID}[^/]*")
+RUN_FILE = re.compile(rf"({STAGING}|{REJECTS}|{RUNS})/\.?(part-|shard-)?{RUN_ID}[^/]*")
 _STATE_FILE = re.compile(rf"{STATE}/(index\.json|lease-\d+\.json)")
 
 
 class Index(msgspec.Struct):
-    """The parts as of the last run record, with their sizes. It also saves reading every footer."""
+    """A cache of each part's size and footer as of the last run record, and a copy of that record."""
 
     format_version: int = FORMAT_VERSION
     parts: dict[str, tuple[int, PartFooter]] = {}
@@ -28,18 +31,25 @@ class Index(msgspec.Struct):
 
 
 class Output:
+    """An output folder as it was read. `Publisher` changes the folder, and keeps this in step.
+
+    `parts` maps each published part's name to its footer. `coverage` maps each input file's URI to its
+    published ranges, each with the name of the part that holds it.
+    """
+
     def __init__(self, folder: str, settings: Settings) -> None:
-        """Look at `folder`, changing nothing. Refuses one that is not ours, or has other settings."""
-        self.folder, self.settings = folder, settings
-        self.sizes = own_files(folder)
+        """Read `folder`, changing nothing. Refuses one that is not ours, or has other settings."""
+        self.folder = folder
+        self.settings = settings
+        self.sizes = list_output(folder)
         self.index = Index()
         if INDEX in self.sizes:
             self.index = storage.read_record(self.uri(INDEX), Index, FORMAT_VERSION)
         self.parts: dict[str, PartFooter] = {}
-        self.coverage: dict[str, list[tuple[str, FileRange]]] = defaultdict(list)  # by file: part and piece
+        self.coverage: dict[str, list[tuple[str, FileRange]]] = defaultdict(list)
         names = sorted(filter(PART_NAME.fullmatch, self.sizes))
         with ThreadPoolExecutor(16) as readers:
-            for name, part in zip(names, readers.map(self._describe, names), strict=True):
+            for name, part in zip(names, readers.map(self._footer, names), strict=True):
                 self.check_settings(part)
                 self.add(name, part)
 
@@ -47,46 +57,52 @@ class Output:
         return storage.join(self.folder, *names)
 
     def add(self, name: str, part: PartFooter) -> None:
+        """Note that a part has been published."""
         self.parts[name] = part
-        for piece in part.pieces:
-            self.coverage[piece.uri].append((name, piece))
+        for file_range in part.ranges:
+            self.coverage[file_range.uri].append((name, file_range))
 
-    def forget(self, name: str) -> None:
-        for uri in {piece.uri for piece in self.parts.pop(name).pieces}:
+    def remove(self, name: str) -> None:
+        """Note that a part has been deleted."""
+        for uri in {file_range.uri for file_range in self.parts.pop(name).ranges}:
             self.coverage[uri] = [entry for entry in self.coverage[uri] if entry[0] != name]
             if not self.coverage[uri]:
                 del self.coverage[uri]
 
-    def pieces_of(self, uri: str) -> list[FileRange]:
-        return [piece for _, piece in self.coverage.get(uri, ())]
+    def ranges_of(self, uri: str) -> list[FileRange]:
+        """The published ranges of an input file, of any version."""
+        return [file_range for _, file_range in self.coverage.get(uri, ())]
 
     def check_settings(self, part: PartFooter) -> None:
+        """Raise an `InputError` if the part was made with another model or other settings than this run's."""
         for field in Settings.__struct_fields__:
             before, now = getattr(part.settings, field), getattr(self.settings, field)
             if before != now:
                 raise InputError(
-                    f"{self.folder}: this output was made with {_as_typed(field, before)}, and this run has "
-                    f"{_as_typed(field, now)}; an output keeps its model and settings, so give a new "
+                    f"{self.folder}: this output was made with {_as_option(field, before)}, and this run has "
+                    f"{_as_option(field, now)}; an output keeps its model and settings, so give a new "
                     "--output folder"
                 )
 
-    def _describe(self, name: str) -> PartFooter:
+    def _footer(self, name: str) -> PartFooter:
+        """A part's footer: from the index if the part's size still matches, otherwise from the part."""
         size, part = self.index.parts.get(name, (None, None))
         return part if part and size == self.sizes[name] else read_footer(self.uri(name))[0]
 
 
-def _as_typed(field: str, value: object) -> str:
+def _as_option(field: str, value: object) -> str:
+    """A setting as it is typed on the command line."""
     option = f"--{field.replace('_', '-')}"
     if value in (None, ()):
         return f"no {option}"
     return " ".join([option, *map(repr, value if isinstance(value, tuple) else [value])])
 
 
-def own_files(folder: str) -> dict[str, int]:
+def list_output(folder: str) -> dict[str, int]:
     """The size of each file in an output folder. Refuses a folder that holds anyone else's."""
     sizes = storage.sizes(folder)
     for name in sizes:
-        is_ours = PART_NAME.fullmatch(name) or NAMED_BY_A_RUN.fullmatch(name) or _STATE_FILE.fullmatch(name)
+        is_ours = PART_NAME.fullmatch(name) or RUN_FILE.fullmatch(name) or _STATE_FILE.fullmatch(name)
         # Desktops and network file systems leave hidden files about, and Parquet readers skip them.
         if not is_ours and not name.rpartition("/")[2].startswith("."):
             place = f"holds {name}, which" if name else "is a file that"

@@ -1,4 +1,4 @@
-"""A part in the making: documents go in, are tagged a block at a time, and wait in memory as columns."""
+"""Building one part in memory."""
 
 import time
 
@@ -17,38 +17,50 @@ _RECORD_OVERHEAD = 50  # in characters, so that empty documents fill blocks and 
 
 
 class PartWriter:
+    """Collects documents, tags them a block at a time, and writes the rows as a part.
+
+    The caller appends to `ranges` the input that it has added, which goes into the part's footer.
+    """
+
     def __init__(self, predictor: Predictor, settings: Settings, run_id: str, limits: Limits) -> None:
-        self._predictor, self._settings, self._run_id, self._limits = predictor, settings, run_id, limits
+        self._predictor = predictor
+        self._settings = settings
+        self._run_id = run_id
+        self._limits = limits
         self._schema = settings.schema()
-        self._began = time.monotonic()
-        self.pieces: list[FileRange] = []
-        self._block: list[tuple[str, Document]] = []
+        self.reset()
+
+    def reset(self) -> None:
+        """Start a new, empty part."""
+        self._start_time = time.monotonic()
+        self.ranges: list[FileRange] = []
+        self._pending: list[tuple[str, Document]] = []
         self._rows: list[pa.RecordBatch] = []
         self._rejects: list[Reject] = []
         self._profile = TextProfile()
         self._characters = self._tagged_characters = 0
 
     def add(self, source: str, record: Document | Reject) -> None:
+        """Add a document or a rejected record of the file `source`. A full block is tagged at once."""
         if isinstance(record, Reject):
             self._rejects.append(record)
             self._characters += len(source) + len(record.reason) + _RECORD_OVERHEAD
         else:
-            self._block.append((source, record))
+            self._pending.append((source, record))
             self._characters += len(record.text) + len(record.id) + _RECORD_OVERHEAD
             if record.kept:
                 self._characters += sum(len(value or "") for value in record.kept)
         if self._characters - self._tagged_characters >= self._limits.block_characters:
-            self.tag()
+            self.tag_pending()
 
-    def tag(self) -> None:
-        """Turn the documents that wait into rows."""
+    def tag_pending(self) -> None:
+        """Tag the documents that have not been tagged yet, and keep their rows."""
         self._tagged_characters = self._characters
-        if not self._block:
+        if not self._pending:
             return
-        sources, documents = zip(*self._block, strict=True)
-        predictions = self._predictor.predict(
-            [document.text for document in documents], self._settings.min_score
-        )
+        sources, documents = zip(*self._pending, strict=True)
+        texts = [document.text for document in documents]
+        predictions = self._predictor.predict(texts, self._settings.min_score)
         columns = [
             [document.id for document in documents],
             sources,
@@ -59,23 +71,25 @@ class PartWriter:
         ]
         self._rows.append(pa.record_batch(columns, schema=self._schema))
         self._profile += self._predictor.profile(predictions.sentences)
-        self._block = []
+        self._pending = []
 
     def is_full(self) -> bool:
-        is_old = time.monotonic() - self._began >= self._limits.part_seconds
+        """Whether the part is large enough, or old enough, to be written."""
+        is_old = time.monotonic() - self._start_time >= self._limits.part_seconds
         return is_old or self._characters >= self._limits.part_characters
 
-    def drop(self, source: str) -> None:
-        """Forget what was read of a file that turned out unsound."""
-        self.pieces = [piece for piece in self.pieces if piece.uri != source]
-        self._block = [entry for entry in self._block if entry[0] != source]
+    def drop_file(self, source: str) -> None:
+        """Discard all that was added from the file `source`."""
+        self.ranges = [file_range for file_range in self.ranges if file_range.uri != source]
+        self._pending = [entry for entry in self._pending if entry[0] != source]
         self._rows = [rows.filter(pc.not_equal(rows["source"], source)) for rows in self._rows]
         self._rejects = [reject for reject in self._rejects if reject.file != source]
 
     def write(self, uri: str) -> RunStats:
-        self.tag()
+        """Write the part to `uri`, and return its counts."""
+        self.tag_pending()
         rows = pa.Table.from_batches(self._rows, self._schema)
-        write_part(uri, self._settings, self.pieces, rows, self._rejects)
+        write_part(uri, self._settings, self.ranges, rows, self._rejects)
         labels = pc.value_counts(pc.struct_field(pc.list_flatten(rows["entities"]), "label")).to_pylist()
         entities = {label["values"]: label["counts"] for label in labels}
         return RunStats(len(rows), len(self._rejects), entities, self._profile)

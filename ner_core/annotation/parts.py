@@ -21,7 +21,8 @@ FORMAT_VERSION = 1
 RUN_ID = r"\d{8}T\d{6}Z-[0-9a-f]{8}"
 PART_NAME = re.compile(rf"part-{RUN_ID}-[0-9a-f]{{16}}\.parquet")
 
-_PART_KEY, _REJECTS_KEY = b"tagmill.part", b"tagmill.rejects"
+_PART_KEY = b"tagmill.part"
+_REJECTS_KEY = b"tagmill.rejects"
 _COLUMNS = {
     "id": pa.string(),
     "source": pa.string(),
@@ -32,7 +33,7 @@ _COLUMNS = {
 
 
 class Settings(msgspec.Struct, frozen=True):
-    """All that decides the rows. One output has one set of these."""
+    """The options that decide the rows, with the model's identity. All parts of an output share them."""
 
     model: str
     text_column: str
@@ -47,6 +48,7 @@ class Settings(msgspec.Struct, frozen=True):
         )
 
     def schema(self) -> pa.Schema:
+        """The columns of a part. A kept column whose name is taken gets the prefix `input_`."""
         columns = dict(_COLUMNS)
         for name in self.keep:
             while name.lower() in map(str.lower, columns):  # SQL engines ignore case
@@ -56,9 +58,11 @@ class Settings(msgspec.Struct, frozen=True):
 
 
 class PartFooter(msgspec.Struct, frozen=True):
+    """What a part says of itself: its settings, the input that it covers, and its counts."""
+
     format_version: int
     settings: Settings
-    pieces: list[FileRange]
+    ranges: list[FileRange] = msgspec.field(name="pieces")
     documents: int
     rejected: int
     replaces: str | None = None  # the part whose remaining rows these are
@@ -71,12 +75,13 @@ def new_part_name(run_id: str) -> str:
 def write_part(
     uri: str,
     settings: Settings,
-    pieces: list[FileRange],
+    ranges: list[FileRange],
     rows: pa.Table,
     rejects: Sequence[Reject],
     replaces: str | None = None,
 ) -> PartFooter:
-    part = PartFooter(FORMAT_VERSION, settings, pieces, len(rows), len(rejects), replaces)
+    """Write `rows` as a part, with its rejected records in the footer, and return the footer."""
+    part = PartFooter(FORMAT_VERSION, settings, ranges, len(rows), len(rejects), replaces)
     content = pa.BufferOutputStream()
     with pq.ParquetWriter(content, settings.schema(), compression="zstd") as writer:
         writer.write_table(rows)
@@ -88,6 +93,7 @@ def write_part(
 
 
 def read_footer(uri: str) -> tuple[PartFooter, list[Reject]]:
+    """A part's footer and its rejected records, without fetching its rows."""
     filesystem, path = storage.resolve(uri)
     length = int.from_bytes(filesystem.cat_file(path, start=-8)[:4], "little")
     footer = filesystem.cat_file(path, start=-8 - length)

@@ -1,9 +1,9 @@
-"""What is left to do: the store less the output."""
+"""Planning a run: comparing the input store with the output, to find what is left to tag."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ner_core.annotation.file_ranges import FileRange, gaps
+from ner_core.annotation.file_ranges import FileRange, missing_ranges
 from ner_core.annotation.output import Output
 from ner_core.annotation.record import FileCounts
 from ner_core.annotation.store import Store
@@ -14,6 +14,8 @@ from ner_core.errors import InputError
 
 @dataclass
 class Plan:
+    """The input files' URIs by their state, and in `pending` the ranges that are still to be tagged."""
+
     store: Store
     new: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
@@ -32,14 +34,16 @@ class Plan:
         )
 
     def actions(self, prune: bool) -> dict[str, list[str]]:
+        """The files that a run would act on, by action."""
         pruned = self.removed if prune else []
         return {"tag": self.new, "replace": self.changed, "finish": self.unfinished, "prune": pruned}
 
     def warnings(self, prune: bool) -> Iterator[str]:
+        """Yield warnings about files that are ignored, or that have left the store."""
         if self.store.ignored:
-            yield f"not read, because of their format or name: {_some(self.store.ignored)}"
+            yield f"not read, because of their format or name: {_first_few(self.store.ignored)}"
         if self.removed and not prune:
-            yield f"gone from the store, but their rows stay until --prune: {_some(self.removed)}"
+            yield f"gone from the store, but their rows stay until --prune: {_first_few(self.removed)}"
             if self.new:
                 yield (
                     "some files vanished and others appeared: if they were renamed, their documents are in "
@@ -47,25 +51,30 @@ class Plan:
                 )
 
 
-def _some(uris: list[str]) -> str:
+def _first_few(uris: list[str]) -> str:
     return ", ".join(uris[:3]) + (f" and {len(uris) - 3:,} more" if len(uris) > 3 else "")
 
 
 def make_plan(store: Store, output: Output) -> Plan:
+    """Compare each file of the store with the ranges that the output holds of it."""
     plan = Plan(store, removed=sorted(output.coverage.keys() - store.files.keys()))
     for uri, whole in sorted(store.files.items()):
-        published = output.pieces_of(uri)
-        done = [piece for piece in published if piece.version == whole.version]
-        if missing := list(gaps(whole, done)):
+        published = output.ranges_of(uri)
+        done = [file_range for file_range in published if file_range.version == whole.version]
+        if missing := list(missing_ranges(whole, done)):
             plan.pending[uri] = missing
-            (plan.unfinished if done else plan.changed if published else plan.new).append(uri)
+            group = plan.unfinished if done else plan.changed if published else plan.new
+            group.append(uri)
     return plan
 
 
 def check_columns(plan: Plan, options: DocumentOptions) -> None:
-    """Blame the options if none of a sample of files can be read. One odd file is only that file's fault."""
+    """Raise if none of about ten pending files can be read, which points to a wrong option.
+
+    One unreadable file among readable ones only fails by itself, later.
+    """
     uris = [uri for uri in plan.pending if plan.store.files[uri].size]
-    if options.named_columns() != DocumentOptions().named_columns():  # a text file cannot vouch for them
+    if options.named_columns() != DocumentOptions().named_columns():  # a text file has no columns
         uris = list(filter(reader.has_columns, uris)) or uris
     errors = []
     for uri in uris[:: max(1, len(uris) // 10)]:

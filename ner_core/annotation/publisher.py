@@ -1,4 +1,4 @@
-"""Every change to what a reader of the output sees. Any prefix of these steps leaves a sound output."""
+"""Publishing: every change to what readers of the output see."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -11,21 +11,28 @@ import pyarrow.compute as pc
 from ner_core import storage
 from ner_core.annotation import parts
 from ner_core.annotation.file_ranges import FileRange
-from ner_core.annotation.output import INDEX, NAMED_BY_A_RUN, REJECTS, RUNS, STAGING, Index, Output
+from ner_core.annotation.output import INDEX, REJECTS, RUN_FILE, RUNS, STAGING, Index, Output
 from ner_core.annotation.parts import PART_NAME, PartFooter
 from ner_core.annotation.record import RunRecord
 from ner_core.documents.reader import Reject
 from ner_core.lease import Lease
 
-_DRAFT = re.compile(r"_\w+/\..*\.[0-9a-f]{32}\.draft")
+_TEMPORARY_FILE = re.compile(r"_\w+/\..*\.[0-9a-f]{32}\.draft")
 
 
 class Publisher:
+    """Moves staged parts into the output and removes outdated rows, checking the lease before each change.
+
+    The steps are ordered so that a kill between any two leaves no document in the output twice.
+    """
+
     def __init__(self, output: Output, lease: Lease, run_id: str) -> None:
-        self._output, self._lease, self._run_id = output, lease, run_id
+        self._output = output
+        self._lease = lease
+        self._run_id = run_id
 
     def recover(self, store: Mapping[str, FileRange]) -> None:
-        """Complete what an interrupted run left staged, as far as it matches the `store` of today."""
+        """Publish the parts that an interrupted run left staged, if their files are unchanged in `store`."""
         output = self._output
         if (record := output.index.record) and _record_name(record) not in output.sizes:
             storage.write_record(output.uri(_record_name(record)), record)
@@ -37,59 +44,64 @@ class Publisher:
                 output.check_settings(part)
                 self.publish(name)
         for name, part in staged.items():
-            is_current = all(p.uri in store and store[p.uri].version == p.version for p in part.pieces)
+            is_current = all(r.uri in store and store[r.uri].version == r.version for r in part.ranges)
             if not part.replaces and part.settings == output.settings and is_current:
                 self.publish(name)
-        # A driver taken for dead may wake just past its check of the lease. Leave it nothing to show.
+        # A driver that lost the lease may wake just after checking it. Leave it nothing to publish.
         for name in staged:
             self._lease.check()
             storage.remove(output.uri(STAGING, name))
         # No run doubles rows, but someone who restores a part from a backup does.
-        self.remove_rows([uri for uri in output.coverage if _is_doubled(output.pieces_of(uri))])
+        self.remove_rows([uri for uri in output.coverage if _has_duplicates(output.ranges_of(uri))])
 
     def publish(self, name: str) -> bool:
-        """Show a staged part in place of older rows of its files, unless some of it is there already."""
+        """Publish a staged part, in place of the rows of older versions of its files.
+
+        Returns False, and changes nothing, if the output already holds some of its records.
+        """
         output = self._output
         self._lease.check()
         part, rejects = parts.read_footer(output.uri(STAGING, name))
-        pairs = [(piece, other) for piece in part.pieces for other in output.pieces_of(piece.uri)]
-        if any(piece.version == other.version and piece.overlaps(other) for piece, other in pairs):
+        pairs = [(new, old) for new in part.ranges for old in output.ranges_of(new.uri)]
+        if any(new.version == old.version and new.overlaps(old) for new, old in pairs):
             return False
-        self.remove_rows({piece.uri for piece, other in pairs if piece.version != other.version})
-        self._show(name, part, rejects)
+        self.remove_rows({new.uri for new, old in pairs if new.version != old.version})
+        self._move_into_output(name, part, rejects)
         return True
 
     def remove_rows(self, uris: Collection[str]) -> None:
-        """Take these files out of the output, and keep the other rows of their parts."""
-        output, unwanted = self._output, set(uris)
+        """Remove these input files' rows. A part that holds other rows too is rewritten as a *remainder*."""
+        output = self._output
+        unwanted = set(uris)
         for name in sorted({name for uri in unwanted for name, _ in output.coverage.get(uri, ())}):
-            pieces = [piece for piece in output.parts[name].pieces if piece.uri not in unwanted]
-            if not pieces:
-                self._hide(name)
+            ranges = [kept for kept in output.parts[name].ranges if kept.uri not in unwanted]
+            if not ranges:
+                self._delete_part(name)
                 continue
             rows = parts.read_rows(output.uri(name)).cast(output.settings.schema())
-            rows = rows.filter(pc.is_in(rows["source"], pa.array([piece.uri for piece in pieces])))
+            rows = rows.filter(pc.is_in(rows["source"], pa.array([kept.uri for kept in ranges])))
             rejects = [r for r in parts.read_footer(output.uri(name))[1] if r.file not in unwanted]
             remainder = parts.new_part_name(self._run_id)
             part = parts.write_part(
-                output.uri(STAGING, remainder), output.settings, pieces, rows, rejects, replaces=name
+                output.uri(STAGING, remainder), output.settings, ranges, rows, rejects, replaces=name
             )
-            self._hide(name)
-            self._show(remainder, part, rejects)
+            self._delete_part(name)
+            self._move_into_output(remainder, part, rejects)
 
     def changes(self) -> tuple[list[str], list[str]]:
         """The parts added and removed since the last run record."""
-        now, before = self._output.parts.keys(), self._output.index.parts.keys()
+        now = self._output.parts.keys()
+        before = self._output.index.parts.keys()
         return sorted(now - before), sorted(before - now)
 
     def finish(self, record: RunRecord) -> None:
-        """Sweep up, and write the record of the run."""
+        """Delete leftover staged and temporary files, and write the index and the record of the run."""
         output = self._output
         sizes = storage.sizes(output.folder)
         wanted = {_rejects_name(name) for name in output.parts}
         for name in sizes:
-            is_spent = NAMED_BY_A_RUN.fullmatch(name) and name not in wanted and not name.startswith(RUNS)
-            if is_spent or _DRAFT.fullmatch(name):
+            is_leftover = RUN_FILE.fullmatch(name) and name not in wanted and not name.startswith(RUNS)
+            if is_leftover or _TEMPORARY_FILE.fullmatch(name):
                 self._lease.check()
                 storage.remove(output.uri(name))
         self._lease.check()
@@ -99,7 +111,7 @@ class Publisher:
             storage.write_bytes(output.uri(INDEX), msgspec.json.encode(Index(parts=entries, record=record)))
         storage.write_record(output.uri(_record_name(record)), record)
 
-    def _show(self, name: str, part: PartFooter, rejects: list[Reject]) -> None:
+    def _move_into_output(self, name: str, part: PartFooter, rejects: list[Reject]) -> None:
         output = self._output
         if rejects:
             storage.write_bytes(output.uri(_rejects_name(name)), msgspec.json.Encoder().encode_lines(rejects))
@@ -107,16 +119,17 @@ class Publisher:
         storage.move(output.uri(STAGING, name), output.uri(name))
         output.add(name, part)
 
-    def _hide(self, name: str) -> None:
+    def _delete_part(self, name: str) -> None:
         self._lease.check()
         storage.remove(self._output.uri(name))
         if self._output.parts[name].rejected:
             storage.remove(self._output.uri(_rejects_name(name)))
-        self._output.forget(name)
+        self._output.remove(name)
 
 
-def _is_doubled(pieces: list[FileRange]) -> bool:
-    in_order = sorted(pieces, key=lambda piece: (piece.start, piece.first))
+def _has_duplicates(ranges: list[FileRange]) -> bool:
+    """Whether one file's published ranges overlap, or come from more than one version of it."""
+    in_order = sorted(ranges, key=lambda file_range: (file_range.start, file_range.first))
     return any(a.version != b.version or a.overlaps(b) for a, b in pairwise(in_order))
 
 

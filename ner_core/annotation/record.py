@@ -9,6 +9,8 @@ from ner_core.text.profile import TextProfile
 
 
 class RunStats(msgspec.Struct, frozen=True):
+    """Counts for one part, or summed over a run. `entities` is by label."""
+
     documents: int = 0
     rejected: int = 0
     entities: dict[str, int] = {}
@@ -24,7 +26,7 @@ class RunStats(msgspec.Struct, frozen=True):
 
 
 class FileCounts(msgspec.Struct, frozen=True):
-    """The store against the output, as the run found them."""
+    """How many input files were in each state when the run began."""
 
     new: int
     changed: int
@@ -35,6 +37,8 @@ class FileCounts(msgspec.Struct, frozen=True):
 
 
 class RunRecord(msgspec.Struct, frozen=True):
+    """The summary of one run, stored as `_runs/RUN_ID.json` and printed by `--json`."""
+
     format_version: int
     run_id: str
     started: str

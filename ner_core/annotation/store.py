@@ -1,4 +1,4 @@
-"""The input as a run sees it: the document files, each in its present version."""
+"""Listing the input store."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -14,6 +14,8 @@ from ner_core.files.listing import list_files
 
 @dataclass(frozen=True)
 class Store:
+    """The document files by URI, each as a range that covers it whole, and the files that are not read."""
+
     files: dict[str, FileRange]
     ignored: list[str]
 
@@ -21,7 +23,8 @@ class Store:
 def list_store(inputs: Sequence[str], own_folders: Iterable[str]) -> Store:
     """List `inputs`, leaving out any output or model folder that lies within them."""
     prefixes = tuple(spelling + "/" for folder in own_folders for spelling in _spellings(folder))
-    files, ignored = {}, []
+    files = {}
+    ignored = []
     for file in list_files(inputs):
         if file.uri.startswith(prefixes):
             continue

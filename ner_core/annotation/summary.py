@@ -7,13 +7,16 @@ from ner_core.annotation.record import FileCounts, RunRecord
 
 
 def describe_plan(plan: Plan, prune: bool) -> Iterator[str]:
+    """Yield the lines that `--dry-run` prints."""
     for action, uris in plan.actions(prune).items():
         yield from (f"would {action} {uri}" for uri in uris)
     yield f"Files      {_files(plan.counts())}"
 
 
 def describe_run(record: RunRecord) -> Iterator[str]:
-    yield f"Files      {_files(record.files)}{' and pruned' * (record.pruned and record.files.removed > 0)}"
+    """Yield the lines of the summary that ends a run."""
+    pruned = " and pruned" if record.pruned and record.files.removed else ""
+    yield f"Files      {_files(record.files)}{pruned}"
     if record.failed_files:
         yield f"Failed     {len(record.failed_files):,} of them, which the next run tries again"
     where = f" (see {record.output}/_rejects)" if record.documents_rejected else ""

@@ -1,7 +1,17 @@
-"""A worker's job: read a shard, tag it, and stage the parts. It never touches what readers see.
+"""What one annotation worker does: read a shard of the input, tag it, and stage the rows.
 
-An engine gives a shard out again when its worker dies. A journal beside the staged parts tells the next
-worker where to go on, and which file was open at the time.
+A *shard* is a list of file ranges, each a run of records in one input file. A *part* is a Parquet file of
+tagged documents, whose footer lists the ranges that it covers. To *stage* a part is to write it into the
+output's `_staging` folder, where readers do not look. Only the driver publishes staged parts.
+
+`run_task` is the entry point. A task can go wrong in three ways:
+
+- An input file is damaged, or changes while it is read. Its unstaged rows are dropped, the file is reported
+  as a `Failure`, and the other files go on.
+- The worker crashes. The engine hands the task out again, and a journal in `_staging` says where the staged
+  parts end. The next attempt resumes there, and tags one file at a time, so that another crash can be blamed
+  on a file. A file that keeps crashing its worker is reported as a `Failure`, and skipped.
+- The output cannot be written. The result holds an `error`, on which the driver stops the run.
 """
 
 import logging
@@ -28,11 +38,11 @@ from ner_core.predictors.registry import ModelSpec
 
 logger = logging.getLogger(__name__)
 
-_CRASHES_ALLOWED = 3
+_MAX_CRASHES_PER_FILE = 3
 
 
 class WorkerConfig(msgspec.Struct, frozen=True):
-    """What all the workers of a run are told."""
+    """What all workers of a run share. `settings` decide the rows; `limits` only how they are batched."""
 
     run_id: str
     model: ModelSpec
@@ -42,143 +52,172 @@ class WorkerConfig(msgspec.Struct, frozen=True):
 
 
 class Task(msgspec.Struct, frozen=True):
+    """A shard to tag, under a name that is unique to it and stays the same when it is handed out again."""
+
     name: str
     shard: Shard
 
 
 class Failure(msgspec.Struct, frozen=True):
+    """Why a file was not finished. If `is_retryable`, the driver tries it again later in the same run."""
+
     reason: str
-    is_retryable: bool = False  # worth another try within the run
+    is_retryable: bool = False
 
 
 class TaskResult(msgspec.Struct):
-    size: int
-    staged: dict[str, RunStats] = {}
-    failures: dict[str, Failure] = {}  # by file
-    error: str | None = None  # why the run cannot go on
+    """What a worker tells the driver at the end of a task."""
+
+    size: int  # the shard's bytes, for the progress bar
+    staged: dict[str, RunStats] = {}  # by the name of the part
+    failures: dict[str, Failure] = {}  # by the URI of the input file
+    error: str | None = None  # why the whole run cannot go on
 
 
 class _Journal(msgspec.Struct):
-    report: TaskResult
-    piece: int = 0  # with `record`, where the staged parts end
-    record: int = 0
+    """A task's saved progress, which outlives its worker.
+
+    All before record `next_record` of the shard's range `next_range` is staged or has failed, as `result`
+    says. `crashes` holds the `open_file` at each crash since a part was last staged. That is None for the
+    first crash, because files are only tracked after one.
+    """
+
+    result: TaskResult
+    next_range: int = 0
+    next_record: int = 0
     open_file: str | None = None
-    crashes: list[str | None] = []  # the open file at each crash since a part was last staged
+    crashes: list[str | None] = []
 
 
-class _UnsoundFileError(Exception):
-    def __init__(self, failure: Failure) -> None:
-        self.failure = failure
+class _InputFileError(Exception):
+    """One input file cannot be finished. The rest of the shard can."""
+
+    def __init__(self, reason: str, is_retryable: bool) -> None:
+        self.failure = Failure(reason, is_retryable)
 
 
-def run_task(task: Task, orders: WorkerConfig, predictor: Predictor) -> TaskResult:
-    cause = "killed, perhaps for lack of memory"
+def run_task(task: Task, config: WorkerConfig, predictor: Predictor) -> TaskResult:
+    """Tag a task's shard, from where any earlier attempt stopped, and return what was staged and what failed.
+
+    An unexpected exception counts as a crash and starts a new attempt, so one file cannot stop the others.
+    """
+    last_crash = "killed, perhaps for lack of memory"  # the cause, if another process left a journal
     while True:
         attempt = None
         try:
             with storage.failures_as_os_errors():
-                attempt = _Attempt(task, orders, predictor, cause)
+                attempt = _Attempt(task, config, predictor, last_crash)
                 return attempt.run()
         except Exception as error:
+            # Errors in reading the input never get here, so these come from the journal or from a part.
             if attempt is None or isinstance(error, OSError):
-                return TaskResult(task.shard.size, error=f"a worker cannot write to {orders.output}: {error}")
+                return TaskResult(task.shard.size, error=f"a worker cannot write to {config.output}: {error}")
             logger.exception("Failed on %s", task.name)
-            cause = repr(error)  # it counts as a crash, so that one file cannot stop the others
+            last_crash = repr(error)
 
 
 class _Attempt:
-    def __init__(
-        self, task: Task, orders: WorkerConfig, predictor: Predictor, cause_of_last_crash: str
-    ) -> None:
-        self._pieces, self._orders, self._predictor = task.shard.pieces, orders, predictor
-        self._options = orders.settings.document_options()
-        self._journal_uri = storage.join(orders.output, STAGING, f"{task.name}.json")
-        self._draft = self._new_draft()
+    """One try at a task. Its rows wait in a `PartWriter`, and are staged whenever that is full."""
+
+    def __init__(self, task: Task, config: WorkerConfig, predictor: Predictor, last_crash: str) -> None:
+        """Start the task's journal. If there is one already, the attempt before this one crashed."""
+        self._ranges = task.shard.ranges
+        self._config = config
+        self._writer = PartWriter(predictor, config.settings, config.run_id, config.limits)
+        self._journal_uri = storage.join(config.output, STAGING, f"{task.name}.json")
         try:
             self._journal = msgspec.json.decode(storage.read_bytes(self._journal_uri), type=_Journal)
-            self._count_crash(cause_of_last_crash)
+            self._count_crash(last_crash)
         except FileNotFoundError:
             self._journal = _Journal(TaskResult(task.shard.size))
         self._save_journal()
 
     def run(self) -> TaskResult:
-        journal = self._journal
-        for number in range(journal.piece, len(self._pieces)):
-            piece = self._pieces[number]
-            if piece.uri in journal.report.failures:
+        """Tag and stage the ranges that the journal says are left."""
+        journal = self._journal  # as it was at the start, but for its `result`, which later ones share
+        for index in range(journal.next_range, len(self._ranges)):
+            file_range = self._ranges[index]
+            if file_range.uri in journal.result.failures:
                 continue
-            first = max(piece.first, journal.record if number == journal.piece else 0)
+            if index == journal.next_range:  # its first records may be staged already
+                file_range = replace(file_range, first=max(file_range.first, journal.next_record))
             try:
-                self._take(number, replace(piece, first=first))
-            except _UnsoundFileError as unsound:
-                journal.report.failures[piece.uri] = unsound.failure
-                self._draft.drop(piece.uri)
-            if self._draft.is_full():
-                self._stage(number + 1, 0)
-        if self._draft.pieces:
-            self._stage(len(self._pieces), 0)
-        return journal.report
+                self._tag_range(index, file_range)
+            except _InputFileError as error:
+                journal.result.failures[file_range.uri] = error.failure
+                self._writer.drop_file(file_range.uri)
+            if self._writer.is_full():
+                self._stage_part(next_range=index + 1)
+        if self._writer.ranges:
+            self._stage_part(next_range=len(self._ranges))
+        return journal.result
 
-    def _take(self, number: int, piece: FileRange) -> None:
-        self._note_open_file(piece.uri)
-        for position, record in enumerate(self._records(piece), piece.first):
-            if position > piece.first and self._draft.is_full():
-                _check_unchanged(piece)
-                self._draft.pieces.append(replace(piece, last=position))
-                self._stage(number, position)
-                piece = replace(piece, first=position)
-            self._draft.add(piece.uri, record)
-        _check_unchanged(piece)
-        self._draft.pieces.append(piece)
-        if self._journal.crashes:
-            self._draft.tag()
+    def _tag_range(self, index: int, file_range: FileRange) -> None:
+        """Feed the shard's range number `index` to the writer. Where a part fills up, the range is split."""
+        if self._journal.crashes:  # only then is it worth a write for each file
+            self._journal.open_file = file_range.uri
+            self._save_journal()
+        for position, record in enumerate(self._read(file_range), file_range.first):
+            if position > file_range.first and self._writer.is_full():
+                _check_unchanged(file_range)
+                self._writer.ranges.append(replace(file_range, last=position))
+                self._stage_part(next_range=index, next_record=position)
+                file_range = replace(file_range, first=position)
+            self._writer.add(file_range.uri, record)
+        _check_unchanged(file_range)
+        self._writer.ranges.append(file_range)
+        if self._journal.crashes:  # so that a crash in tagging happens while its file is the open one
+            self._writer.tag_pending()
 
-    def _records(self, piece: FileRange) -> Iterator[Document | Reject]:
+    def _read(self, file_range: FileRange) -> Iterator[Document | Reject]:
+        """Yield the range's documents and rejected records. A store's error is retryable; damage is not."""
+        options = self._config.settings.document_options()
         try:
             with storage.failures_as_os_errors():
-                records = reader.read(piece.uri, self._options, piece.start, piece.end)
-                yield from islice(records, piece.first, piece.last)
+                records = reader.read(file_range.uri, options, file_range.start, file_range.end)
+                yield from islice(records, file_range.first, file_range.last)
         except (InputError, OSError) as error:
-            if piece.size:  # a file that is still being written often looks truncated
-                _check_unchanged(piece)
-            raise _UnsoundFileError(Failure(str(error), is_retryable=isinstance(error, OSError))) from error
+            if file_range.size:  # a file that is still being written often looks truncated
+                _check_unchanged(file_range)
+            raise _InputFileError(str(error), is_retryable=isinstance(error, OSError)) from error
 
-    def _stage(self, next_piece: int, next_record: int) -> None:
-        journal = self._journal
-        if self._draft.pieces:
-            name = new_part_name(self._orders.run_id)
-            journal.report.staged[name] = self._draft.write(storage.join(self._orders.output, STAGING, name))
-        journal.piece, journal.record, journal.open_file, journal.crashes = next_piece, next_record, None, []
+    def _stage_part(self, next_range: int, next_record: int = 0) -> None:
+        """Write the waiting rows as a staged part, and then save in the journal where to resume.
+
+        A crash between the two leaves a part that no result names. It is tagged again, and not published.
+        """
+        result = self._journal.result
+        if self._writer.ranges:
+            name = new_part_name(self._config.run_id)
+            result.staged[name] = self._writer.write(storage.join(self._config.output, STAGING, name))
+        self._journal = _Journal(result, next_range, next_record)
         self._save_journal()
-        self._draft = self._new_draft()
-
-    def _note_open_file(self, uri: str) -> None:
-        # Only after a crash is it worth a write, and a block of its own, for each file.
-        if self._journal.crashes:
-            self._journal.open_file = uri
-            self._save_journal()
+        self._writer.reset()
 
     def _count_crash(self, cause: str) -> None:
-        journal, suspect = self._journal, self._journal.open_file
-        journal.crashes.append(suspect)
-        if suspect and journal.crashes.count(suspect) + (None in journal.crashes) >= _CRASHES_ALLOWED:
-            reason = f"{suspect}: crashed its worker {_CRASHES_ALLOWED} times ({cause})"
-            journal.report.failures[suspect] = Failure(reason)
+        """Blame the last crash on the file that was open, and give up on that file at the limit.
+
+        The first crash, for which no file was tracked, counts against whichever file crashes again.
+        """
+        crashes = self._journal.crashes
+        suspect = self._journal.open_file
+        crashes.append(suspect)
+        if suspect and crashes.count(suspect) + (None in crashes) >= _MAX_CRASHES_PER_FILE:
+            reason = f"{suspect}: crashed its worker {_MAX_CRASHES_PER_FILE} times ({cause})"
+            self._journal.result.failures[suspect] = Failure(reason)
 
     def _save_journal(self) -> None:
         storage.write_bytes(self._journal_uri, msgspec.json.encode(self._journal))
 
-    def _new_draft(self) -> PartWriter:
-        return PartWriter(self._predictor, self._orders.settings, self._orders.run_id, self._orders.limits)
 
-
-def _check_unchanged(piece: FileRange) -> None:
+def _check_unchanged(file_range: FileRange) -> None:
+    """Raise a retryable error unless the file still has the size and stamp that the driver listed."""
     reason = "changed while it was read"
     try:
         with suppress(FileNotFoundError), storage.failures_as_os_errors():
-            file = describe_file(piece.uri)
-            if (file.size, file.stamp) == piece.version:
+            file = describe_file(file_range.uri)
+            if (file.size, file.stamp) == file_range.version:
                 return
     except OSError as error:
         reason = str(error)
-    raise _UnsoundFileError(Failure(f"{piece.uri}: {reason}", is_retryable=True))
+    raise _InputFileError(f"{file_range.uri}: {reason}", is_retryable=True)

@@ -110,10 +110,10 @@ def test_two_runs_at_once_take_turns(project, ray_cluster):
 @slow
 @pytest.mark.parametrize("where", ["s3"])
 def test_a_store_that_goes_down_ends_the_run_in_one_message(project, s3_server, monkeypatch, capsys):
-    def engine(orders, tasks, *_):
-        yield from in_process(orders, tasks[:1])
+    def engine(config, tasks, *_):
+        yield from in_process(config, tasks[:1])
         s3_server.stop()
-        yield from in_process(orders, tasks[1:])
+        yield from in_process(config, tasks[1:])
 
     monkeypatch.setattr("tagmill.pipelines.annotate.tag_on_ray", engine)
     try:

@@ -30,9 +30,9 @@ def load_tagger(model):
 load_predictor = cache(ModelSpec.load)
 
 
-def in_process(orders, tasks):
+def in_process(config, tasks):
     for task in tasks:
-        yield run_task(task, orders, load_predictor(orders.model))
+        yield run_task(task, config, load_predictor(config.model))
 
 
 def documents(prefix, count, seed=0):

@@ -82,8 +82,8 @@ def test_a_kill_at_every_point_of_a_night_that_replaces_rows(project, tmp_path, 
 
 
 def test_what_a_killed_run_staged_is_not_tagged_again(project):
-    def dies_before_reporting(orders, tasks):
-        list(in_process(orders, tasks))
+    def dies_before_reporting(config, tasks):
+        list(in_process(config, tasks))
         raise Killed
 
     project.put("a.jsonl", documents("a", 60))
@@ -125,20 +125,20 @@ class History:
 
     def orphan_works(self):
         if self.orphans:
-            orders, task = self.orphans.pop(self.random.randrange(len(self.orphans)))
-            list(in_process(orders, [task]))
+            config, task = self.orphans.pop(self.random.randrange(len(self.orphans)))
+            list(in_process(config, [task]))
 
-    def engine(self, orders, tasks):
+    def engine(self, config, tasks):
         """Any number of workers, which finish in any order, beside those of killed runs."""
         waiting, workers = self.random.sample(tasks, len(tasks)), self.random.randint(1, 4)
         try:
             while waiting:
-                reports = list(in_process(orders, waiting[:workers]))
+                reports = list(in_process(config, waiting[:workers]))
                 del waiting[:workers]
                 self.orphan_works()
                 yield from reports
         finally:
-            self.orphans += [(orders, task) for task in waiting[:workers]]
+            self.orphans += [(config, task) for task in waiting[:workers]]
 
     def run(self, prune):
         shard, part = self.random.choice([1000, 2500, 20_000]), self.random.choice([700, 3000, 50_000])

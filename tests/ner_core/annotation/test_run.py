@@ -20,7 +20,7 @@ from ner_core.errors import InputError
 from tests.support.annotation import Project, documents, encode, in_process, read_output
 
 
-def no_engine(orders, tasks):
+def no_engine(config, tasks):
     pytest.fail("there should be nothing to tag")
 
 
@@ -236,7 +236,7 @@ def test_one_large_file_is_shared_among_workers(project, name):
     shards = []
     project.put(name, documents("a", 100))  # in Parquet, a single row group
     small = Limits(smallest_shard_bytes=1000, largest_shard_bytes=1000)
-    project.annotate(lambda orders, tasks: shards.extend(tasks) or in_process(orders, tasks), limits=small)
+    project.annotate(lambda config, tasks: shards.extend(tasks) or in_process(config, tasks), limits=small)
     assert len(shards) >= 3
     assert project.found() == project.expected()
 

@@ -35,11 +35,11 @@ class Fragile:
     def profile(self, sentences):
         return self.tagger.profile(sentences)
 
-    def engine(self, orders, tasks):
+    def engine(self, config, tasks):
         tasks = list(tasks)
         while tasks:
             try:
-                yield run_task(tasks[0], orders, self)
+                yield run_task(tasks[0], config, self)
                 tasks.pop(0)
             except Died:
                 continue
@@ -65,7 +65,7 @@ def test_rejects_are_allowed_by_number_or_share(project, allowed, status):
     assert project.annotate(max_rejected=allowed).exit_status == status
 
 
-def test_rejects_last_as_long_as_their_file_is_unmended(project):
+def test_rejects_last_as_long_as_their_file_is_not_fixed(project):
     for name in ("a.jsonl", "b.jsonl"):
         project.put_bytes(name, encode("", documents(name, 1)) + BAD_LINES)
     project.annotate(limits=Limits())
