@@ -17,7 +17,8 @@ from ner_core.model.model import Model
 from ner_core.networks.layers import padded_layout
 from ner_core.networks.network import Network
 from ner_core.tagging.span_finder import SpanFinder
-from ner_core.training.batches import LabelledBatch, examples
+from ner_core.tagging.torch_network import TorchNetwork
+from ner_core.training.batches import LabelledBatch, make_batches
 from ner_core.training.learner import Learner
 from ner_core.training.process_group import ProcessGroup
 
@@ -74,11 +75,12 @@ def main() -> None:
         Learner(model.config, model.features, ProcessGroup(), device),
         SpanFinder(model, str(device)),
     )
+    finder.network = TorchNetwork(model, str(device))  # on the CPU too
     plain = Network(model.config, model.features).to(device)
     optimiser = torch.optim.AdamW(plain.parameters())
 
     def each_batch(size: int, work: Callable[[LabelledBatch], object]) -> None:
-        for example in examples(
+        for example in make_batches(
             part, tokens // size, model.features, training, np.random.default_rng(0), device
         ):
             work(example)

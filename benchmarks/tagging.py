@@ -12,6 +12,7 @@ from measuring import ask, interleaved, print_table, seconds_of
 from seqeval.metrics import f1_score
 
 from ner_core import Tagger
+from ner_core.model import manifest
 from ner_core.text.tokeniser import tokenise
 
 WARM_UP = ["Ana Ruiz flew from Lima to Oslo on Monday. She works for Acme Corp, which makes boats."] * 100
@@ -28,7 +29,7 @@ SPACY, CRFSUITE, LEAN_CRFSUITE = "spaCy en_core_web_sm", "python-crfsuite", "pyt
 def material(language: str, model: Path) -> tuple[Path, int]:
     """A file of the documents, and of their sentences as our tokens, which count for every system."""
     documents = resources.raw_documents(language)
-    tokens = tokenise(documents, Tagger.load(model).model.features.featuriser.text)
+    tokens = tokenise(documents, manifest.read(model).content.text)
     words = [tokens.words[index] for index in tokens.word_index]
     sentences = [words[start:end] for start, end in pairwise(tokens.sentence_offsets)]
     file = resources.WORK / f"material-{language}.json"

@@ -3,10 +3,14 @@
 import argparse
 import logging
 import sys
+from typing import TYPE_CHECKING
 
 from ner_core.model.presets import PRESETS, configure
 from tagmill.jobs.cli import main
 from tagmill.jobs.values import positive_number
+
+if TYPE_CHECKING:
+    from ner_core.training.run import TrainingRun
 
 logger = logging.getLogger("tagmill.jobs.train")
 
@@ -29,31 +33,41 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from tqdm import tqdm
-
-    from ner_core.model.manifest import Epoch
-    from ner_core.training.checkpoint import Checkpoint
     from ner_core.training.run import TrainingRun
+    from ner_core.training.work_folder import sole_writer
 
     config = configure(
         arguments.preset, bool(arguments.vectors), arguments.config, arguments.epochs, arguments.seed
     )
-    job = TrainingRun.prepare(
-        arguments.corpus,
-        arguments.output,
-        config,
-        arguments.vectors,
-        arguments.encoding,
-        arguments.workers,
-        arguments.overwrite,
-    )
-    schedule, progress = job.schedule, Checkpoint.load(job.checkpoint_uri).progress
-    repeats = f", each {schedule.repeats} times over this small corpus" * (schedule.repeats > 1)
-    logger.info("Training `%s` for %d epochs%s", arguments.preset, schedule.epochs, repeats)
-    if done := progress.rounds * schedule.steps_per_round:
-        logger.info("Resuming from step %d of %d", done, schedule.steps)
+    with sole_writer(arguments.output) as lease:
+        training = TrainingRun.prepare(
+            arguments.corpus,
+            arguments.output,
+            config,
+            arguments.vectors,
+            arguments.encoding,
+            arguments.workers,
+            arguments.overwrite,
+        )
+        _train_with_progress(training, arguments.preset, arguments.gpu)
+        lease.check()
+        metrics = training.finish()
+    print(f"Best dev F1 {metrics.dev['f1']:.2f}, at epoch {metrics.best_epoch}\nWrote {arguments.output}")
+    return 0
 
+
+def _train_with_progress(training: "TrainingRun", preset: str, gpu: bool) -> None:
+    from tqdm import tqdm
+
+    from ner_core.model.manifest import Epoch
+    from ner_core.training.checkpoint import Checkpoint
     from tagmill.pipelines.train import train
+
+    schedule = training.schedule
+    repeats = f", each {schedule.repeats} times over this small corpus" * (schedule.repeats > 1)
+    logger.info("Training `%s` for %d epochs%s", preset, schedule.epochs, repeats)
+    if done := Checkpoint.load(training.checkpoint_uri).progress.rounds * schedule.steps_per_round:
+        logger.info("Resuming from step %d of %d", done, schedule.steps)
 
     # In a log file, the line for each epoch is progress enough.
     with tqdm(total=schedule.steps, initial=done, unit="step", leave=False, disable=None) as bar:
@@ -65,10 +79,7 @@ def run(arguments: argparse.Namespace) -> int:
             else:
                 bar.update(event - bar.n)
 
-        train(job, arguments.gpu, report)
-    metrics = job.finish()
-    print(f"Best dev F1 {metrics.dev['f1']:.2f}, at epoch {metrics.best_epoch}\nWrote {arguments.output}")
-    return 0
+        train(training, gpu, report)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 __all__ = ["Entity", "Featuriser", "InputError", "Tagger"]
 
 # Imported on first use, because Beam workers import this package and have no Numba.
-_HOMES = {
+_MODULES = {
     "Entity": "ner_core.entities",
     "Featuriser": "ner_core.corpus.featuriser",
     "InputError": "ner_core.errors",
@@ -21,6 +21,6 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(_MODULES[name]), name)

@@ -54,9 +54,11 @@ class Lease:
     """A context manager that holds the lease, and renews it from a thread.
 
     The lease expires when it is not renewed for `ttl` seconds. Entering waits up to `timeout` seconds for it.
+    A temporary lease gives up as soon as it sees another holder alive, and leaves no file behind.
     """
 
-    def __init__(self, folder: str, ttl: float = 30, timeout: float = 60) -> None:
+    def __init__(self, folder: str, ttl: float = 30, timeout: float = 60, is_temporary: bool = False) -> None:
+        self._is_temporary = is_temporary
         self._folder = folder
         self._ttl = ttl
         self._timeout = timeout
@@ -77,6 +79,8 @@ class Lease:
         self._heartbeat.join()
         with contextlib.suppress(OSError), storage.failures_as_os_errors():  # if not, it expires
             self._claim(self._number + 1, msgspec.structs.replace(self._identity, released=True))
+            if self._is_temporary:
+                storage.remove(self._uri(self._number))
 
     def check(self) -> None:
         """Renew the lease unless most of its time is left. Raises if another run has taken it."""
@@ -103,7 +107,8 @@ class Lease:
             has_expired = number == watched and time.monotonic() - watched_since >= self._ttl
             if (has_expired or holder.is_gone()) and self._claim(number + 1, self._identity):
                 return
-            if time.monotonic() - start_time >= self._timeout:
+            is_alive = watched not in (None, number) or holder.process_space == _pid_namespace() != ""
+            if time.monotonic() - start_time >= self._timeout or (self._is_temporary and is_alive):
                 raise JobError(
                     f"{self._folder}: another run (process {holder.pid} on {holder.host}) is writing to this "
                     "output; run again when it has ended"

@@ -12,15 +12,17 @@ from typing import Any
 import numpy as np
 
 from ner_core import Tagger
-from ner_core.tagging import cpu_network, decoder, encoders, table, tagger
+from ner_core.model.model import Model
+from ner_core.predictors import fast
+from ner_core.tagging import cpu_network, decoder, encoders, projection_cache
 
 _STAGES = {
-    "Tokenising and splitting sentences": (tagger, "tokenise"),
-    "Looking words up": (table.ProjectionCache, "rows"),
+    "Tokenising and splitting sentences": (fast, "tokenise"),
+    "Looking words up": (projection_cache.ProjectionCache, "rows"),
     "Encoding words at their first sighting": (cpu_network.CpuNetwork, "_project_words"),
     "The recurrence": (encoders.LstmEncoder, "__call__"),
-    "Viterbi": (decoder, "best_paths"),
-    "Span probabilities": (decoder.Decoder, "_probabilities"),
+    "Viterbi": (decoder, "viterbi"),
+    "Span probabilities": (decoder.Decoder, "_span_probabilities"),
 }
 
 
@@ -85,7 +87,7 @@ def profile(model: str, material: str) -> dict[str, Any]:
     spent[calls[0]] += total
 
     def weights(part: str) -> int:
-        return sum(values.size for name, values in loaded.model.weights.items() if part in name)
+        return sum(values.size for name, values in Model.load(model).weights.items() if part in name)
 
     tokens = [token for sentence in text["sentences"] for token in sentence]
     per_token, per_word = weights("weight_hh") + weights("scores.weight"), weights("weight_ih")

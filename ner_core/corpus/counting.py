@@ -9,8 +9,9 @@ import pyarrow.parquet as pq
 
 from ner_core import storage
 from ner_core.corpus.plan import CorpusConfig
-from ner_core.corpus.vocabulary import bigrams_of
+from ner_core.corpus.vocabulary import distinct_bigrams
 from ner_core.text.conventions import observe
+from ner_core.text.encoded import Sentences
 
 Counts = dict[str, int]
 # A kind of thing counted, and a share of its tokens. No worker has to hold every rare word of a large corpus.
@@ -29,8 +30,8 @@ def count_part(name: str, recipe: CorpusConfig) -> Iterator[tuple[Bucket, Counts
         for counts, column in ((tokens, "tokens"), (words, "words"), (tags, "tags")):
             counts.update(_value_counts(rows[column]))
         if recipe.text.unit == "char":
-            for sentence in rows["words"].to_pylist():
-                bigrams.update(bigrams_of(sentence))
+            pairs, pair_index = distinct_bigrams(Sentences.of(rows["words"].to_pylist()))
+            bigrams.update(map(pairs.__getitem__, pair_index.tolist()))
     for token, count in tokens.items():
         for character in recipe.text.chars(token):
             chars[character] += count

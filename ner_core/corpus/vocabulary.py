@@ -4,8 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+
+from ner_core.text.encoded import Sentences
 
 Kind = Literal["words", "chars", "tags", "bigrams"]
 
@@ -17,7 +20,7 @@ _SPECIALS = {"words": (PAD, UNK), "bigrams": (PAD, UNK), "chars": (UNK, PAD), "t
 
 @dataclass
 class Vocabulary:
-    """The ordinary entries. The two special ones are known by place, so a real token may be spelled alike."""
+    """Tokens and their ids. The two special entries are known by id, so a real token may be spelled alike."""
 
     kind: Kind
     tokens: list[str]
@@ -31,15 +34,18 @@ class Vocabulary:
 
     @classmethod
     def from_counts(cls, kind: Kind, counts: Mapping[str, int]) -> Self:
+        """The vocabulary of counted tokens, in its fixed order."""
         tokens = sorted(counts, key=lambda token: (-counts[token], token))
         return cls(kind, tokens, [counts[token] for token in tokens])
 
     @classmethod
     def from_parquet(cls, kind: Kind, content: bytes) -> Self:
+        """Read what `to_parquet` wrote."""
         table = pq.ParquetFile(pa.BufferReader(content)).read()
         return cls(kind, table["token"].to_pylist()[:-2], table["count"].to_pylist()[:-2])
 
     def to_parquet(self) -> bytes:
+        """A Parquet file of `SCHEMA`, with the special entries last."""
         columns = [
             [*range(len(self.tokens)), *self.special_ids.values()],
             [*self.tokens, *self.special_ids],
@@ -54,13 +60,19 @@ class Vocabulary:
 
     @property
     def unknown(self) -> int:
+        """The id of `<UNK>`."""
         return self.special_ids[UNK]
 
     def encode(self, tokens: Sequence[str]) -> list[int]:
-        find, unknown = self.ids.get, self.unknown
-        return [find(token, unknown) for token in tokens]
+        """The id of each token, or that of `<UNK>`."""
+        unknown = self.unknown
+        return [self.ids.get(token, unknown) for token in tokens]
 
 
-def bigrams_of(words: Sequence[str]) -> list[str]:
-    """Each normalised character joined to the next. The last of a sentence stands alone."""
-    return [first + second for first, second in zip(words, [*words[1:], ""], strict=False)]
+def distinct_bigrams(sentences: Sentences) -> tuple[list[str], np.ndarray]:
+    """Each token joined to the next, or alone at a sentence's end: the distinct pairs, and each token's."""
+    words = [*sentences.words, ""]
+    following = np.roll(sentences.word_index, -1)
+    following[sentences.offsets[1:] - 1] = len(words) - 1
+    pairs, pair_index = np.unique(sentences.word_index * len(words) + following, return_inverse=True)
+    return [words[pair // len(words)] + words[pair % len(words)] for pair in pairs.tolist()], pair_index

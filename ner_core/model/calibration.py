@@ -5,38 +5,43 @@ from typing import Self
 import msgspec
 import numpy as np
 
-_MOST_CERTAIN = 1e-7
+_EPSILON = 1e-7
 _PRIOR = 2.0  # holds the fit near "no change" when dev has few entities or few mistakes
 
 
 def _log_odds(probabilities: np.ndarray) -> np.ndarray:
-    clipped = np.clip(probabilities.astype(np.float64), _MOST_CERTAIN, 1 - _MOST_CERTAIN)
+    clipped = np.clip(probabilities.astype(np.float64), _EPSILON, 1 - _EPSILON)
     return np.log(clipped / (1 - clipped))
 
 
 class Calibration(msgspec.Struct, frozen=True):
+    """A line in log-odds space, fitted on dev."""
+
     slope: float = 1.0
     shift: float = 0.0
 
     def apply(self, probabilities: np.ndarray) -> np.ndarray:
+        """The calibrated probabilities."""
         return 1 / (1 + np.exp(-(self.slope * _log_odds(probabilities) + self.shift)))
 
     @classmethod
     def fit(cls, probabilities: np.ndarray, is_correct: np.ndarray) -> Self:
+        """Logistic regression of whether each entity was correct on its log-odds."""
         from scipy.optimize import minimize  # slow to import, and only training needs it
 
-        odds, signs = _log_odds(probabilities), np.where(is_correct, 1.0, -1.0)
+        odds = _log_odds(probabilities)
+        signs = np.where(is_correct, 1.0, -1.0)
 
         def loss(fit: np.ndarray) -> float:
             slope, shift = fit
-            misfit = np.logaddexp(0, -signs * (slope * odds + shift)).sum()
-            return float(misfit + _PRIOR * ((slope - 1) ** 2 + shift**2))
+            log_loss = np.logaddexp(0, -signs * (slope * odds + shift)).sum()
+            return float(log_loss + _PRIOR * ((slope - 1) ** 2 + shift**2))
 
         slope, shift = minimize(loss, [1.0, 0.0], bounds=[(0.05, None), (None, None)]).x
         return cls(round(float(slope), 4), round(float(shift), 4))
 
 
 def expected_error(scores: np.ndarray, is_correct: np.ndarray, bins: int = 10) -> float:
-    """The mean gap between score and precision, over bins of equal width."""
-    places = np.minimum((scores * bins).astype(np.int64), bins - 1)
-    return float(np.abs(np.bincount(places, scores - is_correct)).sum() / max(len(scores), 1))
+    """Expected calibration error: the mean gap between score and precision, over bins of equal width."""
+    bin_index = np.minimum((scores * bins).astype(np.int64), bins - 1)
+    return float(np.abs(np.bincount(bin_index, scores - is_correct)).sum() / max(len(scores), 1))

@@ -1,8 +1,8 @@
 """Every setting of a network and of its training. `docs/configuration.md` explains each."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, to_builtins
 
 Size = Annotated[int, Meta(ge=1, le=4096)]
 OptionalSize = Annotated[int, Meta(ge=0, le=4096)]  # 0 leaves the part out
@@ -11,6 +11,8 @@ Rate = Annotated[float, Meta(ge=0, le=0.95)]
 
 
 class NetworkConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The shape of a network."""
+
     word_dim: Size = 50
     caps_dim: OptionalSize = 8
     bigram_dim: OptionalSize = 50  # only where the unit is the character
@@ -28,6 +30,8 @@ class NetworkConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
 
 class TrainingConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """How a network is trained."""
+
     epochs: Count = 20
     min_steps: Annotated[int, Meta(ge=0)] = 3000  # a small corpus gets more epochs, to reach this
     batch_tokens: Count = 400  # per worker
@@ -47,5 +51,27 @@ class TrainingConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
 
 class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """All the settings of a model. A new setting's default must give the behaviour from before it."""
+
     network: NetworkConfig = NetworkConfig()
     training: TrainingConfig = TrainingConfig()
+
+
+_VERSION_1_SETTINGS = """
+    word_dim caps_dim bigram_dim char_encoder char_dim char_units caseless vector_ranks encoder units
+    dilations passes tanh_units output epochs min_steps batch_tokens learning_rate weight_decay warmup clip
+    margin input_dropout output_dropout word_dropout char_dropout vector_dropout mention_swaps caseless_share
+    seed
+"""
+
+
+def stable_settings(config: Config) -> dict[str, Any]:
+    """The config as plain data, less any later setting at its default, so adding one changes no hash."""
+    always = _VERSION_1_SETTINGS.split()
+    defaults = to_builtins(type(config)())
+    return {
+        section: {
+            key: value for key, value in values.items() if key in always or value != defaults[section][key]
+        }
+        for section, values in to_builtins(config).items()
+    }

@@ -22,12 +22,14 @@ from ner_core.storage import Location
 
 
 def mention_hashes(mentions: Iterable[Sequence[str]]) -> np.ndarray:
-    """Spaces are left out, so that it does not matter how a mention was tokenised."""
+    """A hash of each mention's tokens. Spaces are left out, so its tokenisation does not matter."""
     return hash_strings(["".join("".join(tokens).split()) for tokens in mentions])
 
 
 @dataclass
 class Model:
+    """All that a model folder holds."""
+
     config: Config
     features: Features
     weights: dict[str, np.ndarray]  # the state of `networks.network.Network`
@@ -43,6 +45,7 @@ class Model:
 
     @classmethod
     def load(cls, uri: Location) -> Self:
+        """Open a model folder, checking each of its files."""
         identity, content, metrics = manifest.read(uri)
         paths = {role: local_file(uri, name) for role, name in content.files.items()}
         vocabularies = {
@@ -52,21 +55,22 @@ class Model:
         features = Features(
             Featuriser(content.text, content.scheme, vocabularies),
             content.config.network,
-            Vectors.map(paths["vectors"]) if "vectors" in paths else None,
+            Vectors.memory_map(paths["vectors"]) if "vectors" in paths else None,
         )
         weights = safetensors.numpy.load_file(paths["weights"])
         mentions = safetensors.numpy.load_file(paths["mentions"])["hashes"]
         return cls(content.config, features, weights, content.calibration, metrics, mentions, identity)
 
     def save(self, uri: Location) -> None:
-        featuriser, vectors = self.features.featuriser, self.features.vectors
+        """Write a model folder, in place of any model that it holds."""
+        featuriser = self.features.featuriser
         files = {
             role: write_file(uri, role, "safetensors", safetensors.numpy.save(arrays))
             for role, arrays in [("weights", self.weights), ("mentions", {"hashes": self.mentions})]
         }
         for kind, vocabulary in featuriser.vocabularies.items():
             files[kind] = write_file(uri, kind, "parquet", vocabulary.to_parquet())
-        if vectors:
+        if vectors := self.features.vectors:
             files["vectors"] = write_file(uri, "vectors", "safetensors", vectors.to_bytes())
         content = manifest.Content(
             config=self.config,

@@ -48,7 +48,7 @@ def configure(
     epochs: int | None = None,
     seed: int | None = None,
 ) -> Config:
-    """The preset, changed by the TOML file, changed by the flags."""
+    """The config of a run: the preset, overridden by the TOML file, overridden by the flags."""
     if preset not in PRESETS:
         raise InputError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
     config = PRESETS[preset]
@@ -66,6 +66,7 @@ def configure(
 
 
 def override(config: Config, changes: dict[str, Any], source: str) -> Config:
+    """A copy of `config` with `changes`, given by section. Errors name `source` as their origin."""
     sections = msgspec.to_builtins(config)
     for name, settings in changes.items():
         if name not in sections or not isinstance(settings, dict):
@@ -85,9 +86,9 @@ def override(config: Config, changes: dict[str, Any], source: str) -> Config:
 
 
 def _suggestion(key: str, sections: dict[str, dict[str, Any]]) -> str:
-    homes = {known: section for section, settings in sections.items() for known in settings}
-    if close := difflib.get_close_matches(key.lower(), homes, n=1):
-        return f"did you mean `{close[0]}` under [{homes[close[0]]}]?"
+    section_of = {known: section for section, settings in sections.items() for known in settings}
+    if close := difflib.get_close_matches(key.lower(), section_of, n=1):
+        return f"did you mean `{close[0]}` under [{section_of[close[0]]}]?"
     return "settings go under [network] and [training], as docs/configuration.md lists them"
 
 

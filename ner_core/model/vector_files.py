@@ -21,6 +21,7 @@ _FORMATS = "--vectors takes a GloVe, word2vec or fastText file in text form, or 
 
 
 def read_vectors(uri: str, encoding: str = "utf-8") -> Vectors:
+    """The vectors of a text file or a spaCy model folder, quantised as they are read."""
     filesystem, path = storage.resolve(uri)
     if filesystem.isdir(path):
         return _read_spacy(uri)
@@ -41,7 +42,9 @@ def read_vectors(uri: str, encoding: str = "utf-8") -> Vectors:
 
 def _quantise(blocks: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Int8 rows, their scales and their mean. The float rows are never all in memory."""
-    content, scales, total = bytearray(), [], np.zeros(1)
+    content = bytearray()
+    scales = []
+    total = np.zeros(1)
     for block in blocks:
         scales.append(np.maximum(np.abs(block).max(axis=1) / 127, 1e-30).astype(np.float32))
         content += np.rint(block / scales[-1][:, None]).astype(np.int8).tobytes()
@@ -56,7 +59,8 @@ def _text_rows(uri: str, encoding: str) -> Iterator[tuple[str, np.ndarray]]:
         lines = ((number, line) for number, line in numbered if line is None or line.strip())
         number, first = next(lines, (1, b""))
         fields = (first or b"").split()
-        promised, count = None, 0
+        promised = None
+        count = 0
         if len(fields) == 2 and all(map(bytes.isdigit, fields)):
             promised, dim = map(int, fields)
         else:
@@ -115,7 +119,8 @@ def _read_spacy(uri: str) -> Vectors:
         if not key_rows:
             raise RecordError("it has no word vectors; take an `md` or `lg` model without floret vectors")
         table = _quantise(_npy_blocks(f"{vocab}/vectors"))
-        keys, rows = np.fromiter(key_rows, np.uint64), np.fromiter(key_rows.values(), np.int32)
+        keys = np.fromiter(key_rows, np.uint64)
+        rows = np.fromiter(key_rows.values(), np.int32)
         if rows.max() >= len(table[0]) or not np.isfinite(table[2]).all():
             raise RecordError("its keys and vectors do not match; copy the model again")
     except (FileNotFoundError, ValueError, msgspec.DecodeError) as error:

@@ -1,4 +1,4 @@
-"""A part of the training split as batches: varied, shuffled, and cut into a given number of steps."""
+"""A part of the training split as batches: augmented, shuffled, and cut into a given number of steps."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -13,60 +13,65 @@ from ner_core.model.features import Features
 from ner_core.networks.batch import Batch
 from ner_core.text.encoded import Sentences
 
-LabelledBatch = tuple[Batch, torch.Tensor]  # with each token's right tag
+LabelledBatch = tuple[Batch, torch.Tensor]  # with each token's gold tag
 
 
-def swap_mentions(part: LabelledSentences, share: float, random: np.random.Generator) -> LabelledSentences:
-    """Replace some entities by others of their type, so that a network reads context, not only names."""
+def swap_mentions(part: LabelledSentences, share: float, rng: np.random.Generator) -> LabelledSentences:
+    """Replace a `share` of the entities by others of their type, so that a network learns from context."""
     starts, ends, labels = part.mentions()
-    donors = np.arange(len(starts))
+    replacements = np.arange(len(starts))  # for each mention, the one that takes its place
     for label in np.unique(labels):
-        alike = np.flatnonzero(labels == label)
-        swapped = alike[random.random(len(alike)) < share]
-        donors[swapped] = random.choice(alike, len(swapped))
-    # Each token stands for itself, except that a mention's first one stands for all of its donor.
-    sources, counts = np.arange(len(part.tag_index)), np.ones(len(part.tag_index), np.int64)
-    counts[concat_ranges(starts, ends - starts)] = 0
-    sources[starts], counts[starts] = starts[donors], (ends - starts)[donors]
-    tokens, old = concat_ranges(sources, counts), part.sentences
-    sentences = Sentences(old.words, old.word_index[tokens], np.diff(lengths_to_offsets(counts)[old.offsets]))
+        same_label = np.flatnonzero(labels == label)
+        swapped = same_label[rng.random(len(same_label)) < share]
+        replacements[swapped] = rng.choice(same_label, len(swapped))
+
+    # Each old token becomes a range of old tokens: itself, or for a mention's first, all of its replacement.
+    range_starts = np.arange(len(part.tag_index))
+    range_starts[starts] = starts[replacements]
+    range_lengths = np.ones(len(part.tag_index), np.int64)
+    range_lengths[concat_ranges(starts, ends - starts)] = 0
+    range_lengths[starts] = (ends - starts)[replacements]
+    tokens = concat_ranges(range_starts, range_lengths)
+    lengths = np.diff(lengths_to_offsets(range_lengths)[part.sentences.offsets])
+    sentences = Sentences(part.sentences.words, part.sentences.word_index[tokens], lengths)
     return LabelledSentences(sentences, part.tags, part.tag_index[tokens])
 
 
-def cut_into_steps(lengths: np.ndarray, steps: int, random: np.random.Generator) -> list[np.ndarray]:
-    """Every sentence once, in exactly `steps` batches of about equal tokens. A batch may be empty."""
-    order = random.permutation(len(lengths))
-    bounds = lengths_to_offsets(lengths[order])
-    cuts = np.searchsorted(bounds, np.arange(steps + 1) * bounds[-1] / steps)
+def cut_into_steps(lengths: np.ndarray, steps: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Every sentence's index once, in exactly `steps` batches of about equal tokens. A batch may be empty."""
+    order = rng.permutation(len(lengths))
+    offsets = lengths_to_offsets(lengths[order])
+    cuts = np.searchsorted(offsets, np.arange(steps + 1) * offsets[-1] / steps)
     return [order[first:end] for first, end in pairwise(cuts)]
 
 
-def examples(
+def make_batches(
     part: LabelledSentences,
     steps: int,
     features: Features,
     config: TrainingConfig,
-    random: np.random.Generator,
+    rng: np.random.Generator,
     device: torch.device,
 ) -> Iterator[LabelledBatch | None]:
-    """None stands for a step at which this worker has no sentence."""
+    """Exactly `steps` batches that cover the part. None stands for a step with no sentence."""
     if not len(part.tag_index):
         yield from [None] * steps
         return
-    part = swap_mentions(part, config.mention_swaps, random)
+    part = swap_mentions(part, config.mention_swaps, rng)
     sentences = part.sentences
-    hide_case = random.random(len(sentences.lengths)) < config.caseless_share
+    hide_case = rng.random(len(sentences.lengths)) < config.caseless_share
     forms, form_index = np.unique(features.forms(sentences, hide_case), return_inverse=True)
-    words, bigrams = features.of_words(features.spell(sentences, forms)), features.bigram_ids(sentences)
+    words = features.of_words(features.spell(sentences, forms))
+    bigram_ids = features.bigram_ids(sentences)
     tags = np.array([features.featuriser.vocabularies["tags"].ids[tag] for tag in part.tags])[part.tag_index]
 
-    for chosen in cut_into_steps(sentences.lengths, steps, random):
-        if not len(chosen):
+    for sentence_index in cut_into_steps(sentences.lengths, steps, rng):
+        if not len(sentence_index):
             yield None
             continue
-        lengths = sentences.lengths[chosen]
-        tokens = concat_ranges(sentences.offsets[chosen], lengths)
-        distinct, index = np.unique(form_index[tokens], return_inverse=True)
-        own_bigrams = bigrams[tokens] if len(bigrams) else bigrams
-        batch = Batch.of(features, words.take(distinct), index, own_bigrams, lengths, device)
+        lengths = sentences.lengths[sentence_index]
+        tokens = concat_ranges(sentences.offsets[sentence_index], lengths)
+        distinct, word_index = np.unique(form_index[tokens], return_inverse=True)
+        batch_bigrams = bigram_ids[tokens] if len(bigram_ids) else bigram_ids
+        batch = Batch.of(features, words.take(distinct), word_index, batch_bigrams, lengths, device)
         yield batch, torch.from_numpy(tags[tokens]).to(device)

@@ -19,6 +19,8 @@ _PARTS = ("weights", "optimiser", "best")
 
 
 class Progress(msgspec.Struct, kw_only=True):
+    """How far a run has come."""
+
     format_version: int = FORMAT_VERSION
     rounds: int = 0  # finished; with the seed, this fixes the rate and the order of the data
     loss: float = 0.0  # these three add up within an epoch
@@ -31,19 +33,22 @@ class Progress(msgspec.Struct, kw_only=True):
 
 @dataclass
 class Checkpoint:
+    """The progress, the current weights, the optimiser's state, and the best weights so far."""
+
     progress: Progress = field(default_factory=Progress)
     weights: dict[str, np.ndarray] = field(default_factory=dict)
     optimiser: dict[str, np.ndarray] = field(default_factory=dict)
     best: dict[str, np.ndarray] = field(default_factory=dict)
 
     def save(self, uri: str) -> None:
+        """Write the file, with a digest of its content."""
         arrays = {f"{part}/{name}": array for part in _PARTS for name, array in getattr(self, part).items()}
         arrays["progress"] = np.frombuffer(msgspec.json.encode(self.progress), np.uint8)
         storage.write_bytes(uri, safetensors.numpy.save(arrays | {"digest": _digest(arrays)}))
 
     @classmethod
     def load(cls, uri: str) -> Self:
-        """With no file there, the start of a run."""
+        """The stored checkpoint or, if there is none, an empty one for the start of a run."""
         try:
             arrays = safetensors.numpy.load(storage.read_bytes(uri))
         except FileNotFoundError:

@@ -13,6 +13,8 @@ from ner_core.model.vectors import MISSING
 
 @dataclass
 class CorpusStats:
+    """The hashes of a split's entities, and how many of its tokens have a pretrained vector."""
+
     mentions: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))
     tokens: int = 0
     covered_tokens: int = 0
@@ -27,10 +29,12 @@ class CorpusStats:
 
 
 def collect_stats(groups: Sequence[RowGroup], features: Features) -> CorpusStats:
-    found = CorpusStats()
-    hashes = [found.mentions]
+    """Read the split once, a part at a time."""
+    stats = CorpusStats()
+    hashes = [stats.mentions]
     for part in read_share(groups):
-        words, word_index = part.sentences.words, part.sentences.word_index
+        words = part.sentences.words
+        word_index = part.sentences.word_index
         starts, ends, _ = part.mentions()
         mentions = {tuple(word_index[start:end].tolist()) for start, end in zip(starts, ends, strict=True)}
         hashes.append(mention_hashes([words[word] for word in mention] for mention in mentions))
@@ -38,9 +42,9 @@ def collect_stats(groups: Sequence[RowGroup], features: Features) -> CorpusStats
             rows, _ = features.vectors.find(features.featuriser.respell(words), np.zeros(len(words), bool))
             is_covered = (rows != MISSING)[word_index]
             is_in_entity = np.array([tag != "O" for tag in part.tags])[part.tag_index]
-            found.tokens += len(word_index)
-            found.covered_tokens += is_covered.sum()
-            found.entity_tokens += is_in_entity.sum()
-            found.covered_entity_tokens += (is_covered & is_in_entity).sum()
-    found.mentions = np.unique(np.concatenate(hashes))
-    return found
+            stats.tokens += len(word_index)
+            stats.covered_tokens += is_covered.sum()
+            stats.entity_tokens += is_in_entity.sum()
+            stats.covered_entity_tokens += (is_covered & is_in_entity).sum()
+    stats.mentions = np.unique(np.concatenate(hashes))
+    return stats

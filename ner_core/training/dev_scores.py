@@ -16,24 +16,28 @@ from ner_core.training.process_group import ProcessGroup
 
 @dataclass
 class DevScores:
-    tally: EntityCounts = field(default_factory=EntityCounts)
+    """What picking an epoch and calibrating its scores need to know."""
+
+    counts: EntityCounts = field(default_factory=EntityCounts)
     profile: TextProfile = field(default_factory=TextProfile)
     probabilities: list[float] = field(default_factory=list)  # of each entity found
     is_correct: list[bool] = field(default_factory=list)
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(*(mine + vars(other)[name] for name, mine in vars(self).items()))
+        return type(self)(*(value + vars(other)[name] for name, value in vars(self).items()))
 
 
-def score_dev(model: Model, groups: Sequence[RowGroup], team: ProcessGroup, device: str) -> DevScores:
-    finder, own = SpanFinder(model, device), DevScores()
-    for part in read_share(groups, team.rank, team.size):
+def score_dev(model: Model, dev: Sequence[RowGroup], group: ProcessGroup, device: str) -> DevScores:
+    """The scores on all of `dev`. Every worker must call this, and all get the same."""
+    finder = SpanFinder(model, device)
+    local = DevScores()
+    for part in read_share(dev, group.rank, group.world_size):
         gold = set(map(Span, *(column.tolist() for column in part.mentions())))
         found = finder.find(part.sentences)
         labels = [finder.labels[label] for label in found.labels.tolist()]
         spans = list(map(Span, found.starts.tolist(), found.ends.tolist(), labels))
-        own.tally.count(gold, spans)
-        own.profile += OovCounter(model.features.featuriser)(part.sentences)
-        own.probabilities += found.scores.tolist()
-        own.is_correct += [span in gold for span in spans]
-    return sum(team.gather(own), DevScores())
+        local.counts.count(gold, spans)
+        local.profile += OovCounter(model.features.featuriser)(part.sentences)
+        local.probabilities += found.scores.tolist()
+        local.is_correct += [span in gold for span in spans]
+    return sum(group.all_gather(local), DevScores())

@@ -1,4 +1,4 @@
-"""What each worker runs. It needs no Ray: alone in a process, it is a team of one."""
+"""The training loop that each worker runs. It needs no Ray, so one worker can run it in any process."""
 
 import math
 import time
@@ -13,7 +13,7 @@ from ner_core.corpus.stream import read_part
 from ner_core.model.calibration import Calibration
 from ner_core.model.manifest import Epoch
 from ner_core.model.model import Model
-from ner_core.training.batches import LabelledBatch, examples
+from ner_core.training.batches import LabelledBatch, make_batches
 from ner_core.training.checkpoint import Checkpoint
 from ner_core.training.dev_scores import score_dev
 from ner_core.training.learner import Learner
@@ -21,17 +21,22 @@ from ner_core.training.o_bias import tune_o_bias
 from ner_core.training.process_group import ProcessGroup
 from ner_core.training.run import TrainingRun
 
-Report = Callable[[int | Epoch], None]  # told the count of steps done, and each finished epoch
+ProgressCallback = Callable[[int | Epoch], None]  # given the count of steps done, and each finished epoch
 
 
 class TrainingLoop:
-    """Goes on from the run's checkpoint, and gives the weights that an unbroken run would have."""
+    """Resumes from the run's checkpoint, and ends with the weights that an unbroken run would have."""
 
-    def __init__(self, run: TrainingRun, device: str = "cpu", report: Report = lambda _: None) -> None:
-        self._run, self._schedule, self._features = run, run.schedule, run.features()
-        self._team, self._device = ProcessGroup(), torch.device(device)
-        self._report = report if self._team.rank == 0 else lambda _: None
-        self._learner = Learner(run.config, self._features, self._team, self._device)
+    def __init__(
+        self, run: TrainingRun, device: str = "cpu", report: ProgressCallback = lambda _: None
+    ) -> None:
+        self._run = run
+        self._schedule = run.schedule
+        self._features = run.features()
+        self._group = ProcessGroup()
+        self._device = torch.device(device)
+        self._report = report if self._group.rank == 0 else lambda _: None
+        self._learner = Learner(run.config, self._features, self._group, self._device)
         self._checkpoint = Checkpoint.load(run.checkpoint_uri)
         self._progress = self._checkpoint.progress
         if self._checkpoint.weights:
@@ -39,29 +44,28 @@ class TrainingLoop:
             self._learner.restore_optimiser(self._checkpoint.optimiser)
 
     def train(self) -> None:
-        checkpoint, progress = self._checkpoint, self._progress
+        """Train until the schedule ends or the loss diverges, with a checkpoint after each round."""
+        progress = self._progress
         torch.set_num_threads(1)  # one core per worker, and sums that always add up in one order
         while progress.rounds < self._schedule.rounds and not progress.has_diverged:
             started = time.process_time()
             with threadpool_limits(1, "blas"):
                 self._train_round()
             progress.cpu_seconds += time.process_time() - started
-            checkpoint.weights = self._learner.network.export()
-            checkpoint.optimiser = self._learner.export_optimiser()
-            has_ended_epoch = (
-                progress.rounds % self._schedule.rounds_per_epoch == 0 and not progress.has_diverged
-            )
-            if has_ended_epoch:
+            self._checkpoint.weights = self._learner.network.export()
+            self._checkpoint.optimiser = self._learner.export_optimiser()
+            ends_epoch = progress.rounds % self._schedule.rounds_per_epoch == 0 and not progress.has_diverged
+            if ends_epoch:
                 self._end_epoch()
-            if self._team.rank == 0:
-                checkpoint.save(self._run.checkpoint_uri)
-            if has_ended_epoch:
+            if self._group.rank == 0:
+                self._checkpoint.save(self._run.checkpoint_uri)
+            if ends_epoch:
                 self._report(progress.metrics.epochs[-1])
 
     def _train_round(self) -> None:
         progress = self._progress
-        for step, example in enumerate(self._examples(), progress.rounds * self._schedule.steps_per_round):
-            loss, tokens = self._learner.step(example, self._schedule.rate(step))
+        for step, batch in enumerate(self._batches(), progress.rounds * self._schedule.steps_per_round):
+            loss, tokens = self._learner.step(batch, self._schedule.learning_rate(step))
             if math.isnan(loss):
                 progress.has_diverged = True
                 return
@@ -70,31 +74,38 @@ class TrainingLoop:
             self._report(step + 1)
         progress.rounds += 1
 
-    def _examples(self) -> Iterator[LabelledBatch | None]:
-        schedule, team, config = self._schedule, self._team, self._run.config.training
+    def _batches(self) -> Iterator[LabelledBatch | None]:
+        """This worker's batches for the round. Their randomness comes from the seed, epoch and part alone."""
+        schedule = self._schedule
+        config = self._run.config.training
         epoch, round_in_epoch = divmod(self._progress.rounds, schedule.rounds_per_epoch)
         order = np.random.default_rng([config.seed, epoch]).permutation(len(self._run.train))
-        groups = [self._run.train[place] for place in order]
-        number = round_in_epoch * team.size + team.rank
-        part = read_part(groups, number, schedule.rounds_per_epoch * team.size)
+        row_groups = [self._run.train[index] for index in order]
+        part_number = round_in_epoch * self._group.world_size + self._group.rank
+        part = read_part(row_groups, part_number, schedule.rounds_per_epoch * self._group.world_size)
 
-        random = np.random.default_rng([config.seed, epoch, number + 1])
-        torch.manual_seed(int(random.integers(2**63)))
+        rng = np.random.default_rng([config.seed, epoch, part_number + 1])
+        torch.manual_seed(int(rng.integers(2**63)))
         for _ in range(schedule.repeats):
-            yield from examples(part, schedule.steps_per_pass, self._features, config, random, self._device)
+            yield from make_batches(part, schedule.steps_per_pass, self._features, config, rng, self._device)
 
     def _end_epoch(self) -> None:
-        progress, metrics = self._progress, self._progress.metrics
+        """Score the weights on dev, and keep them if they are the best so far."""
+        progress = self._progress
+        metrics = progress.metrics
         model = Model(self._run.config, self._features, self._checkpoint.weights)
-        score = partial(score_dev, groups=self._run.dev, team=self._team, device=str(self._device))
-        number = len(metrics.epochs) + 1
-        model, dev = tune_o_bias(model, score) if number == self._schedule.epochs else (model, score(model))
-        scores, loss = dev.tally.scores(), progress.loss / progress.tokens
+        score = partial(score_dev, dev=self._run.dev, group=self._group, device=str(self._device))
+        epoch = len(metrics.epochs) + 1
+        model, dev = tune_o_bias(model, score) if epoch == self._schedule.epochs else (model, score(model))
+        scores = dev.counts.scores()
+        loss = progress.loss / progress.tokens
         metrics.epochs.append(
-            Epoch(number=number, loss=loss, dev_f1=scores["f1"], cpu_seconds=progress.cpu_seconds)
+            Epoch(number=epoch, loss=loss, dev_f1=scores["f1"], cpu_seconds=progress.cpu_seconds)
         )
-        progress.loss, progress.tokens, progress.cpu_seconds = 0.0, 0, 0.0
+        progress.loss = progress.cpu_seconds = progress.tokens = 0
         if scores["f1"] >= metrics.dev.get("f1", 0):
             self._checkpoint.best = model.weights
-            metrics.best_epoch, metrics.dev, metrics.dev_profile = number, scores, dev.profile
+            metrics.best_epoch = epoch
+            metrics.dev = scores
+            metrics.dev_profile = dev.profile
             progress.calibration = Calibration.fit(np.array(dev.probabilities), np.array(dev.is_correct))

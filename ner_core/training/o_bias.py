@@ -7,18 +7,18 @@ from ner_core.model.model import Model
 from ner_core.training.dev_scores import DevScores
 
 _SHIFTS = (0.0, -0.5, 0.5, -1.0, 1.0, 1.5, 2.0, 2.5, 3.0)
-_PRICE = 2  # in entities, for each unit of shift, so that the luck of a small dev split moves nothing
+_PENALTY = 2  # in entities, for each unit of shift, so that the luck of a small dev split moves nothing
 
 
 def tune_o_bias(model: Model, score: Callable[[Model], DevScores]) -> tuple[Model, DevScores]:
-    """The model with its score for `O` lowered by the best amount, and how that does on dev."""
+    """The model with its bias for `O` lowered by the best amount, and how that does on dev."""
 
-    def attempt(shift: float) -> tuple[float, Model, DevScores]:
+    def try_shift(shift: float) -> tuple[float, Model, DevScores]:
         bias = model.weights["scores.bias"].copy()
         bias[model.features.featuriser.vocabularies["tags"].ids["O"]] -= shift
         shifted = replace(model, weights=model.weights | {"scores.bias": bias})
         dev = score(shifted)
-        scores = dev.tally.scores()
-        return scores["f1"] / 100 * scores["gold"] - _PRICE * abs(shift), shifted, dev
+        scores = dev.counts.scores()
+        return scores["f1"] / 100 * scores["gold"] - _PENALTY * abs(shift), shifted, dev
 
-    return max(map(attempt, _SHIFTS), key=lambda tried: tried[0])[1:]
+    return max(map(try_shift, _SHIFTS), key=lambda trial: trial[0])[1:]

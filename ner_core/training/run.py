@@ -1,7 +1,6 @@
 """What happens once in a training run, before and after the workers' loop. It needs no PyTorch."""
 
 import logging
-import re
 from dataclasses import dataclass
 from typing import Self
 
@@ -15,7 +14,7 @@ from ner_core.corpus.layout import Corpus
 from ner_core.corpus.stream import RowGroup, row_groups
 from ner_core.errors import InputError, JobError
 from ner_core.model import manifest
-from ner_core.model.config import Config
+from ner_core.model.config import Config, stable_settings
 from ner_core.model.features import Features
 from ner_core.model.files import local_file, write_file
 from ner_core.model.model import Model
@@ -24,15 +23,15 @@ from ner_core.model.vectors import Vectors
 from ner_core.training.checkpoint import Checkpoint
 from ner_core.training.corpus_stats import collect_stats
 from ner_core.training.schedule import Schedule
+from ner_core.training.work_folder import clear, work_folder
 
 logger = logging.getLogger(__name__)
-
-_WORK_FOLDER = "_training"
-_WORK_FILE = re.compile(r"\.?(checkpoint|vectors)\.[0-9a-f]{16}\.safetensors(\.\w+\.draft)?")
 
 
 @dataclass(frozen=True)
 class TrainingRun:
+    """What to train on, how, and where to. The driver prepares it, and every worker gets a copy."""
+
     corpus: Corpus
     train: list[RowGroup]
     dev: list[RowGroup]
@@ -40,7 +39,7 @@ class TrainingRun:
     workers: int
     output: str
     vectors_file: str | None  # in the work folder
-    mentions: np.ndarray
+    mentions: np.ndarray  # hashes of the training split's entities
 
     @classmethod
     def prepare(
@@ -55,57 +54,57 @@ class TrainingRun:
     ) -> Self:
         """Check everything that can be known in advance, and put the vectors where workers find them."""
         corpus = Corpus.open(corpus_uri)
-        filesystem, path = storage.resolve(output)
-        if filesystem.isfile(path):
-            raise InputError(f"{output}: is a file; --output names a folder for the model")
         if _holds_model(output) and not overwrite:
             raise InputError(f"{output}: already holds a model; add --overwrite, or choose another folder")
-        train, dev = row_groups(corpus, "train"), row_groups(corpus, "dev")
+        train = row_groups(corpus, "train")
+        dev = row_groups(corpus, "dev")
         vectors = read_vectors(vectors_uri, encoding) if vectors_uri else None
-        found = collect_stats(train, Features(Featuriser.load(corpus.uri), config.network, vectors))
+        stats = collect_stats(train, Features(Featuriser.load(corpus.uri), config.network, vectors))
         vectors_file = None
         if vectors:
-            if not found.covered_tokens:
+            if not stats.covered_tokens:
                 raise InputError(f"{vectors_uri}: covers no word of the training data; check its language")
-            logger.info("%s vectors of %d values cover %s", f"{len(vectors.rows):,}", vectors.dim, found)
-            work = storage.join(output, _WORK_FOLDER)
-            vectors_file = write_file(work, "vectors", "safetensors", vectors.to_bytes())
-        return cls(
-            corpus, train, dev, config, workers, storage.absolute(output), vectors_file, found.mentions
-        )
+            logger.info("%s vectors of %d values cover %s", f"{len(vectors.rows):,}", vectors.dim, stats)
+            vectors_file = write_file(work_folder(output), "vectors", "safetensors", vectors.to_bytes())
+        output = storage.absolute(output)
+        return cls(corpus, train, dev, config, workers, output, vectors_file, stats.mentions)
 
     @property
     def schedule(self) -> Schedule:
+        """The run's length and learning rates."""
         return Schedule.plan(self.config.training, self.train, self.workers)
 
     @property
     def checkpoint_uri(self) -> str:
-        """Named after all that decides the weights, so a changed run never takes up an earlier one's."""
-        settings = msgspec.json.encode(
-            [self.corpus.manifest.digest, self.config, self.vectors_file, self.workers]
-        )
-        key = xxhash.xxh3_64_hexdigest(settings)
-        return storage.join(self.output, _WORK_FOLDER, f"checkpoint.{key}.safetensors")
+        """The checkpoint's file, named after all that decides the weights, so a changed run starts anew."""
+        key = [self.corpus.manifest.digest, stable_settings(self.config), self.vectors_file, self.workers]
+        digest = xxhash.xxh3_64_hexdigest(msgspec.json.encode(key))
+        return storage.join(work_folder(self.output), f"checkpoint.{digest}.safetensors")
 
     def features(self) -> Features:
-        work = storage.join(self.output, _WORK_FOLDER)
-        vectors = Vectors.map(local_file(work, self.vectors_file)) if self.vectors_file else None
+        """The builder of the network's inputs, with the vectors mapped on this machine."""
+        path = self.vectors_file and local_file(work_folder(self.output), self.vectors_file)
+        vectors = Vectors.memory_map(path) if path else None
         return Features(Featuriser.load(self.corpus.uri), self.config.network, vectors)
 
     def finish(self) -> manifest.Metrics:
         """Store the weights that were best on dev as the model, and clear the work folder."""
         checkpoint = Checkpoint.load(self.checkpoint_uri)
-        progress, target = checkpoint.progress, self.output
+        progress = checkpoint.progress
+        target = self.output
         if progress.rounds < self.schedule.rounds and not progress.has_diverged:
             raise JobError("training stopped before its end; run the same command to resume")
         if progress.has_diverged and _holds_model(target):
             target = storage.join(target, "diverged")  # half a run must not replace a finished model
         metrics = progress.metrics
-        metrics.corpus_digest, metrics.workers = self.corpus.manifest.digest, self.workers
+        metrics.corpus_digest = self.corpus.manifest.digest
+        metrics.workers = self.workers
         if checkpoint.best:
-            parts = checkpoint.best, progress.calibration, metrics, self.mentions
-            Model(self.config, self.features(), *parts).save(target)
-        self.clear()
+            model = Model(
+                self.config, self.features(), checkpoint.best, progress.calibration, metrics, self.mentions
+            )
+            model.save(target)
+        clear(self.output)
         if progress.has_diverged:
             kept = (
                 f"the model of epoch {metrics.best_epoch} is in {target}" if checkpoint.best else "no model"
@@ -115,14 +114,6 @@ class TrainingRun:
                 "lower `learning_rate` under [training] with --config"
             )
         return metrics
-
-    def clear(self) -> None:
-        work = storage.join(self.output, _WORK_FOLDER)
-        for name in filter(_WORK_FILE.fullmatch, storage.sizes(work)):
-            storage.remove(storage.join(work, name))
-        filesystem, path = storage.resolve(work)
-        if storage.is_local(work) and filesystem.exists(path) and not filesystem.ls(path):
-            filesystem.rmdir(path)
 
 
 def _holds_model(output: storage.Location) -> bool:

@@ -13,7 +13,10 @@ _MAX_RATE_GAIN = 2.0
 
 @dataclass(frozen=True)
 class Schedule:
-    """In a *round*, each worker trains on one part of the corpus. A checkpoint follows each round."""
+    """A run as epochs, rounds and steps.
+
+    In a *round*, each worker trains on one part of the corpus. A checkpoint follows each round.
+    """
 
     epochs: int
     rounds_per_epoch: int
@@ -24,6 +27,7 @@ class Schedule:
 
     @classmethod
     def plan(cls, config: TrainingConfig, groups: Sequence[RowGroup], workers: int) -> Self:
+        """The schedule for a training split of these row groups."""
         rounds = count_parts(groups, workers)
         steps = ceil(sum(group.tokens for group in groups) / (workers * rounds * config.batch_tokens))
         repeats = max(1, round(config.min_steps / (config.epochs * rounds * steps)))
@@ -33,6 +37,7 @@ class Schedule:
 
     @property
     def rounds(self) -> int:
+        """The rounds of the whole run."""
         return self.epochs * self.rounds_per_epoch
 
     @property
@@ -41,9 +46,12 @@ class Schedule:
 
     @property
     def steps(self) -> int:
+        """The optimiser steps of the whole run."""
         return self.rounds * self.steps_per_round
 
-    def rate(self, step: int) -> float:
-        """Up in a line during the warm-up, then down in a line to nothing."""
-        rising = max(1.0, self.warmup * self.steps)
-        return self.peak_rate * min(1, (step + 1) / rising, (self.steps - step) / max(1, self.steps - rising))
+    def learning_rate(self, step: int) -> float:
+        """The rate at a step: a linear warm-up, then a linear decay to zero."""
+        warmup_steps = max(1.0, self.warmup * self.steps)
+        return self.peak_rate * min(
+            1, (step + 1) / warmup_steps, (self.steps - step) / max(1, self.steps - warmup_steps)
+        )

@@ -17,7 +17,7 @@ from tagmill.pipelines.build_vocab.options import beam_options, choose_runner
 ROOT = Path(__file__).parents[2]
 INFRA = ROOT / "infra"
 MANIFESTS = [INFRA / "train-gpu.yaml", INFRA / "annotate-nightly.yaml"]
-SCRIPTS = {f"{module.replace('.', '/')}.py": name for name, module in cli.COMMANDS.items()}
+SCRIPTS = {f"jobs/{module.rpartition('.')[2]}.py": name for name, module in cli.COMMANDS.items()}
 
 
 def commands_in(path):

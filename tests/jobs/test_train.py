@@ -4,8 +4,9 @@ import sys
 import psutil
 import pytest
 
-from ner_core import Tagger
-from ner_core.model.manifest import describe
+from ner_core import Tagger, storage
+from ner_core.model.manifest import verify
+from ner_core.training.work_folder import sole_writer
 from tagmill.jobs import cli
 from tests.support.models import tiny, train_here
 from tests.support.nodes import wait_until
@@ -19,7 +20,7 @@ def test_ray_trains_the_model_that_the_plain_loop_does(toy_corpus, toy_model, ra
     assert train(toy_corpus, tmp_path) == 0
     printed = capsys.readouterr()
     assert "Epoch 3/3" in printed.err and printed.out.startswith("Best dev F1")
-    assert describe(tmp_path)[0] == describe(toy_model)[0]
+    assert verify(tmp_path) == verify(toy_model)
     assert not (tmp_path / "_training").exists()
 
 
@@ -56,7 +57,7 @@ def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(toy_corpus, ray_c
         assert (
             "Resuming from step" in subprocess.run(command, check=True, capture_output=True, text=True).stderr
         )
-    assert describe(output)[0] == describe(train_here(toy_corpus, tmp_path / "unbroken", tiny(epochs=100)))[0]
+    assert verify(output) == verify(train_here(toy_corpus, tmp_path / "unbroken", tiny(epochs=100)))
 
 
 @pytest.mark.parametrize(
@@ -77,3 +78,12 @@ def test_bad_input_is_refused_before_ray_starts(toy_corpus, tmp_path, monkeypatc
     [line] = capsys.readouterr().err.splitlines()
     assert message in line
     assert not (tmp_path / "model").exists()
+
+
+def test_a_second_run_on_one_output_is_refused_and_the_first_keeps_its_lease(toy_corpus, root, capsys):
+    with sole_writer(f"{root}/model") as first:
+        assert train(toy_corpus, f"{root}/model") == 1
+        assert "another run" in capsys.readouterr().err
+        assert train(toy_corpus, f"{root}/model", "--overwrite") == 1
+        first.check()
+    assert not storage.sizes(f"{root}/model")

@@ -1,5 +1,10 @@
+import multiprocessing
+import pickle
+import shutil
 import subprocess
 import sys
+import threading
+import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
@@ -8,8 +13,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ner_core import Tagger
+from ner_core import InputError, Tagger
 from ner_core.predictors.registry import ModelSpec
+from ner_core.tagging.decoder import Decoder
 from ner_core.text.encoded import Sentences
 from ner_core.text.profile import TextProfile
 from tests.support.models import tiny, toy_sentences, toy_texts
@@ -146,3 +152,44 @@ def test_tagging_imports_no_engine_and_no_pytorch(toy_model):
         "*{'torch', 'ray', 'apache_beam'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "Ana\n"
+
+
+def test_a_tagger_shows_only_its_documented_members(tagger):
+    public = {name for name in dir(tagger) if not name.startswith("_")}
+    assert public == {"load", "tag", "tag_tokens", "labels", "identity"}
+
+
+def test_a_tagger_pickles_as_a_reference_that_any_working_folder_can_follow(toy_model, tmp_path, monkeypatch):
+    monkeypatch.chdir(toy_model.parent)
+    tagger = Tagger.load(toy_model.name)
+    monkeypatch.chdir(tmp_path)
+    pickled = pickle.dumps(tagger)
+    assert len(pickled) < 1000
+    assert pickle.loads(pickled).tag(toy_texts(5)) == tagger.tag(toy_texts(5))
+
+
+def test_a_pickle_is_refused_once_its_model_is_replaced(toy_model, other_toy_model, tmp_path):
+    pickled = pickle.dumps(Tagger.load(shutil.copytree(toy_model, tmp_path / "model")))
+    shutil.copytree(other_toy_model, tmp_path / "model", dirs_exist_ok=True)
+    with pytest.raises(InputError, match="replaced"):
+        pickle.loads(pickled)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_process_forked_while_a_thread_tags_can_tag(tagger, monkeypatch):
+    texts = toy_texts(5)
+    expected = tagger.tag(texts)
+    is_tagging = threading.Event()
+    decode = Decoder.decode
+
+    def slow_decode(*arguments):
+        if threading.current_thread().name == "slow":
+            is_tagging.set()
+            time.sleep(0.5)
+        return decode(*arguments)
+
+    monkeypatch.setattr(Decoder, "decode", slow_decode)
+    threading.Thread(target=tagger.tag, args=[texts], name="slow").start()
+    is_tagging.wait()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(tagger.tag, [texts]).get(timeout=60) == expected

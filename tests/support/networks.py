@@ -1,13 +1,14 @@
 """Networks over the toy language, built in memory: no corpus folder and no engine."""
 
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import torch
 
 from ner_core.corpus.featuriser import Featuriser
 from ner_core.corpus.stream import LabelledSentences
-from ner_core.corpus.vocabulary import Vocabulary, bigrams_of
+from ner_core.corpus.vocabulary import Vocabulary
 from ner_core.kernels.hashing import hash_strings
 from ner_core.model.features import Features
 from ner_core.model.model import Model
@@ -17,12 +18,16 @@ from ner_core.networks.network import Network
 from ner_core.schemes import spans_to_tags, tag_set, tags_to_spans
 from ner_core.text.encoded import Sentences
 from ner_core.text.settings import TextSettings
-from ner_core.training.batches import examples
+from ner_core.training.batches import make_batches
 from ner_core.training.learner import Learner
 from ner_core.training.process_group import ProcessGroup
 from tests.support.models import NAMES, toy_sentences
 
 CPU = torch.device("cpu")
+
+
+def bigrams_of(words):
+    return [first + second for first, second in pairwise([*words, ""])]
 
 
 def by_character(tokens, tags):
@@ -81,7 +86,7 @@ def fitted_model(config, features, steps=160, device=CPU):
     part = labelled(sentences_in(featuriser.text.unit, 8 * steps), featuriser.scheme)
     torch.set_num_threads(1)
     learner = Learner(config, features, ProcessGroup(), device)
-    batches = examples(part, steps, features, config.training, np.random.default_rng(0), device)
+    batches = make_batches(part, steps, features, config.training, np.random.default_rng(0), device)
     for step, example in enumerate(batches):
         learner.step(example, 0.01 * (1 - step / steps))
     return Model(config, features, learner.network.export())

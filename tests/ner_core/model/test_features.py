@@ -1,10 +1,9 @@
 import numpy as np
 
-from ner_core.corpus.vocabulary import bigrams_of
 from ner_core.model.features import CASELESS
 from ner_core.text.encoded import Sentences
 from tests.support.models import tiny
-from tests.support.networks import toy_features
+from tests.support.networks import bigrams_of, toy_features
 
 
 def features_of(features, tokens):

@@ -56,6 +56,14 @@ def test_a_newer_format_is_refused_by_its_number(copy):
         Tagger.load(copy)
 
 
+def test_a_setting_from_a_later_release_is_refused_by_its_name(copy):
+    manifest = json.loads((copy / "model.json").read_text())
+    manifest["content"]["config"]["network"]["attention_heads"] = 4
+    (copy / "model.json").write_text(json.dumps(manifest))
+    with pytest.raises(InputError, match=r"attention_heads.*upgrade Tagmill"):
+        Tagger.load(copy)
+
+
 def test_replacing_a_model_removes_only_its_own_files(other_toy_model, copy):
     (copy / "notes.txt").write_text("mine")
     Model.load(other_toy_model).save(copy)

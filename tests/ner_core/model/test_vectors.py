@@ -102,7 +102,7 @@ def test_values_are_centred_and_of_one_spread_and_zero_for_a_missing_word(tmp_pa
 def test_stored_vectors_are_mapped_not_copied(tmp_path):
     vectors = random_vectors(["a", "b", "c"])
     (tmp_path / "v").write_bytes(vectors.to_bytes())
-    mapped = Vectors.map(str(tmp_path / "v"))
+    mapped = Vectors.memory_map(str(tmp_path / "v"))
     for name, values in vars(mapped).items():
         assert not values.flags.owndata and not values.flags.writeable
         np.testing.assert_array_equal(values, getattr(vectors, name))

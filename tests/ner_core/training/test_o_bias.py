@@ -14,7 +14,7 @@ from ner_core.training.process_group import ProcessGroup
 def test_a_timid_model_is_emboldened_and_a_sound_one_is_left_alone(toy_model, toy_corpus):
     groups = row_groups(Corpus.open(toy_corpus), "dev")
     score, sound = (
-        partial(score_dev, groups=groups, team=ProcessGroup(), device="cpu"),
+        partial(score_dev, dev=groups, group=ProcessGroup(), device="cpu"),
         Model.load(toy_model),
     )
     bias = sound.weights["scores.bias"]
@@ -25,7 +25,7 @@ def test_a_timid_model_is_emboldened_and_a_sound_one_is_left_alone(toy_model, to
         replace(sound, weights=sound.weights | {"scores.bias": bias + np.float32(n) * is_outside})
         for n in range(40)
     )
-    timid = next(model for model in timider if score(model).tally.scores()["recall"] < 60)
+    timid = next(model for model in timider if score(model).counts.scores()["recall"] < 60)
     model, dev = tune_o_bias(timid, score)
-    assert dev.tally.scores() == score(model).tally.scores()
-    assert dev.tally.scores()["f1"] > score(timid).tally.scores()["f1"] + 10
+    assert dev.counts.scores() == score(model).counts.scores()
+    assert dev.counts.scores()["f1"] > score(timid).counts.scores()["f1"] + 10

@@ -1,0 +1,41 @@
+"""`_training/` inside a model folder: an unfinished run's checkpoint and vectors, and the run's lease."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from ner_core import storage
+from ner_core.errors import InputError
+from ner_core.lease import Lease
+
+_RUN_FILE = re.compile(r"\.?(checkpoint|vectors)\.[0-9a-f]{16}\.safetensors(\.\w+\.draft)?")
+
+
+def work_folder(output: storage.Location) -> str:
+    """The location of a model's work folder."""
+    return storage.join(output, "_training")
+
+
+@contextmanager
+def sole_writer(output: storage.Location) -> Iterator[Lease]:
+    """Hold the model folder against other training runs. Raises JobError if one is running."""
+    filesystem, path = storage.resolve(output)
+    if filesystem.isfile(path):
+        raise InputError(f"{output}: is a file; --output names a folder for the model")
+    is_new = not filesystem.exists(path)
+    try:
+        with Lease(work_folder(output), is_temporary=True) as lease:
+            yield lease
+    finally:
+        if storage.is_local(output):
+            with suppress(OSError):  # only empty folders go
+                os.rmdir(work_folder(path))
+                if is_new:
+                    os.rmdir(path)
+
+
+def clear(output: storage.Location) -> None:
+    """Delete the checkpoints and vectors of every run, and no other file."""
+    for name in filter(_RUN_FILE.fullmatch, storage.sizes(work_folder(output))):
+        storage.remove(storage.join(work_folder(output), name))
