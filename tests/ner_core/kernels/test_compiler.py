@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import ner_core
+from ner_core.kernels import compiler
 from ner_core.kernels.hashing import hash_strings
 
 PROGRAM = """
@@ -28,3 +29,26 @@ def test_kernels_run_from_an_install_that_cannot_be_written(tmp_path, has_user_c
     for cache_hits in [0, 1] if has_user_cache else [0]:
         printed = subprocess.check_output([sys.executable, "-c", PROGRAM], cwd=tmp_path, env=environment)
         assert printed.decode().split() == [str(hash_strings(["Ana"])[0]), str(cache_hits)]
+
+
+@pytest.mark.slow
+def test_a_change_to_an_inlined_function_in_another_file_is_compiled_again(tmp_path):
+    kernels = tmp_path / "kernels"
+    kernels.mkdir()
+    shutil.copy(compiler.__file__, kernels)
+    (kernels / "__init__.py").touch()
+    (kernels / "outer.py").write_text(
+        "from kernels.compiler import kernel\nfrom kernels.helper import value\n"
+        "@kernel\ndef run(): return value()"
+    )
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    program = "from kernels.outer import run; print(run(), run.stats.cache_hits.total())"
+
+    for value, cache_hits in [(1, 0), (1, 1), (2, 0)]:
+        (kernels / "helper.py").write_text(
+            f"from kernels.compiler import inner\n@inner\ndef value(): return {value}"
+        )
+        printed = subprocess.check_output([sys.executable, "-Bc", program], cwd=tmp_path, env=environment)
+        assert printed.decode().split() == [str(value), str(cache_hits)]
+    assert list((tmp_path / "cache").rglob("*.nbi"))
+    assert not list(kernels.rglob("*.nbi"))
