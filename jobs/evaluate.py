@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.html:
         from ner_core.reports.evaluation_page import evaluation_page
 
-        write_output(arguments.html, evaluation_page(evaluation, predictor.model, arguments.model))
+        write_output(arguments.html, evaluation_page(evaluation, predictor, arguments.model))
     scores = evaluation.scores()
     if arguments.json:
         print(json_line(scores))

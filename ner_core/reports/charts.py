@@ -1,4 +1,4 @@
-"""Line charts, as places in percent of the plot, for a template to draw."""
+"""Line charts, laid out for a template to draw."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -11,17 +11,21 @@ class Axis(NamedTuple):
     title: str
     ticks: list[float]
 
-    def place(self, value: float) -> float:
+    def position(self, value: float) -> float:
+        """Where the value lies along the axis, in percent."""
         return round(100 * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 2)
 
 
 class Chart(NamedTuple):
+    """Two axes, and each named line's (x, y) points."""
+
     x: Axis
     y: Axis
     lines: Mapping[str, Sequence[tuple[float, float]]]
 
 
 def line_chart(x_title: str, y_title: str, lines: Mapping[str, Sequence[tuple[float, float]]]) -> Chart:
+    """A chart of the lines, with axes that enclose all their points."""
     xs, ys = zip(*(point for line in lines.values() for point in line), strict=True)
     return Chart(Axis(x_title, _ticks(xs)), Axis(y_title, _ticks(ys)), lines)
 
@@ -29,11 +33,11 @@ def line_chart(x_title: str, y_title: str, lines: Mapping[str, Sequence[tuple[fl
 def _ticks(values: Sequence[float]) -> list[float]:
     """A few round numbers that enclose the values; whole ones if the values are."""
     low, high = min(values), max(values)
-    least = (high - low) / _MAX_TICKS or 1
+    min_step = (high - low) / _MAX_TICKS or 1
     if all(isinstance(value, int) for value in values):
-        least = max(least, 1)
-    power = 10.0 ** math.floor(math.log10(least))
-    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
+        min_step = max(min_step, 1)
+    power = 10.0 ** math.floor(math.log10(min_step))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= min_step)
     first, last = math.floor(low / step), math.ceil(high / step)
     if first == last:
         first, last = (first - 1, last) if first > 0 else (first, last + 1)

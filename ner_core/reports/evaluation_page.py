@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 from ner_core.entities import Entity
 from ner_core.model.manifest import Epoch
 from ner_core.model.model import Model
+from ner_core.predictors.predictor import Predictor
 from ner_core.reports.charts import Chart, line_chart
 from ner_core.reports.pages import render
-from ner_core.reports.segments import Segment, stretches_of
+from ner_core.reports.segments import Segment, split_at_entities
 from ner_core.schemes import Span
 from ner_core.scoring import analysis
 from ner_core.scoring.analysis import Mistake
@@ -22,24 +23,33 @@ _CONTEXT = 60  # characters on each side
 
 
 class ErrorExample(NamedTuple):
+    """A mistake, with its text highlighted once by the gold entities and once by the found ones."""
+
     mistake: Mistake
     gold: list[Segment]
     found: list[Segment]
     times: int  # that the same words were mistaken in the same way
 
 
-def evaluation_page(evaluation: Evaluation, model: Model | None, model_name: str) -> str:
-    passages, scores = evaluation.passages, evaluation.scores()
+def evaluation_page(evaluation: Evaluation, predictor: Predictor, model_name: str) -> str:
+    """An HTML report of the scores and errors.
+
+    Seen and unseen entities and the learning curve are shown only for a model that Tagmill trained.
+    """
+    model = predictor.model
+    passages = evaluation.passages
+    scores = evaluation.scores()
     labels = list(scores["per_label"])
     mistakes = [mistake for passage in passages for mistake in analysis.mistakes_in(passage)]
     confident = _examples(sorted((m for m in mistakes if m.found), key=lambda mistake: -mistake.score))
     missed = sorted(_examples([m for m in mistakes if not m.found]), key=lambda example: -example.times)
-    by_threshold = {threshold: evaluation.tally(threshold).scores() for threshold in _THRESHOLDS}
+    by_threshold = {threshold: evaluation.counts(threshold).scores() for threshold in _THRESHOLDS}
     *intervals, overall_intervals = analysis.bootstrap(passages, labels)
     return render(
         "evaluation.html",
         labels,
         model=model,
+        identity=predictor.identity,
         model_name=model_name,
         sources=list(dict.fromkeys(passage.source for passage in passages)),
         is_raw=evaluation.is_raw,
@@ -49,26 +59,25 @@ def evaluation_page(evaluation: Evaluation, model: Model | None, model_name: str
         overall_intervals=overall_intervals,
         confusions=analysis.confusions(passages),
         kinds=dict.fromkeys(analysis.KINDS, 0) | Counter(mistake.kind for mistake in mistakes),
-        familiarity=_familiarity(evaluation, model) if model else {},
+        seen_and_unseen=_seen_and_unseen(evaluation, model) if model else {},
         by_threshold=by_threshold,
-        threshold_chart=line_chart(
-            "minimum score",
-            "percent",
-            {
-                # With nothing found there is no precision, which is not the same as one of 0.
-                "precision": [(at, each["precision"]) for at, each in by_threshold.items() if each["found"]],
-                "recall": [(at, each["recall"]) for at, each in by_threshold.items()],
-            },
-        ),
+        threshold_chart=_threshold_chart(by_threshold),
         learning_charts=_learning_charts(model.metrics.epochs if model else []),
         confident=confident[:_MAX_CONFIDENT],
         missed=missed[:_MAX_MISSED],
     )
 
 
-def _familiarity(evaluation: Evaluation, model: Model) -> dict[str, dict[str, Any]]:
+def _seen_and_unseen(evaluation: Evaluation, model: Model) -> dict[str, dict[str, Any]]:
     seen, unseen = analysis.seen_and_unseen(evaluation.passages, model.has_seen)
     return {"Seen in training": seen.scores(), "Unseen": unseen.scores()}
+
+
+def _threshold_chart(by_threshold: dict[float, dict[str, Any]]) -> Chart:
+    # With nothing found there is no precision, which is not the same as one of 0.
+    precision = [(threshold, each["precision"]) for threshold, each in by_threshold.items() if each["found"]]
+    recall = [(threshold, each["recall"]) for threshold, each in by_threshold.items()]
+    return line_chart("minimum score", "percent", {"precision": precision, "recall": recall})
 
 
 def _learning_charts(epochs: Sequence[Epoch]) -> list[Chart]:
@@ -82,34 +91,30 @@ def _learning_charts(epochs: Sequence[Epoch]) -> list[Chart]:
 
 def _examples(mistakes: Sequence[Mistake]) -> list[ErrorExample]:
     """The first of each distinct mistake, so that one repeated name does not fill the list."""
-    alike: dict[object, list[Mistake]] = {}
+    groups: dict[object, list[Mistake]] = {}
     for mistake in mistakes:
-        sides = (mistake.gold, mistake.found)
-        key = tuple(
-            tuple((*mistake.passage.tokens(*span[:2]), span.label) for span in side) for side in sides
-        )
-        alike.setdefault(key, []).append(mistake)
+        gold = tuple((*mistake.passage.tokens(*span[:2]), span.label) for span in mistake.gold)
+        found = tuple((*mistake.passage.tokens(*span[:2]), span.label) for span in mistake.found)
+        groups.setdefault((gold, found), []).append(mistake)
     return [
         ErrorExample(first, _in_context(first, first.gold), _in_context(first, first.found), 1 + len(others))
-        for first, *others in alike.values()
+        for first, *others in groups.values()
     ]
 
 
 def _in_context(mistake: Mistake, shown: list[Span]) -> list[Segment]:
-    """Both sides of a mistake get the same stretch of text, so that they can be compared."""
+    """The text around a mistake, with `shown` highlighted. It is the same text for gold and found."""
     passage = mistake.passage
     spans = [passage.in_characters(span) for span in mistake.gold + mistake.found]
     start, end = min(span.start for span in spans), max(span.end for span in spans)
-    first = next(edge for edge, _ in passage.edges if edge >= start - _CONTEXT)
-    last = next(edge for _, edge in reversed(passage.edges) if edge <= end + _CONTEXT)
+    first = next(edge for edge, _ in passage.offsets if edge >= start - _CONTEXT)
+    last = next(edge for _, edge in reversed(passage.offsets) if edge <= end + _CONTEXT)
     entities = [
         Entity(start - first, end - first, label, passage.text[start:end], passage.found.get(span, 0.0))
         for span in shown
         for start, end, label in [passage.in_characters(span)]
     ]
-    stretches = stretches_of(passage.text[first:last], entities)
-    return [
-        Segment("… " * (first > passage.edges[0][0])),
-        *stretches,
-        Segment(" …" * (last < passage.edges[-1][1])),
-    ]
+    segments = split_at_entities(passage.text[first:last], entities)
+    before = "… " if first > passage.offsets[0][0] else ""
+    after = " …" if last < passage.offsets[-1][1] else ""
+    return [Segment(before), *segments, Segment(after)]

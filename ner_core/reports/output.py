@@ -21,6 +21,7 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str] = ()) -> 
 
 
 def write_output(uri: str, text: str) -> None:
+    """Write text as UTF-8 to a file, a URI or a stream such as /dev/stdout."""
     try:
         with storage.failures_as_os_errors():
             if _is_stream(uri):
@@ -29,9 +30,8 @@ def write_output(uri: str, text: str) -> None:
             else:
                 storage.write_bytes(uri, text.encode())
     except OSError as error:
-        raise error_at(
-            uri, None, f"cannot be written ({error.strerror or error}); choose another place"
-        ) from error
+        reason = error.strerror or error
+        raise error_at(uri, None, f"cannot be written ({reason}); choose another place") from error
 
 
 def _is_stream(uri: str) -> bool:

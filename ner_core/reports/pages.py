@@ -7,13 +7,13 @@ import jinja2
 
 from ner_core.entities import Entity
 from ner_core.messages import printable
-from ner_core.reports.segments import stretches_of
+from ner_core.reports.segments import split_at_entities
 
 _GOLDEN_ANGLE = 137.5  # keeps any number of hues far from their neighbours
 
 
 def _visible(value: object) -> object:
-    """Autoescaping stops markup; this shows what could reorder the page's text or fail to encode."""
+    """Escape characters that could reorder the page's text or fail to encode. Jinja escapes markup."""
     if type(value) is not str:
         return value
     lines = value.replace("\r\n", "\n").replace("\t", " ").split("\n")
@@ -32,15 +32,17 @@ _TEMPLATES.filters.update(percent="{:.1f}".format, score="{:.2f}".format, number
 
 
 def render(template: str, labels: Sequence[str], **values: object) -> str:
+    """Fill a template with `values`, and give each label a colour."""
     hues = {label: round(205 + _GOLDEN_ANGLE * index) % 360 for index, label in enumerate(labels)}
     return _TEMPLATES.get_template(template).render(hues=hues, **values)
 
 
 def tagged_page(tagged: Sequence[tuple[str, list[Entity]]], labels: Sequence[str], model_name: str) -> str:
+    """An HTML page of texts with their entities highlighted."""
     return render(
         "tagged.html",
         labels,
         model_name=model_name,
         counts=Counter(entity.label for _, entities in tagged for entity in entities),
-        texts=[stretches_of(text, entities) for text, entities in tagged if text.strip()],
+        texts=[split_at_entities(text, entities) for text, entities in tagged if text.strip()],
     )

@@ -7,12 +7,15 @@ from ner_core.entities import Entity
 
 
 class Segment(NamedTuple):
+    """An entity, or the text between two."""
+
     text: str
     label: str | None = None  # None between entities
     score: float = 0.0
 
 
-def stretches_of(text: str, entities: Iterable[Entity]) -> Iterator[Segment]:
+def split_at_entities(text: str, entities: Iterable[Entity]) -> Iterator[Segment]:
+    """Yield the whole text as segments. The entities must be in order, and must not overlap."""
     end = 0
     for entity in entities:
         yield Segment(text[end : entity.start])

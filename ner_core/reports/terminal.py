@@ -7,31 +7,35 @@ from typing import Any
 
 from ner_core.entities import Entity
 from ner_core.messages import printable
-from ner_core.reports.segments import stretches_of
+from ner_core.reports.segments import split_at_entities
 
 _COLOURS = (36, 33, 32, 35, 34, 31)
 _COLUMNS = {"precision": ".2f", "recall": ".2f", "f1": ".2f", "gold": ",", "found": ",", "correct": ","}
 
 
 def highlighted(text: str, entities: Iterable[Entity], coloured_labels: Sequence[str] = ()) -> str:
-    """`[Ana Ruiz PER] flew`. The brackets stay even in colour, which a copy and paste would lose."""
+    """The text with its entities marked: `[Ana Ruiz PER] flew`.
+
+    The brackets stay even with colour, which a copy and paste would lose.
+    """
     parts = []
-    for stretch in stretches_of(text, entities):
-        part = printable(stretch.text if stretch.label is None else f"[{stretch.text} {stretch.label}]")
-        if stretch.label in coloured_labels:
-            colour = _COLOURS[coloured_labels.index(stretch.label) % len(_COLOURS)]
+    for segment in split_at_entities(text, entities):
+        part = printable(segment.text if segment.label is None else f"[{segment.text} {segment.label}]")
+        if segment.label in coloured_labels:
+            colour = _COLOURS[coloured_labels.index(segment.label) % len(_COLOURS)]
             part = f"\x1b[1;{colour}m{part}\x1b[0m"
         parts.append(part)
     return "".join(parts)
 
 
 def json_line(value: object) -> str:
-    """Readable in any script, but all escaped if it holds a control character that JSON lets through."""
+    """One line of JSON. Non-ASCII text is kept, unless the line holds a control character."""
     line = json.dumps(value, ensure_ascii=False)
     return line if printable(line) == line else json.dumps(value)
 
 
 def score_table(scores: dict[str, Any]) -> str:
+    """`EntityCounts.scores` as an aligned table, with a row per label and one overall."""
     rows = [(printable(label), each) for label, each in scores["per_label"].items()] + [("overall", scores)]
     width = max(_width(label) for label, _ in rows)
     lines = [" " * width + "".join(f"{'F1' if name == 'f1' else name:>11}" for name in _COLUMNS)]

@@ -27,30 +27,36 @@ class Mistake(NamedTuple):
 
     @property
     def kind(self) -> str:
+        """One of `KINDS`."""
         if not (self.gold and self.found):
             return MISSED if self.gold else SPURIOUS
         return WRONG_TYPE if self.gold[0][:2] == self.found[0][:2] else WRONG_BOUNDARY
 
     @property
     def score(self) -> float:
+        """The highest score among the found entities, or 0 if there are none."""
         return max((self.passage.found[span] for span in self.found), default=0.0)
 
 
 def mistakes_in(passage: Passage) -> Iterator[Mistake]:
+    """The passage's missed and wrongly found spans, grouped into one mistake where they overlap."""
     gold = set(passage.gold)
     groups: list[list[Span]] = []
-    reach = 0
+    group_end = 0
     for span in sorted(gold ^ passage.found.keys()):
-        if span.start >= reach:
+        if span.start >= group_end:
             groups.append([])
         groups[-1].append(span)
-        reach = max(reach, span.end)
+        group_end = max(group_end, span.end)
     for group in groups:
         yield Mistake(passage, [s for s in group if s in gold], [s for s in group if s not in gold])
 
 
 def confusions(passages: Sequence[Passage]) -> Counter[tuple[str | None, str | None]]:
-    """Gold label and found label of entities with the same edges; None where one side has no such entity."""
+    """The confusion matrix: counts by (gold label, found label) of spans with the same start and end.
+
+    A label is None where that side has no such span.
+    """
     counts: Counter[tuple[str | None, str | None]] = Counter()
     for passage in passages:
         gold, found = ({span[:2]: span.label for span in spans} for spans in (passage.gold, passage.found))
@@ -61,7 +67,7 @@ def confusions(passages: Sequence[Passage]) -> Counter[tuple[str | None, str | N
 def seen_and_unseen(
     passages: Sequence[Passage], has_seen: Callable[[list[str]], bool]
 ) -> tuple[EntityCounts, EntityCounts]:
-    """Each entity, gold or found, goes by whether its own words were a mention in training."""
+    """Counts for the entities whose words were an entity in training, and counts for the rest."""
     seen, unseen = EntityCounts(), EntityCounts()
     for passage in passages:
         gold, found = set(passage.gold), set(passage.found)
@@ -72,7 +78,7 @@ def seen_and_unseen(
 
 
 def bootstrap(passages: Sequence[Passage], labels: Sequence[str]) -> list[Intervals]:
-    """95% intervals for each label and then for all together, from resampling the passages."""
+    """95% percentile bootstrap intervals over the passages: for each label, and then overall."""
     columns = {label: 3 * index for index, label in enumerate(labels)}
     cells = [
         (columns[span.label] + count, row)
@@ -81,20 +87,19 @@ def bootstrap(passages: Sequence[Passage], labels: Sequence[str]) -> list[Interv
         for span in spans
     ]
     size = len(passages)
-    places = np.array(cells, np.int64).reshape(-1, 2).T
-    counts = sparse.csr_array((np.ones(len(cells)), tuple(places)), shape=(3 * len(labels), size))
+    coordinates = np.array(cells, np.int64).reshape(-1, 2).T
+    counts = sparse.csr_array((np.ones(len(cells)), tuple(coordinates)), shape=(3 * len(labels), size))
     random = np.random.default_rng(0)  # so that the same results always give the same page
-    totals = np.array(
-        [counts @ np.bincount(random.integers(size, size=size), minlength=size) for _ in range(_RESAMPLES)]
-    ).reshape(_RESAMPLES, len(labels), 3)
+    resamples = (np.bincount(random.integers(size, size=size), minlength=size) for _ in range(_RESAMPLES))
+    totals = np.array([counts @ times_drawn for times_drawn in resamples]).reshape(_RESAMPLES, len(labels), 3)
     return [_intervals(*sample.T) for sample in (*totals.swapaxes(0, 1), totals.sum(1))]
 
 
 def _intervals(gold: np.ndarray, found: np.ndarray, correct: np.ndarray) -> Intervals:
     intervals = {}
-    for name, whole in [("precision", found), ("recall", gold), ("f1", (gold + found) / 2)]:
+    for name, denominator in [("precision", found), ("recall", gold), ("f1", (gold + found) / 2)]:
         # A resample that lacks a rare label says nothing about it.
-        shares = 100 * correct[whole > 0] / whole[whole > 0]
+        shares = 100 * correct[denominator > 0] / denominator[denominator > 0]
         low, high = np.percentile(shares, [2.5, 97.5]) if len(shares) else (0, 0)
         intervals[name] = float(low), float(high)
     return intervals

@@ -10,13 +10,14 @@ from ner_core.schemes import Span
 
 @dataclass
 class EntityCounts:
-    """Counts of entities by label. Tallies of separate sentences add up."""
+    """Gold, found and correct entities, by label. Counts of separate sentences can be added."""
 
     gold: Counter[str] = field(default_factory=Counter)
     found: Counter[str] = field(default_factory=Counter)
     correct: Counter[str] = field(default_factory=Counter)
 
     def count(self, gold: Iterable[Span], found: Iterable[Span]) -> None:
+        """Add one sentence's spans. A found span is correct if its start, end and label all match."""
         gold, found = set(gold), set(found)
         for counter, spans in [(self.gold, gold), (self.found, found), (self.correct, gold & found)]:
             for span in spans:
@@ -26,7 +27,7 @@ class EntityCounts:
         return type(self)(self.gold + other.gold, self.found + other.found, self.correct + other.correct)
 
     def scores(self) -> dict[str, Any]:
-        """In percent, overall and under `per_label`."""
+        """Precision, recall and F1 in percent, with their counts: overall, and under `per_label`."""
         per_label = {
             label: _scores(self.gold[label], self.found[label], self.correct[label])
             for label in sorted(self.gold | self.found)

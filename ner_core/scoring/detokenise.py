@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ner_core.text.settings import TextSettings
 
-Edges = tuple[int, int]
+Offsets = tuple[int, int]  # a token's start and end, in characters
 
 _JOINS_LEFT = re.compile(r"[.,;:!?%)\]}”’…]+|['’](?:s|re|ve|ll|d|m)|n['’]t", re.IGNORECASE)
 _JOINS_RIGHT = frozenset("([{“‘$£€¿¡")
@@ -14,16 +14,17 @@ _CONTRACTIONS = frozenset(["s", "t", "re", "ve", "ll", "d", "m"])
 _ENDS_SENTENCE = re.compile(r"""[.!?…。！？][\s"'”’)\]」』）]*\Z""")
 
 
-def locate(tokens: Sequence[str], text: str) -> list[Edges] | None:
-    """Where each token is in the text, unless the two differ by more than spaces and marks."""
-    edges, end = [], 0
+def locate(tokens: Sequence[str], text: str) -> list[Offsets] | None:
+    """Each token's offsets in the text, or None if the two differ by more than spaces and punctuation."""
+    offsets = []
+    end = 0
     for token in tokens:
         start = text.find(token, end)
         if start < 0 or any(map(str.isalnum, text[end:start])):
             return None
         end = start + len(token)
-        edges.append((start, end))
-    return None if any(map(str.isalnum, text[end:])) else edges
+        offsets.append((start, end))
+    return None if any(map(str.isalnum, text[end:])) else offsets
 
 
 def _is_unspaced(character: str) -> bool:
@@ -32,35 +33,39 @@ def _is_unspaced(character: str) -> bool:
 
 
 class Detokeniser:
-    """Builds one document. Each method adds a sentence, and returns where its tokens went."""
+    """Builds the text of one document, a sentence at a time."""
 
     def __init__(self, settings: TextSettings) -> None:
-        self._conventions, self._by_character = settings.conventions, settings.unit == "char"
+        self._conventions = settings.conventions
+        self._by_character = settings.unit == "char"
         self._parts: list[str] = []
         self._length = 0
         self._open_quotes: set[str] = set()
-        self._holds_next = False  # the last token was an opening bracket or the like
+        self._joins_next = False  # the last token was an opening bracket or the like
 
     def text(self) -> str:
+        """The document so far."""
         return "".join(self._parts)
 
-    def copy(self, sentence: str, edges: list[Edges]) -> list[Edges]:
-        self._part_sentences()
-        offset, _ = self._write(sentence)
-        return [(offset + start, offset + end) for start, end in edges]
+    def add_text(self, sentence: str, offsets: list[Offsets]) -> list[Offsets]:
+        """Append a sentence as written. Returns its tokens' `offsets`, moved to count in the document."""
+        self._separate_sentences()
+        shift, _ = self._write(sentence)
+        return [(shift + start, shift + end) for start, end in offsets]
 
-    def type(self, tokens: Sequence[str]) -> list[Edges]:
-        self._part_sentences()
+    def add_tokens(self, tokens: Sequence[str]) -> list[Offsets]:
+        """Append a sentence's tokens with natural spacing. Returns their offsets in the document."""
+        self._separate_sentences()
         if self._by_character and all(len(token) == 1 for token in tokens):
             return list(map(self._write, tokens))
-        edges = []
+        offsets = []
         for previous, token, following in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
             joins_left, joins_right = self._joins(previous, token, following)
-            if previous and not (joins_left or self._holds_next):
+            if previous and not (joins_left or self._joins_next):
                 self._write(" ")
-            edges.append(self._write(token))
-            self._holds_next = joins_right
-        return edges
+            offsets.append(self._write(token))
+            self._joins_next = joins_right
+        return offsets
 
     def _joins(self, previous: str, token: str, following: str) -> tuple[bool, bool]:
         """Whether no space comes before the token, and whether none comes after it."""
@@ -86,16 +91,16 @@ class Detokeniser:
             or (token[-1] in "'’" and conventions.split_elisions and token[:-1].isalpha()),
         )
 
-    def _part_sentences(self) -> None:
-        """Prose runs on. A headline or a row of a list, which has no full stop, ends its line."""
+    def _separate_sentences(self) -> None:
+        """Write a space after a full stop, or a line break after a headline or list item without one."""
         if self._parts:
             if not (ending := _ENDS_SENTENCE.search("".join(self._parts[-6:]))):
                 self._write("\n")
-            elif not (self._holds_next or _is_unspaced(ending[0][0])):
+            elif not (self._joins_next or _is_unspaced(ending[0][0])):
                 self._write(" ")
-        self._holds_next = False
+        self._joins_next = False
 
-    def _write(self, text: str) -> Edges:
+    def _write(self, text: str) -> Offsets:
         self._parts.append(text)
         self._length += len(text)
         return self._length - len(text), self._length

@@ -26,44 +26,51 @@ _SPACE = re.compile(r"\s")
 
 @dataclass
 class Evaluation:
+    """Gold and found entities, by passage. `is_raw` says that the predictor was given untokenised text."""
+
     passages: list[Passage]
     is_raw: bool = False
 
-    def tally(self, min_score: float = 0.0) -> EntityCounts:
-        tally = EntityCounts()
+    def counts(self, min_score: float = 0.0) -> EntityCounts:
+        """The entity counts, without the found entities that score below `min_score`."""
+        counts = EntityCounts()
         for passage in self.passages:
-            tally.count(passage.gold, (span for span, score in passage.found.items() if score >= min_score))
-        return tally
+            counts.count(passage.gold, (span for span, score in passage.found.items() if score >= min_score))
+        return counts
 
     def calibration_error(self) -> float:
+        """The expected calibration error (ECE) of the found entities' scores."""
         scores = [score for passage in self.passages for score in passage.found.values()]
         is_correct = [span in passage.gold for passage in self.passages for span in passage.found]
         return expected_error(np.array(scores), np.array(is_correct))
 
     def scores(self) -> dict[str, Any]:
-        return self.tally().scores() | {"ece": self.calibration_error()}
+        """`EntityCounts.scores`, with the calibration error under `ece`."""
+        return self.counts().scores() | {"ece": self.calibration_error()}
 
     def predictions(self) -> Iterator[str]:
-        """`token gold predicted` lines for conlleval, which takes any space for the end of a column."""
+        """`token gold predicted` lines for conlleval. A space inside a column becomes `_`."""
         for passage in self.passages:
             tokens = passage.tokens()
-            gold, found = spans_to_tags(passage.gold, len(tokens)), spans_to_tags(passage.found, len(tokens))
+            gold = spans_to_tags(passage.gold, len(tokens))
+            found = spans_to_tags(passage.found, len(tokens))
             for row in zip(tokens, gold, found, strict=True):
                 yield " ".join(_SPACE.sub("_", cell) for cell in row) + "\n"
             yield "\n"
 
 
 def evaluate(predictor: Predictor, layouts: Sequence[Layout], raw: bool) -> Evaluation:
-    notes = Diagnostics()
+    """Tag labelled files: from their own tokens or, with `raw`, as untokenised documents."""
+    diagnostics = Diagnostics()
     passages: list[Passage] = []
     for layout in layouts:
         log.info("%s: %s", place(layout.uri), layout.describe())
-        sentences = list(read(layout, notes))
+        sentences = list(read(layout, diagnostics))
         if raw:
-            passages += tag_as_raw(predictor, layout.uri, sentences, notes)
+            passages += tag_as_raw(predictor, layout.uri, sentences, diagnostics)
         else:
             passages += tag_as_tokenised(predictor, layout.uri, sentences)
-    for line in notes.describe():
+    for line in diagnostics.describe():
         log.info("%s", line)
     if not passages:
         raise InputError(f"{place(layouts[0].uri)}: no sentences to score; give a file of labelled text")
@@ -73,7 +80,8 @@ def evaluate(predictor: Predictor, layouts: Sequence[Layout], raw: bool) -> Eval
 
 
 def _warnings(predictor: Predictor, passages: list[Passage]) -> Iterator[str]:
-    labels, known = {span.label for passage in passages for span in passage.gold}, set(predictor.labels)
+    labels = {span.label for passage in passages for span in passage.gold}
+    known = set(predictor.labels)
     if not labels:
         yield "the input labels no entity, so every score is 0; `tagmill inspect` shows how it was read"
     elif unknown := sorted(labels - known):

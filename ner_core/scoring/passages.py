@@ -11,78 +11,90 @@ from ner_core.labelled.sentence import Sentence
 from ner_core.predictors.batching import predict_entities, predict_spans
 from ner_core.predictors.predictor import Predictor
 from ner_core.schemes import Span, tags_to_spans
-from ner_core.scoring.detokenise import Detokeniser, Edges, locate
+from ner_core.scoring.detokenise import Detokeniser, Offsets, locate
+from ner_core.text.settings import TextSettings
 
 _WORD = re.compile(r"\S+")
 
 
 @dataclass
 class Passage:
-    """A sentence, or several that a found entity joins. Spans count its tokens."""
+    """Gold and found entities of one sentence, or of several that a found entity joins.
+
+    Spans count the passage's tokens.
+    """
 
     source: str
     text: str
-    edges: list[Edges]  # of each token in the text
+    offsets: list[Offsets]  # of each token in the text
     gold: list[Span]
     found: dict[Span, float] = field(default_factory=dict)  # with their scores
 
     def tokens(self, start: int = 0, end: int | None = None) -> list[str]:
-        return [self.text[first:last] for first, last in self.edges[start:end]]
+        """The text of each token from `start` up to `end`."""
+        return [self.text[first:last] for first, last in self.offsets[start:end]]
 
     def in_characters(self, span: Span) -> Span:
-        return Span(self.edges[span.start][0], self.edges[span.end - 1][1], span.label)
+        """Convert a span of tokens to a span of characters in `text`."""
+        return Span(self.offsets[span.start][0], self.offsets[span.end - 1][1], span.label)
 
 
 def tag_as_tokenised(predictor: Predictor, source: str, sentences: Sequence[Sentence]) -> Iterator[Passage]:
+    """Tag each sentence from its own tokens, and yield it as a passage."""
     by_character = predictor.text.unit == "char"
     found = predict_spans(predictor, (sentence.tokens for sentence in sentences))
     for sentence, spans in zip(sentences, found, strict=True):
         gap = "" if by_character else " "
         starts = accumulate((len(token + gap) for token in sentence.tokens), initial=0)
-        edges = [(start, following - len(gap)) for start, following in pairwise(starts)]
-        yield Passage(source, gap.join(sentence.tokens), edges, tags_to_spans(sentence.tags), spans)
+        offsets = [(start, following - len(gap)) for start, following in pairwise(starts)]
+        yield Passage(source, gap.join(sentence.tokens), offsets, tags_to_spans(sentence.tags), spans)
 
 
 def tag_as_raw(
-    predictor: Predictor, source: str, sentences: Sequence[Sentence], notes: Diagnostics
+    predictor: Predictor, source: str, sentences: Sequence[Sentence], diagnostics: Diagnostics
 ) -> Iterator[Passage]:
-    """The tagger is given whole documents as text, and neither their tokens nor their sentence breaks."""
+    """Tag whole documents as text, so that the predictor finds its own tokens and sentences."""
     firsts = [index for index, sentence in enumerate(sentences) if sentence.starts_document or not index]
     documents = [sentences[first:last] for first, last in pairwise([*firsts, len(sentences)])]
-    typists = [Detokeniser(predictor.text) for _ in documents]
-    edges = [
-        [_add(typist, sentence, notes) for sentence in document]
-        for typist, document in zip(typists, documents, strict=True)
-    ]
-    texts = [typist.text() for typist in typists]
-    for document, text, placed, entities in zip(
-        documents, texts, edges, predict_entities(predictor, texts), strict=True
-    ):
+    detokenised = [_detokenise(document, predictor.text, diagnostics) for document in documents]
+    predictions = predict_entities(predictor, [text for text, _ in detokenised])
+    for document, (text, offsets), entities in zip(documents, detokenised, predictions, strict=True):
         gold = [
             Span(tokens[start][0], tokens[end - 1][1], label)
-            for sentence, tokens in zip(document, placed, strict=True)
+            for sentence, tokens in zip(document, offsets, strict=True)
             for start, end, label in tags_to_spans(sentence.tags)
         ]
         found = {Span(entity.start, entity.end, entity.label): entity.score for entity in entities}
-        yield from _cut_up(source, text, placed, gold, found)
+        yield from _split_into_passages(source, text, offsets, gold, found)
 
 
-def _add(typist: Detokeniser, sentence: Sentence, notes: Diagnostics) -> list[Edges]:
-    if sentence.text is not None:
-        if edges := locate(sentence.tokens, sentence.text):
-            return typist.copy(sentence.text, edges)
-        notes.count("sentences whose text does not match their tokens, so the tokens were joined")
-    return typist.type(sentence.tokens)
+def _detokenise(
+    document: Sequence[Sentence], settings: TextSettings, diagnostics: Diagnostics
+) -> tuple[str, list[list[Offsets]]]:
+    """The document's text and, for each sentence, its tokens' offsets in that text."""
+    detokeniser = Detokeniser(settings)
+    offsets = []
+    for sentence in document:
+        if sentence.text is not None and (located := locate(sentence.tokens, sentence.text)):
+            offsets.append(detokeniser.add_text(sentence.text, located))
+            continue
+        if sentence.text is not None:
+            diagnostics.count("sentences whose text does not match their tokens, so the tokens were joined")
+        offsets.append(detokeniser.add_tokens(sentence.tokens))
+    return detokeniser.text(), offsets
 
 
-def _cut_up(
-    source: str, text: str, sentences: list[list[Edges]], gold: list[Span], found: dict[Span, float]
+def _split_into_passages(
+    source: str, text: str, sentences: list[list[Offsets]], gold: list[Span], found: dict[Span, float]
 ) -> Iterator[Passage]:
-    """A document with character spans, as passages. Tokens are cut at the edges of what was found,
-    so two spans cover the same tokens exactly when they cover the same characters."""
-    tokens = {edges for sentence in sentences for edges in sentence}
+    """Turn a document with character spans into passages with token spans.
+
+    Tokens are cut into pieces where a found entity starts or ends, so two spans cover the same pieces exactly
+    when they cover the same characters.
+    """
+    tokens = {offsets for sentence in sentences for offsets in sentence}
     cuts = sorted({*chain(*tokens), *chain(*((span.start, span.end) for span in found))})
-    pieces: list[Edges] = []
+    pieces: list[Offsets] = []
     for piece in pairwise(cuts):
         pieces += [piece] if piece in tokens else (word.span() for word in _WORD.finditer(text, *piece))
     starts = [start for start, _ in pieces]
@@ -97,16 +109,16 @@ def _cut_up(
 
     passages = []
     for first, last in pairwise([*firsts, len(pieces)]):
-        offset = starts[first]
-        edges = [(start - offset, end - offset) for start, end in pieces[first:last]]
-        passages.append(Passage(source, text[offset : pieces[last - 1][1]], edges, []))
+        shift = starts[first]
+        offsets = [(start - shift, end - shift) for start, end in pieces[first:last]]
+        passages.append(Passage(source, text[shift : pieces[last - 1][1]], offsets, []))
 
-    def at_home(span: Span) -> tuple[Passage, Span]:
-        home = bisect_right(firsts, span.start) - 1
-        return passages[home], Span(span.start - firsts[home], span.end - firsts[home], span.label)
+    def in_passage(span: Span) -> tuple[Passage, Span]:
+        index = bisect_right(firsts, span.start) - 1
+        return passages[index], Span(span.start - firsts[index], span.end - firsts[index], span.label)
 
-    for passage, span in map(at_home, gold):
+    for passage, span in map(in_passage, gold):
         passage.gold.append(span)
-    for (passage, span), score in zip(map(at_home, found), found.values(), strict=True):
+    for (passage, span), score in zip(map(in_passage, found), found.values(), strict=True):
         passage.found[span] = score
     yield from passages

@@ -9,12 +9,14 @@ import threading
 from functools import partial
 from html.parser import HTMLParser
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
 from ner_core import Entity
 from ner_core.model.manifest import Metrics
 from ner_core.model.model import Model
+from ner_core.predictors.fast import FastPredictor
 from ner_core.reports.evaluation_page import evaluation_page
 from ner_core.reports.pages import tagged_page
 from ner_core.scoring.evaluation import Evaluation
@@ -45,8 +47,8 @@ class Page(HTMLParser):
 
 
 @pytest.fixture(scope="module")
-def model(toy_model):
-    return Model.load(toy_model)
+def predictor(toy_model):
+    return FastPredictor(Model.load(toy_model))
 
 
 @pytest.fixture(scope="module")
@@ -115,14 +117,14 @@ def test_a_browser_shows_markup_as_text_and_fetches_nothing(hostile_pages, name,
     assert b"CONSOLE" not in shown.stderr  # where a load that the page's policy blocked would show
 
 
-def test_the_report_shows_every_view_of_the_results(model):
+def test_the_report_shows_every_view_of_the_results(predictor):
     passages = [
         *[passage("B-PER I-PER O", "B-PER I-PER O", "Ana Ruiz left", 0.99)] * 6,
         passage("B-PER O", "O B-ORG", "Zed left", 0.35),
         *[passage("O B-LOC", "O B-ORG", "near Quito", 0.97)] * 2,
         passage("B-PER I-PER", "B-PER O", "Bo Li", 0.65),
     ]
-    page = Page(evaluation_page(Evaluation(passages), model, "news"))
+    page = Page(evaluation_page(Evaluation(passages), predictor, "news"))
     assert re.search(
         r"PER 85\.7 [\d.]+–100\.0 75\.0 \S+ 80\.0 \S+ 8 7 6 Overall 60\.0", page.section("labels")
     )
@@ -130,23 +132,33 @@ def test_the_report_shows_every_view_of_the_results(model):
     assert "Seen in training 100.0 100.0 100.0 6 Unseen 0.0 0.0 0.0 4" in page.section("seen")
     assert page.section("confusions").endswith("LOC · 2 · · ORG · · · · PER · · 6 2 None · 1 1 ·")
     assert "0.70 75.0 60.0 66.7 8" in page.section("thresholds")
-    assert page.section("learning").count(": dev F1") == len(model.metrics.epochs) > 0
+    assert page.section("learning").count(": dev F1") == len(predictor.model.metrics.epochs) > 0
     assert re.findall(r"score ([\d.]+)", page.section("confident")) == ["0.970", "0.650", "0.350"]
     assert "2 times Gold near Quito LOC Found near Quito ORG" in page.section("confident")
     assert "Gold Zed PER left" in page.section("missed")
 
 
-def test_an_error_in_a_long_sentence_is_shown_with_whole_words_around_it(model):
+def test_a_predictor_that_tagmill_did_not_train_gets_no_sections_about_training(predictor):
+    evaluation = Evaluation([passage("B-PER O", "O B-ORG")])
+    own = evaluation_page(evaluation, predictor, "news")
+    other = evaluation_page(evaluation, SimpleNamespace(identity="0123abcd", model=None), "other")
+    assert f'<code title="{predictor.identity}">news</code>' in own
+    assert '<code title="0123abcd">other</code>' in other
+    assert Page(own).sections.keys() ^ Page(other).sections.keys() == {"seen", "learning"}
+    assert "training" not in Page(other).text
+
+
+def test_an_error_in_a_long_sentence_is_shown_with_whole_words_around_it(predictor):
     tags = "O " * 100
     long = passage(f"{tags} O {tags}", f"{tags} B-PER {tags}")
-    shown = Page(evaluation_page(Evaluation([long]), model, "news")).section("confident")
+    shown = Page(evaluation_page(Evaluation([long]), predictor, "news")).section("confident")
     assert re.search(r"Found … w\d\d .* w99 w100 PER w101 .* w11\d …$", shown)
 
 
 @pytest.mark.parametrize(("gold", "found"), [("O", "O"), ("B-PER", "O"), ("B-PER", "B-PER")])
-def test_a_report_needs_no_entities_no_errors_and_no_history(model, monkeypatch, gold, found):
-    monkeypatch.setattr(model, "metrics", Metrics())
-    html = evaluation_page(Evaluation([passage(gold, found)]), model, "news")
+def test_a_report_needs_no_entities_no_errors_and_no_history(predictor, monkeypatch, gold, found):
+    monkeypatch.setattr(predictor.model, "metrics", Metrics())
+    html = evaluation_page(Evaluation([passage(gold, found)]), predictor, "news")
     assert "Nothing that the model found is wrong" in html
     assert not re.search(r"\b(nan|inf)\b", html)
 

@@ -45,5 +45,5 @@ def test_bootstrap_intervals_match_the_binomial_ones():
 
 def test_a_threshold_keeps_entities_that_reach_it():
     evaluation = Evaluation([passage("B-PER", "B-PER", score=0.8), passage("O", "B-PER", score=0.3)])
-    assert [evaluation.tally(at).found.total() for at in (0.3, 0.8, 0.9)] == [2, 1, 0]
+    assert [evaluation.counts(at).found.total() for at in (0.3, 0.8, 0.9)] == [2, 1, 0]
     assert evaluation.scores()["ece"] == pytest.approx(0.25)

@@ -6,10 +6,10 @@ from ner_core.text.settings import TextSettings
 
 
 def typed(*sentences, **settings):
-    typist = Detokeniser(TextSettings(**settings))
-    edges = [typist.type(sentence.split()) for sentence in sentences]
-    text = typist.text()
-    assert [" ".join(text[start:end] for start, end in each) for each in edges] == list(sentences)
+    detokeniser = Detokeniser(TextSettings(**settings))
+    offsets = [detokeniser.add_tokens(sentence.split()) for sentence in sentences]
+    text = detokeniser.text()
+    assert [" ".join(text[start:end] for start, end in each) for each in offsets] == list(sentences)
     return text
 
 
@@ -40,16 +40,16 @@ def test_characters_take_no_spaces():
 
 
 def test_a_sentence_with_its_own_text_is_copied():
-    typist = Detokeniser(TextSettings())
-    typist.type(["Hi", "."])
+    detokeniser = Detokeniser(TextSettings())
+    detokeniser.add_tokens(["Hi", "."])
     text = "«Ana  \u200bRuiz» ,Ana"
-    assert typist.copy(text, locate(["Ana", "Ruiz", ",", "Ana"], text)) == [
+    assert detokeniser.add_text(text, locate(["Ana", "Ruiz", ",", "Ana"], text)) == [
         (5, 8),
         (11, 15),
         (17, 18),
         (18, 21),
     ]
-    assert typist.text() == f"Hi. {text}"
+    assert detokeniser.text() == f"Hi. {text}"
 
 
 @pytest.mark.parametrize("text", ["Ana went", "Ana never left", "Ana left Lima", "left Ana"])

@@ -1,9 +1,10 @@
 from types import SimpleNamespace
 
+import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ner_core.entities import Entity
+from ner_core.entities import Entity, SpanArrays
 from ner_core.labelled.diagnostics import Diagnostics
 from ner_core.labelled.sentence import Sentence
 from ner_core.schemes import Span
@@ -74,10 +75,7 @@ def test_raw_scores_are_those_of_character_spans(candidates):
 
 
 def test_a_model_of_characters_shows_its_tokens_without_spaces():
-    featuriser = SimpleNamespace(text=TextSettings(unit="char"))
-    tagger = SimpleNamespace(
-        model=SimpleNamespace(features=SimpleNamespace(featuriser=featuriser)),
-        find_spans=lambda sentences: [{} for _ in sentences],
-    )
+    no_spans = SpanArrays(*np.zeros((4, 0), np.int64))
+    tagger = SimpleNamespace(text=TextSettings(unit="char"), predict_tokens=lambda _: no_spans)
     [passage] = tag_as_tokenised(tagger, "file", [Sentence(["我们", "去", "北京"], ["O", "O", "B-LOC"])])
     assert (passage.text, passage.in_characters(*passage.gold)) == ("我们去北京", Span(3, 5, "LOC"))
