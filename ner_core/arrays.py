@@ -12,20 +12,21 @@ class IntSet:
         self._table = np.isin(np.arange(max(members) + 2), members)
 
     def among(self, numbers: np.ndarray) -> np.ndarray:
+        """Whether each of `numbers`, which are not negative, is in the set."""
         return self._table.take(numbers, mode="clip")
 
 
 def lengths_to_offsets(lengths: np.ndarray) -> np.ndarray:
-    """Where each run starts, and where the last one ends."""
-    bounds = np.zeros(len(lengths) + 1, np.int64)
-    np.add.accumulate(lengths, out=bounds[1:])
-    return bounds
+    """Where each run starts, and where the last one ends: [2, 3] gives [0, 2, 5]."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.add.accumulate(lengths, out=offsets[1:])
+    return offsets
 
 
 def concat_ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """`range(start, start + length)` for each pair, end to end."""
-    bounds = lengths_to_offsets(lengths)
-    return np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])
+    offsets = lengths_to_offsets(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
 
 
 def edge_distances(lengths: np.ndarray) -> np.ndarray:
@@ -34,11 +35,11 @@ def edge_distances(lengths: np.ndarray) -> np.ndarray:
     return np.column_stack([before, np.repeat(lengths, lengths) - 1 - before])
 
 
-def batches(lengths: np.ndarray, most_tokens: int, most_sentences: int) -> list[slice]:
-    """Cut sentences, in the order given, into runs within both limits. A longer sentence goes alone."""
-    bounds = lengths_to_offsets(lengths)
+def batches(lengths: np.ndarray, max_tokens: int, max_sentences: int) -> list[slice]:
+    """Cut sentences, in order, into slices within both limits. One over `max_tokens` goes alone."""
+    offsets = lengths_to_offsets(lengths)
     cuts = [0]
     while (start := cuts[-1]) < len(lengths):
-        fitting = int(np.searchsorted(bounds, bounds[start] + most_tokens, "right")) - 1
-        cuts.append(min(max(fitting, start + 1), start + most_sentences))
+        fitting = int(np.searchsorted(offsets, offsets[start] + max_tokens, "right")) - 1
+        cuts.append(min(max(fitting, start + 1), start + max_sentences))
     return list(map(slice, cuts, cuts[1:]))

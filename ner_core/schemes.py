@@ -9,13 +9,18 @@ _PREFIXES = {"iobes": "BIES", "iob2": "BI"}
 
 
 class Span(NamedTuple):
+    """A labelled range of tokens, or of characters."""
+
     start: int
     end: int  # exclusive
     label: str
 
 
 def tags_to_spans(tags: Sequence[str]) -> list[Span]:
-    """Read IO, IOB1, IOB2, IOBES, BILOU or BMES as conlleval would: a stray inside tag starts an entity."""
+    """The entities in a sentence's IO, IOB1, IOB2, IOBES, BILOU or BMES tags.
+
+    As in conlleval, a stray inside tag starts an entity.
+    """
     spans: list[Span] = []
     is_open = False
     for position, tag in enumerate(tags):
@@ -32,6 +37,7 @@ def tags_to_spans(tags: Sequence[str]) -> list[Span]:
 
 
 def spans_to_tags(spans: Iterable[tuple[int, int, str]], length: int, scheme: Scheme = "iob2") -> list[str]:
+    """The tags of a sentence of `length` tokens with these spans, which must not overlap."""
     tags = ["O"] * length
     for start, end, label in spans:
         if end - start == 1:
@@ -44,6 +50,7 @@ def spans_to_tags(spans: Iterable[tuple[int, int, str]], length: int, scheme: Sc
 
 
 def tag_set(labels: Iterable[str], scheme: Scheme) -> list[str]:
+    """Every tag that the scheme has for these labels, with `O` first."""
     return ["O", *(f"{prefix}-{label}" for label in labels for prefix in _PREFIXES[scheme])]
 
 

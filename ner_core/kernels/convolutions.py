@@ -1,6 +1,7 @@
-"""Convolutions of width 3: over the letters of words, and the ID-CNN's, with their ReLU, over sentences.
+"""Convolutions of width 3: the character CNN's, over words, and the ID-CNN's, over sentences.
 
-`room` is [tokens, 2]: how many tokens of its sentence lie before each one, and after it.
+A tap is the part of a filter that sees the left, centre or right item. `edge_distances` is [tokens, 2]: how
+many tokens of its sentence lie before each token, and after it.
 """
 
 import numpy as np
@@ -14,85 +15,96 @@ _ZERO = np.float32(0)
 
 
 @kernel
-def pooled_letters(taps: np.ndarray, letters: np.ndarray, counts: np.ndarray, padding: int) -> np.ndarray:
-    """[words, filters]: each filter's largest response within each word.
+def char_cnn_pool(taps: np.ndarray, chars: np.ndarray, counts: np.ndarray, padding: int) -> np.ndarray:
+    """Convolve each word's characters and max-pool the responses, giving [words, filters].
 
-    `taps` [characters, 3, filters] holds each character's products with the left, centre and right tap.
+    `taps` [char vocabulary, 3, filters] holds each character's product with each tap. `chars` holds the
+    character ids of all the words, end to end, and `counts` [words] their lengths.
     """
     pooled = np.full((len(counts), taps.shape[2]), -np.inf, np.float32)
     end = 0
     for word in range(len(counts)):
         start, end = end, end + counts[word]
-        for at in range(start, end):
-            before = letters[at - 1] if at > start else padding
-            after = letters[at + 1] if at + 1 < end else padding
-            _keep_larger(pooled[word], taps[before, 0], taps[letters[at], 1], taps[after, 2])
+        for position in range(start, end):
+            before = chars[position - 1] if position > start else padding
+            after = chars[position + 1] if position + 1 < end else padding
+            _update_max(pooled[word], taps[before, 0], taps[chars[position], 1], taps[after, 2])
     return pooled
 
 
 @inner
-def _keep_larger(best: np.ndarray, left: np.ndarray, centre: np.ndarray, right: np.ndarray) -> None:
+def _update_max(best: np.ndarray, left: np.ndarray, centre: np.ndarray, right: np.ndarray) -> None:
     for k in range(len(best)):
         best[k] = max(best[k], left[k] + centre[k] + right[k])
 
 
 @kernel
-def pooled_letters_gradient(
+def char_cnn_pool_gradient(
     d_pooled: np.ndarray, taps: np.ndarray, windows: np.ndarray, counts: np.ndarray
 ) -> np.ndarray:
-    """The gradient of `taps`. A filter's goes to its best of each word's `windows` [letters, 3]."""
-    filters, d_taps, end = taps.shape[2], np.zeros_like(taps), 0
-    best, winners = np.empty(filters, np.float32), np.empty(filters, np.int32)
+    """The gradient of `char_cnn_pool` with respect to `taps`.
+
+    `windows` [chars, 3] holds each character between its neighbours. For each word and filter, the gradient
+    goes to the window with the largest response.
+    """
+    filters = taps.shape[2]
+    d_taps = np.zeros_like(taps)
+    best = np.empty(filters, np.float32)
+    argmax = np.empty(filters, np.int32)
+    end = 0
     for word in range(len(counts)):
         start, end = end, end + counts[word]
-        best[:], winners[:] = -np.inf, start
-        for at in range(start, end):
-            left, centre, right = taps[windows[at, 0], 0], taps[windows[at, 1], 1], taps[windows[at, 2], 2]
+        best[:] = -np.inf
+        argmax[:] = start
+        for position in range(start, end):
+            window = windows[position]
+            left, centre, right = taps[window[0], 0], taps[window[1], 1], taps[window[2], 2]
             for k in range(filters):
                 response = left[k] + centre[k] + right[k]
-                winners[k] = at if response > best[k] else winners[k]
+                argmax[k] = position if response > best[k] else argmax[k]
                 best[k] = max(best[k], response)
         for k in range(filters):
             for tap in range(3):
-                d_taps[windows[winners[k], tap], tap, k] += d_pooled[word, k]
+                d_taps[windows[argmax[k], tap], tap, k] += d_pooled[word, k]
     return d_taps
 
 
 @inner
-def _rectify(values: np.ndarray) -> None:
+def _relu(values: np.ndarray) -> None:
     for k in range(len(values)):
         values[k] = max(values[k], _ZERO)
 
 
 @kernel
-def first_convolution(inputs: ProjectedInputs, room: np.ndarray) -> np.ndarray:
-    """[tokens, filters]. A projected input holds its token's products with the left, centre and right tap."""
-    states = np.zeros((len(room), inputs.words.shape[2]), np.float32)
-    for token in range(len(room)):
+def first_convolution(inputs: ProjectedInputs, edge_distances: np.ndarray) -> np.ndarray:
+    """The ID-CNN's first layer with its ReLU, [tokens, filters]. `inputs` have one part per tap."""
+    states = np.zeros((len(edge_distances), inputs.words.shape[2]), np.float32)
+    for token in range(len(edge_distances)):
         add_inputs(states[token], inputs, token, 1)
-        if room[token, 0]:
+        if edge_distances[token, 0]:
             add_inputs(states[token], inputs, token - 1, 0)
-        if room[token, 1]:
+        if edge_distances[token, 1]:
             add_inputs(states[token], inputs, token + 1, 2)
-        _rectify(states[token])
+        _relu(states[token])
     return states
 
 
 @kernel
 def dilated_convolution(
-    states: np.ndarray, room: np.ndarray, dilation: int, matrix: np.ndarray, bias: np.ndarray
+    states: np.ndarray, edge_distances: np.ndarray, dilation: int, matrix: np.ndarray, bias: np.ndarray
 ) -> np.ndarray:
-    """[tokens, filters], from a packed `matrix` [3 * filters, filters]."""
+    """One dilated layer with its ReLU, [tokens, filters]. `matrix` [3 * filters, filters] is packed."""
     filters = len(bias)
-    results, padding = np.empty_like(states), np.zeros(filters, np.float32)
+    results = np.empty_like(states)
+    padding = np.zeros(filters, np.float32)
     windows = np.empty((_ROWS_IN_CACHE, 3 * filters), np.float32)
     products = output_buffer(_ROWS_IN_CACHE, matrix)
     for first in range(0, len(states), _ROWS_IN_CACHE):
         count = min(_ROWS_IN_CACHE, len(states) - first)
         for row in range(count):
             token = first + row
-            left = states[token - dilation] if room[token, 0] >= dilation else padding
-            right = states[token + dilation] if room[token, 1] >= dilation else padding
+            left = states[token - dilation] if edge_distances[token, 0] >= dilation else padding
+            right = states[token + dilation] if edge_distances[token, 1] >= dilation else padding
             copy(windows[row], left)
             copy(windows[row, filters:], states[token])
             copy(windows[row, 2 * filters :], right)
@@ -100,5 +112,5 @@ def dilated_convolution(
         for row in range(count):
             add(products[row], bias)
             copy(results[first + row], products[row])
-            _rectify(results[first + row])
+            _relu(results[first + row])
     return results

@@ -10,26 +10,27 @@ from ner_core.kernels.tiles import PANEL, tile_of
 
 _ROWS_IN_CACHE = 96
 
-# Each keeps at most 12 of AVX2's 16 registers busy with sums. The low ones take the rows that are left over.
+# Each keeps at most 12 of AVX2's 16 registers busy with sums. The shorter tiles take the leftover rows.
 _six_rows, _three_rows, _one_row = tile_of(6, 1), tile_of(3, 2), tile_of(1, 4)
 
 
 def pack_matrix(matrices: np.ndarray) -> np.ndarray:
-    """[..., depth, width] as [..., panels, depth, 16]. Zeros fill the last panel."""
+    """Rearrange [..., depth, width] into [..., panels, depth, 16] for `matmul`. Zeros pad the last panel."""
     *stack, depth, width = matrices.shape
     if width % PANEL:
         matrices = np.concatenate([matrices, np.zeros((*stack, depth, -width % PANEL), np.float32)], axis=-1)
     panels = matrices.reshape(*stack, depth, -1, PANEL).swapaxes(-2, -3)
     # A panel's row fills one cache line, and loads faster if it does not straddle two.
-    room = np.empty(panels.size + PANEL, np.float32)
-    aligned = room[-room.ctypes.data // room.itemsize % PANEL :][: panels.size].reshape(panels.shape)
+    buffer = np.empty(panels.size + PANEL, np.float32)
+    start = -buffer.ctypes.data // buffer.itemsize % PANEL
+    aligned = buffer[start : start + panels.size].reshape(panels.shape)
     aligned[:] = panels
     return aligned
 
 
 @kernel
 def output_buffer(rows: int, matrix: np.ndarray) -> np.ndarray:
-    """Zeros as wide as the products of a packed matrix, which is up to a whole number of panels."""
+    """Zeros [rows, panels * 16], to receive the product of `matmul` with a packed matrix."""
     return np.zeros((rows, len(matrix) * PANEL), np.float32)
 
 
@@ -50,7 +51,8 @@ def matmul(rows: np.ndarray, matrix: np.ndarray, products: np.ndarray) -> None:
 @kernel
 def affine(rows: np.ndarray, matrix: np.ndarray, bias: np.ndarray) -> np.ndarray:
     """`rows @ matrix + bias`, for a packed matrix and any number of rows."""
-    results, products = np.empty((len(rows), len(bias)), np.float32), output_buffer(_ROWS_IN_CACHE, matrix)
+    results = np.empty((len(rows), len(bias)), np.float32)
+    products = output_buffer(_ROWS_IN_CACHE, matrix)
     for first in range(0, len(rows), _ROWS_IN_CACHE):
         matmul(rows[first : first + _ROWS_IN_CACHE], matrix, products)
         for row in range(min(_ROWS_IN_CACHE, len(rows) - first)):

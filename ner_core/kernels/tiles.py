@@ -18,32 +18,34 @@ _FUSED = ["contract"]
 
 
 def tile_of(height: int, width: int) -> Any:
-    """`tile(rows, matrix, products, row, panel)`, which fills `height` rows of `width` panels from there."""
+    """Build the Numba intrinsic `tile(rows, matrix, products, row, panel)`.
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    It computes `height` rows by `width` panels of `rows @ matrix`, starting at `row` and `panel`.
+    """
+
+    def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         rows, matrix, products = (_Array(context, builder, signature.args[n], arguments[n]) for n in range(3))
         first_row, first_panel = arguments[3:]
-        number = first_row.type
+        integer = first_row.type
         panel_count, depth, _ = matrix.shape
-        own_rows = [builder.add(first_row, number(n)) for n in range(height)]
+        tile_rows = [builder.add(first_row, integer(n)) for n in range(height)]
         # A panel past the last wraps round, and is only worked out again.
-        panels = [builder.urem(builder.add(first_panel, number(n)), panel_count) for n in range(width)]
-        sums = {(r, p): cgutils.alloca_once_value(builder, _VECTOR(None)) for r in own_rows for p in panels}
+        panels = [builder.urem(builder.add(first_panel, integer(n)), panel_count) for n in range(width)]
+        sums = {(r, p): cgutils.alloca_once_value(builder, _VECTOR(None)) for r in tile_rows for p in panels}
 
         with cgutils.for_range(builder, depth) as loop:
             for (row, panel), total in sums.items():
-                factor = _repeated(builder, builder.load(rows.item(row, loop.index)))
-                weights = builder.load(matrix.vector(panel, loop.index, number(0)), align=4)
+                factor = _broadcast(builder, builder.load(rows.item(row, loop.index)))
+                weights = builder.load(matrix.vector(panel, loop.index, integer(0)), align=4)
                 term = builder.fmul(factor, weights, flags=_FUSED)
                 builder.store(builder.fadd(builder.load(total), term, flags=_FUSED), total)
         for (row, panel), total in sums.items():
-            builder.store(
-                builder.load(total), products.vector(row, builder.mul(panel, number(PANEL))), align=4
-            )
+            column = builder.mul(panel, integer(PANEL))
+            builder.store(builder.load(total), products.vector(row, column), align=4)
 
     def tile(typing: Any, rows: Any, matrix: Any, products: Any, row: Any, panel: Any) -> Any:
         if all(array.layout == "C" and array.dtype == types.float32 for array in (rows, matrix, products)):
-            return types.void(rows, matrix, products, types.intp, types.intp), emit
+            return types.void(rows, matrix, products, types.intp, types.intp), codegen
         return None
 
     return intrinsic(tile)
@@ -52,18 +54,19 @@ def tile_of(height: int, width: int) -> Any:
 class _Array:
     """Pointers into an array that the tile is given."""
 
-    def __init__(self, context: Any, builder: Any, kind: Any, value: Any) -> None:
-        array = context.make_array(kind)(context, builder, value)
+    def __init__(self, context: Any, builder: Any, array_type: Any, value: Any) -> None:
+        array = context.make_array(array_type)(context, builder, value)
         self.shape = cgutils.unpack_tuple(builder, array.shape)
-        self._builder, self._where = builder, (context, builder, kind, array)
+        self._builder = builder
+        self._pointer_arguments = (context, builder, array_type, array)
 
     def item(self, *index: Any) -> Any:
-        return cgutils.get_item_pointer(*self._where, index)
+        return cgutils.get_item_pointer(*self._pointer_arguments, index)
 
     def vector(self, *index: Any) -> Any:
         return self._builder.bitcast(self.item(*index), _VECTOR.as_pointer())
 
 
-def _repeated(builder: Any, value: Any) -> Any:
+def _broadcast(builder: Any, value: Any) -> Any:
     first = builder.insert_element(_VECTOR(None), value, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), PANEL)(None))

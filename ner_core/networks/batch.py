@@ -12,9 +12,11 @@ from ner_core.model.features import Features, WordFeatures
 
 @dataclass
 class Batch:
+    """A network's input. `words` in a shape counts the distinct words."""
+
     word_ids: Tensor  # [words]
     caps: Tensor  # [words]
-    char_windows: Tensor  # [letters, 3]
+    char_windows: Tensor  # [chars, 3]
     char_counts: np.ndarray  # [words]
     frozen: Tensor  # [words, frozen_dim]
     word_index: Tensor  # [tokens] into the words
@@ -31,16 +33,18 @@ class Batch:
         lengths: np.ndarray,
         device: torch.device,
     ) -> Self:
-        def placed(values: np.ndarray) -> Tensor:
+        """Build a batch on `device` from NumPy arrays."""
+
+        def tensor(values: np.ndarray) -> Tensor:
             return torch.from_numpy(values).to(device)
 
         return cls(
-            placed(words.ids),
-            placed(words.caps),
-            placed(features.char_windows(words)),
+            tensor(words.ids),
+            tensor(words.caps),
+            tensor(features.char_windows(words)),
             words.char_counts,
-            placed(features.frozen(words)),
-            placed(word_index),
-            placed(bigram_ids),
+            tensor(features.frozen(words)),
+            tensor(word_index),
+            tensor(bigram_ids),
             lengths,
         )

@@ -12,20 +12,22 @@ from ner_core.networks.linear import Linear, project
 
 
 class IdCnn(nn.Module):
-    """Sentences lie end to end, so a convolution is a linear layer over neighbours in the sentence."""
+    """A first convolution, then one block of dilated convolutions that is applied `passes` times.
+
+    Only the first `learned` inputs need a gradient, and `rate` is the dropout before each pass. The block
+    starts as the identity. Sentences lie end to end, so a convolution is a linear layer over a token and its
+    neighbours, masked at the edges of the sentence.
+    """
 
     def __init__(
-        self,
-        inputs: int,
-        learned_inputs: int,
-        filters: int,
-        dilations: Sequence[int],
-        passes: int,
-        rate: float,
+        self, inputs: int, learned: int, filters: int, dilations: Sequence[int], passes: int, rate: float
     ) -> None:
         super().__init__()
-        self.learned_inputs, self.width = learned_inputs, filters
-        self.dilations, self.passes, self.rate = dilations, passes, rate
+        self.learned_inputs = learned
+        self.width = filters
+        self.dilations = dilations
+        self.passes = passes
+        self.dropout_rate = rate
         self.projection = nn.Linear(inputs, 3 * filters)  # the first convolution's three taps
         self.block = nn.ModuleList(Linear(3 * filters, filters) for _ in dilations)
         with torch.no_grad():
@@ -34,20 +36,21 @@ class IdCnn(nn.Module):
                 layer.get_parameter("bias").zero_()
 
     def forward(self, inputs: Tensor, lengths: np.ndarray) -> Tensor:
-        """[passes, tokens, filters]: the states after each application of the block."""
-        room = torch.from_numpy(edge_distances(lengths).T[..., None])
-        reaches = {distance: (room >= distance).to(inputs) for distance in {1, *self.dilations}}
+        """[tokens, inputs] to [passes, tokens, filters]: the states after each pass through the block."""
+        to_edge = torch.from_numpy(edge_distances(lengths).T[..., None])
+        masks = {distance: (to_edge >= distance).to(inputs) for distance in {1, *self.dilations}}
 
         def neighbours(left: Tensor, right: Tensor, distance: int) -> tuple[Tensor, Tensor]:
-            has_left, has_right = reaches[distance]
+            has_left, has_right = masks[distance]
             return left.roll(distance, 0) * has_left, right.roll(-distance, 0) * has_right
 
         taps = project(inputs, self.projection.weight, self.projection.bias, self.learned_inputs)
         left, centre, right = taps.chunk(3, dim=1)
-        states = torch.relu(centre + torch.add(*neighbours(left, right, 1)))
+        left, right = neighbours(left, right, 1)
+        states = torch.relu(centre + (left + right))
         outputs = []
         for _ in range(self.passes):
-            states = dropout(states, self.rate, self.training)
+            states = dropout(states, self.dropout_rate, self.training)
             for layer, dilation in zip(self.block, self.dilations, strict=True):
                 left, right = neighbours(states, states, dilation)
                 states = torch.relu(layer(torch.cat([left, states, right], dim=1)))

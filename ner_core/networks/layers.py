@@ -8,7 +8,10 @@ from ner_core.arrays import lengths_to_offsets
 
 
 def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
-    """Dropout that spends a byte of randomness on each value: on a CPU, PyTorch's is ten times slower."""
+    """Dropout with its rate rounded to 256ths, so that each value needs only one random byte.
+
+    On a CPU, PyTorch's own is ten times slower.
+    """
     threshold = round(256 * rate)
     if not training or not threshold:
         return values
@@ -19,7 +22,10 @@ def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
 
 
 def padded_layout(lengths: np.ndarray, device: torch.device) -> tuple[Tensor, Tensor]:
-    """Each [sequences, longest]: the token at each step (any, past the end), and whether it is real."""
+    """Token indices that pad sequences into a rectangle, and a mask of the real ones.
+
+    Both are [sequences, longest]. Padding repeats a sequence's last token.
+    """
     steps = np.arange(lengths.max())
     tokens = lengths_to_offsets(lengths)[:-1, None] + np.minimum(steps, lengths[:, None] - 1)
     return torch.from_numpy(tokens).to(device), torch.from_numpy(steps < lengths[:, None]).to(device)

@@ -22,7 +22,8 @@ class _CpuLinear(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
-        (inputs, weight), (gradient,) = context.saved_tensors, gradients
+        inputs, weight = context.saved_tensors
+        (gradient,) = gradients
         d_inputs = product(gradient, weight[:, : context.learned])
         if frozen := inputs.shape[1] - context.learned:
             d_inputs = nn.functional.pad(d_inputs, (0, frozen))
@@ -30,12 +31,17 @@ class _CpuLinear(torch.autograd.Function):
 
 
 def project(inputs: Tensor, weight: Tensor, bias: Tensor, learned: int) -> Tensor:
-    """Of [rows, inputs]. On a CPU it skips the gradient of the frozen inputs, after the `learned` ones."""
+    """`inputs @ weight.T + bias`, for `inputs` [rows, features].
+
+    Only the first `learned` features need a gradient. On a CPU, that of the frozen rest is skipped.
+    """
     if inputs.is_cpu and torch.is_grad_enabled():
         return _CpuLinear.apply(inputs, weight, bias, learned)
     return nn.functional.linear(inputs, weight, bias)
 
 
 class Linear(nn.Linear):
+    """`nn.Linear`, computed by `project`."""
+
     def forward(self, inputs: Tensor) -> Tensor:
         return project(inputs, self.weight, self.bias, self.in_features)

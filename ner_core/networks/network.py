@@ -16,42 +16,50 @@ from ner_core.networks.words import WordRepresentation
 
 
 class Network(nn.Module):
+    """The trainable tagger. Its submodules' names are the keys of stored weights, so they cannot change."""
+
     def __init__(self, config: Config, features: Features) -> None:
         super().__init__()
-        sizes, self.rates = config.network, config.training
+        network = config.network
+        self.dropout_rate = config.training.output_dropout
+        self.margin = config.training.margin
         tags = features.featuriser.vocabularies["tags"].tokens
         self.representation = WordRepresentation(config, features)
-        shape = self.representation.width, self.representation.learned_width, sizes.units
+        shape = self.representation.width, self.representation.learned_width, network.units
         self.encoder: IdCnn | BiLstm | PeepholeBiLstm
-        if sizes.encoder == "idcnn":
-            self.encoder = IdCnn(*shape, sizes.dilations, sizes.passes, self.rates.output_dropout)
+        if network.encoder == "idcnn":
+            self.encoder = IdCnn(*shape, network.dilations, network.passes, self.dropout_rate)
         else:
-            self.encoder = BiLstm(*shape) if sizes.encoder == "lstm" else PeepholeBiLstm(*shape)
-        self.hidden = nn.Linear(self.encoder.width, sizes.tanh_units) if sizes.tanh_units else None
-        self.scores = nn.Linear(sizes.tanh_units or self.encoder.width, len(tags))
-        self.crf = (
-            Crf(forbidden_transitions(tags, features.featuriser.scheme)) if sizes.output == "crf" else None
-        )
+            self.encoder = BiLstm(*shape) if network.encoder == "lstm" else PeepholeBiLstm(*shape)
+        self.hidden = nn.Linear(self.encoder.width, network.tanh_units) if network.tanh_units else None
+        self.scores = nn.Linear(network.tanh_units or self.encoder.width, len(tags))
+        forbidden = forbidden_transitions(tags, features.featuriser.scheme)
+        self.crf = Crf(forbidden) if network.output == "crf" else None
 
     def forward(self, batch: Batch) -> Tensor:
-        """[passes, tokens, tags]. Only the ID-CNN makes several passes; the last is the prediction."""
+        """Emissions [passes, tokens, tags]. Only the ID-CNN has several passes; the last one predicts."""
         states = self.encoder(self.representation(batch), batch.lengths)
-        states = dropout(states.reshape(-1, *states.shape[-2:]), self.rates.output_dropout, self.training)
-        return self.scores(torch.tanh(self.hidden(states)) if self.hidden else states).float()
+        states = dropout(states.reshape(-1, *states.shape[-2:]), self.dropout_rate, self.training)
+        if self.hidden:
+            states = torch.tanh(self.hidden(states))
+        return self.scores(states).float()
 
     def loss(self, batch: Batch, tags: Tensor) -> Tensor:
-        """Summed over the tokens, and averaged over the passes."""
+        """The negative log-likelihood of `tags` [tokens], summed over tokens and averaged over passes."""
         scores = self(batch)
         passes = len(scores)
-        emissions, tags = scores.flatten(0, 1), tags.repeat(passes)
-        if self.rates.margin:  # the right tag has to win by this much
-            emissions = emissions - self.rates.margin * nn.functional.one_hot(tags, emissions.shape[1])
+        emissions = scores.flatten(0, 1)
+        tags = tags.repeat(passes)
+        if self.margin:  # the right tag has to win by this much
+            emissions = emissions - self.margin * nn.functional.one_hot(tags, emissions.shape[1])
         if self.crf:
             return self.crf.loss(emissions, tags, np.tile(batch.lengths, passes)) / passes
         return nn.functional.cross_entropy(emissions, tags, reduction="sum") / passes
 
     def export(self) -> dict[str, np.ndarray]:
+        """A copy of the weights as NumPy arrays, by their names in the state dict."""
         return {name: weights.cpu().numpy().copy() for name, weights in self.state_dict().items()}
 
     def restore(self, weights: dict[str, np.ndarray]) -> None:
+        """Load weights that `export` returned."""
         self.load_state_dict({name: torch.from_numpy(values) for name, values in weights.items()})

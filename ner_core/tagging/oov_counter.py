@@ -8,23 +8,26 @@ from ner_core.corpus.featuriser import Featuriser
 from ner_core.text.encoded import Sentences
 from ner_core.text.profile import TextProfile
 
-_REMEMBERED_WORDS = 1 << 16
+_CACHED_WORDS = 1 << 16
 
 
 class OovCounter:
+    """Called on sentences, returns their `TextProfile`: the counts of out-of-vocabulary (OOV) tokens."""
+
     def __init__(self, featuriser: Featuriser) -> None:
-        text, words = featuriser.text, featuriser.vocabularies["words"].ids
-        characters = frozenset(featuriser.vocabularies["chars"].tokens)
+        text = featuriser.text
+        words = featuriser.vocabularies["words"].ids
+        known_chars = frozenset(featuriser.vocabularies["chars"].tokens)
 
-        @lru_cache(_REMEMBERED_WORDS)
-        def signs(token: str) -> bytes:
+        @lru_cache(_CACHED_WORDS)
+        def flags(token: str) -> bytes:
             """What the token adds to each count of a profile."""
-            letters = text.chars(*featuriser.respell([token]))
-            is_known, is_spelled = text.word(letters) in words, characters.issuperset(letters)
-            return bytes([1, not is_known, not is_spelled, letters != letters.lower()])
+            chars = text.chars(*featuriser.respell([token]))
+            is_unknown = text.word(chars) not in words
+            return bytes([1, is_unknown, not known_chars.issuperset(chars), chars != chars.lower()])
 
-        self._signs = signs
+        self._flags = flags
 
     def __call__(self, sentences: Sentences) -> TextProfile:
-        signs = np.frombuffer(b"".join(map(self._signs, sentences.words)), np.uint8).reshape(-1, 4)
-        return TextProfile(*(np.bincount(sentences.word_index, minlength=len(signs)) @ signs).tolist())
+        flags = np.frombuffer(b"".join(map(self._flags, sentences.words)), np.uint8).reshape(-1, 4)
+        return TextProfile(*(np.bincount(sentences.word_index, minlength=len(flags)) @ flags).tolist())

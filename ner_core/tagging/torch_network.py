@@ -7,15 +7,19 @@ from ner_core.errors import InputError
 from ner_core.model.model import Model
 from ner_core.networks.batch import Batch
 from ner_core.networks.network import Network
+from ner_core.tagging.cpu_network import Form
 
 
 class TorchNetwork:
+    """Runs a model's network in PyTorch, with the interface of `CpuNetwork`."""
+
     batch_tokens = 65536
 
     def __init__(self, model: Model, device: str) -> None:
         if device.startswith("cuda") and not torch.cuda.is_available():
             raise InputError("PyTorch finds no CUDA device here; tag on the CPU, or install a CUDA build")
-        self._features, self._device = model.features, torch.device(device)
+        self._features = model.features
+        self._device = torch.device(device)
         # Initial weights must not disturb the caller's random numbers.
         with torch.random.fork_rng(devices=[]):
             self._network = Network(model.config, model.features)
@@ -24,12 +28,9 @@ class TorchNetwork:
 
     @torch.inference_mode()
     def emissions(
-        self,
-        forms: list[tuple[str, int]],
-        form_index: np.ndarray,
-        bigram_ids: np.ndarray,
-        lengths: np.ndarray,
+        self, forms: list[Form], form_index: np.ndarray, bigram_ids: np.ndarray, lengths: np.ndarray
     ) -> np.ndarray:
+        """Tag scores [tokens, tags]. See `CpuNetwork.emissions`."""
         words = self._features.of_words(forms)
         batch = Batch.of(self._features, words, form_index, bigram_ids, lengths, self._device)
         return self._network(batch)[-1].cpu().numpy()

@@ -1,4 +1,4 @@
-"""Where corpora disagree about tokenising, and how to tell from a corpus's tokens which way it went."""
+"""Tokenisation conventions, which differ between corpora, and how to infer them from a corpus's tokens."""
 
 import re
 from collections import Counter
@@ -8,7 +8,7 @@ from typing import Self
 import msgspec
 
 _LETTER = r"[^\W\d_]"
-_SIGNS = re.compile(
+_EVIDENCE = re.compile(
     rf"""(?P<hyphen_apart>-)
     |(?P<hyphen_inside>{_LETTER}+(?:-{_LETTER}+)+)
     |(?P<slash_apart>/)
@@ -24,11 +24,13 @@ _SIGNS = re.compile(
     |(?P<full_stop>\.)""",
     re.VERBOSE | re.IGNORECASE,
 )
-_ENOUGH = 10  # sightings, below which a corpus says nothing about a convention
+_MIN_COUNT = 10  # below which a corpus says nothing about a convention
 _MAX_ABBREVIATIONS = 2000
 
 
 class Conventions(msgspec.Struct, frozen=True, kw_only=True):
+    """What the tokeniser splits off as tokens of their own."""
+
     split_hyphens: bool = False  # well - known
     split_slashes: bool = True  # and / or
     split_clitics: bool = True  # Ana 's, do n't
@@ -40,12 +42,12 @@ class Conventions(msgspec.Struct, frozen=True, kw_only=True):
 
     @classmethod
     def from_observations(cls, seen: Mapping[str, int]) -> Self:
-        """Decide from the sum of `observe` over the training split."""
+        """Infer the conventions from the sum of `observe` over the training split."""
         counts = Counter(seen)
 
-        def splits(sign: str, default: bool, odds: float = 1.0) -> bool:
-            apart, inside = counts[f"{sign}_apart"], counts[f"{sign}_inside"]
-            return default if apart + inside < _ENOUGH else apart > odds * inside
+        def splits(kind: str, default: bool, odds: float = 1.0) -> bool:
+            apart, inside = counts[f"{kind}_apart"], counts[f"{kind}_inside"]
+            return default if apart + inside < _MIN_COUNT else apart > odds * inside
 
         clitics = counts["clitic_apart"] + counts["clitic_inside"]
         repeated = [token for token in counts if token.endswith(".") and counts[token] > 1]
@@ -56,7 +58,7 @@ class Conventions(msgspec.Struct, frozen=True, kw_only=True):
             split_slashes=splits("slash", default=True, odds=3),
             # A corpus that does both gets the split, without which the name in "Ana's" is out of reach.
             split_clitics=splits("clitic", default=True, odds=0.25),
-            split_apostrophes=counts["apostrophe_apart"] > _ENOUGH * (clitics + 1),
+            split_apostrophes=counts["apostrophe_apart"] > _MIN_COUNT * (clitics + 1),
             split_elisions=splits("elision", default=False),
             split_sigils=splits("sigil", default=False),
             split_abbreviations=counts["full_stop"] > 1000 * (counts["abbreviation"] + 1),
@@ -65,11 +67,14 @@ class Conventions(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def observe(token_counts: Mapping[str, int]) -> Counter[str]:
-    """Count the signs of each convention among tokens as written. Counts of separate batches add up."""
+    """Count the evidence for and against each convention. Counts of separate batches can be added.
+
+    The keys are kinds of token, such as `hyphen_inside` for `well-known`, and the abbreviations seen.
+    """
     seen: Counter[str] = Counter()
     for token, count in token_counts.items():
-        if not token.isalnum() and (sign := _SIGNS.fullmatch(token)):
-            seen[str(sign.lastgroup)] += count
-            if sign.lastgroup == "abbreviation":
+        if not token.isalnum() and (match := _EVIDENCE.fullmatch(token)):
+            seen[str(match.lastgroup)] += count
+            if match.lastgroup == "abbreviation":
                 seen[token] += count
     return seen

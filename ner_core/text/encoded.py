@@ -13,16 +13,19 @@ from ner_core.arrays import lengths_to_offsets
 
 @dataclass
 class Sentences:
+    """Tokenised sentences, end to end and dictionary-encoded."""
+
     words: list[str]  # the distinct tokens
     word_index: np.ndarray  # [tokens] into `words`
     lengths: np.ndarray  # [sentences], none of them 0
 
     def __post_init__(self) -> None:
-        self.offsets = lengths_to_offsets(self.lengths)
+        self.offsets = lengths_to_offsets(self.lengths)  # [sentences + 1] into the tokens
 
     @classmethod
     def of(cls, sentences: Iterable[Sequence[str]]) -> Self:
-        numbers: dict[str, int] = defaultdict(count().__next__)  # a new word takes the next number
+        """Encode lists of tokens. Empty sentences are left out."""
+        ids: dict[str, int] = defaultdict(count().__next__)  # a new word takes the next id
         kept = [tokens for tokens in sentences if len(tokens)]
-        index = np.fromiter(map(numbers.__getitem__, chain.from_iterable(kept)), np.int64)
-        return cls(list(numbers), index, np.array(list(map(len, kept)), np.int64))
+        index = np.fromiter(map(ids.__getitem__, chain.from_iterable(kept)), np.int64)
+        return cls(list(ids), index, np.array(list(map(len, kept)), np.int64))

@@ -4,10 +4,12 @@ from typing import Self
 
 import msgspec
 
-_ENOUGH_TOKENS = 1000
+_MIN_TOKENS = 1000
 
 
 class TextProfile(msgspec.Struct, frozen=True):
+    """How many tokens a text has, and how many of them are of each kind. Profiles can be added."""
+
     tokens: int = 0
     unknown_words: int = 0
     with_unknown_characters: int = 0
@@ -18,19 +20,20 @@ class TextProfile(msgspec.Struct, frozen=True):
         return type(self)(*map(sum, pairs))
 
     def warnings(self, expected: Self) -> list[str]:
-        if self.tokens < _ENOUGH_TOKENS or not expected.tokens:
+        """A message for each way in which this text differs greatly from the `expected` profile."""
+        if self.tokens < _MIN_TOKENS or not expected.tokens:
             return []
         words, characters, capitals = self._shares()
         usual_words, usual_characters, usual_capitals = expected._shares()
-        signs = [
+        checks = [
             ("are unknown words", words, usual_words, words > usual_words + 0.25),
             ("hold unknown characters", characters, usual_characters, characters > usual_characters + 0.1),
             ("hold a capital", capitals, usual_capitals, usual_capitals > 0.05 and capitals < 0.01),
         ]
         return [
             f"the text is unlike the training data, so accuracy may be lower: {share:.0%} of its tokens "
-            f"{sign}, against {usual:.0%} there"
-            for sign, share, usual, is_far in signs
+            f"{description}, against {usual:.0%} there"
+            for description, share, usual, is_far in checks
             if is_far
         ]
 

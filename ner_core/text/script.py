@@ -12,6 +12,7 @@ _LETTER = re.compile(r"[^\W\d_]")
 
 
 def choose_unit(tokens: Iterable[str]) -> Unit:
-    """Characters for text that is mostly Han or kana, which raw documents do not part with spaces."""
+    """`char` if most words are in Han or kana, which are written without spaces; otherwise `word`."""
     words = [token for token in tokens if _LETTER.search(token)]
-    return "char" if 2 * sum(bool(_HAN_OR_KANA.search(word)) for word in words) > len(words) else "word"
+    han_or_kana = sum(bool(_HAN_OR_KANA.search(word)) for word in words)
+    return "char" if 2 * han_or_kana > len(words) else "word"

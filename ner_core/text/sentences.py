@@ -38,7 +38,7 @@ _ROLES = {
 _ENDINGS = IntSet([_Role.STOP, _Role.EXCLAMATION, _Role.WIDE_STOP, _Role.ABBREVIATION])
 _AFTER_LIST_NUMBER = IntSet([ord("."), ord(")")])
 _LINE_BREAKS = IntSet([0x0A, 0x0B, 0x0C, 0x0D, 0x85, 0x2028, 0x2029])
-_NARROWEST, _WIDEST = 30, 130  # a text whose longest line is in this range may be hard-wrapped
+_MIN_WRAP, _MAX_WRAP = 30, 130  # a text whose longest line is in this range may be hard-wrapped
 
 
 def _role(word: str) -> _Role:
@@ -59,19 +59,25 @@ def sentence_starts(
     ends: np.ndarray,
     words: list[str],
     word_index: np.ndarray,
-    documents: np.ndarray,
+    doc_index: np.ndarray,
     stops_are_split: bool,
 ) -> np.ndarray:
-    """Whether each token opens a sentence. `documents` numbers the text that each token is from."""
+    """Whether each token starts a sentence, as bool [tokens].
+
+    `codes` are the code points of all the texts, joined. `starts` and `ends` [tokens] point into them,
+    `word_index` [tokens] into the distinct `words`, and `doc_index` [tokens] says which text each token is
+    from. With `stops_are_split`, an abbreviation's full stop is a token of its own.
+    """
     roles = np.fromiter(map(_role, words), np.int8, len(words))[word_index]
     is_spaced = np.append(True, starts[1:] > ends[:-1])
     if stops_are_split:
-        is_stem = np.fromiter(map(_is_stem, words), bool, len(words))[word_index]
+        is_stem = np.fromiter(map(_is_abbreviation_stem, words), bool, len(words))[word_index]
         roles[(roles == _Role.STOP) & ~is_spaced & np.append(False, is_stem[:-1])] = _Role.ABBREVIATION
 
-    lines, opens_paragraph = _lines(codes, starts, documents)
+    lines, opens_paragraph = _lines(codes, starts, doc_index)
     numbers = lines[(roles[lines] == _Role.NUMBER) & _AFTER_LIST_NUMBER.among(codes[ends[lines]])]
-    roles[numbers], roles[numbers + 1] = _Role.BULLET, _Role.OTHER  # the stop of "1." ends nothing
+    roles[numbers] = _Role.BULLET
+    roles[numbers + 1] = _Role.OTHER  # the stop of "1." ends nothing
 
     # A sentence's closing quotes and brackets come after its stop, so look back past them.
     closes = ~is_spaced & (roles == _Role.CLOSER)
@@ -89,41 +95,46 @@ def sentence_starts(
         return opens
 
     is_lower = roles[lines] == _Role.LOWER
-    follows_full, follows_long = _room_left(starts, ends, lines, documents[lines])
+    is_wrapped, may_be_wrapped = _wrapped_lines(starts, ends, lines, doc_index[lines])
     may_continue = ~opens_paragraph & (roles[lines] != _Role.BULLET)
-    opens[lines[~(may_continue & (follows_full | (follows_long & is_lower)))]] = True
+    continues = may_continue & (is_wrapped | (may_be_wrapped & is_lower))
+    opens[lines[~continues]] = True
 
     # The rows of a list can fill their lines too, but only prose goes on to a full stop.
     is_finished = _ENDINGS.among(last_mark[np.append(opens[1:], True)])
-    opens[lines[~is_lower & ~is_finished[np.cumsum(opens)[lines] - 1]]] = True
+    sentence_index = np.cumsum(opens)[lines] - 1
+    opens[lines[~is_lower & ~is_finished[sentence_index]]] = True
     return opens
 
 
-def _is_stem(word: str) -> bool:
+def _is_abbreviation_stem(word: str) -> bool:
     """Whether a stop after this word is likelier to shorten it than to end a sentence."""
     return (len(word) == 1 and word.isupper()) or f"{word.lower()}." in COMMON_ABBREVIATIONS
 
 
-def _lines(codes: np.ndarray, starts: np.ndarray, documents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _lines(codes: np.ndarray, starts: np.ndarray, doc_index: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first token of each line, and whether that line follows a blank one or opens its text."""
     breaks = np.flatnonzero(_LINE_BREAKS.among(codes))
-    if len(breaks) == 1:  # that which ends the only text
+    if len(breaks) == 1:  # only the one that `tokenise` puts after a single text
         return np.zeros(1, np.int64), np.ones(1, bool)
     breaks = breaks[(codes[breaks] != 0x0A) | (codes[breaks - 1] != 0x0D)]  # CR LF is one break
     lines, break_counts = np.unique(np.append(0, np.searchsorted(starts, breaks)), return_counts=True)
-    lines, break_counts = lines[lines < len(starts)], break_counts[lines < len(starts)]
-    return lines, (break_counts > 1) | (np.diff(documents[lines], prepend=-1) > 0)
+    has_tokens = lines < len(starts)
+    lines = lines[has_tokens]
+    return lines, (break_counts[has_tokens] > 1) | (np.diff(doc_index[lines], prepend=-1) > 0)
 
 
-def _room_left(
-    starts: np.ndarray, ends: np.ndarray, lines: np.ndarray, documents: np.ndarray
+def _wrapped_lines(
+    starts: np.ndarray, ends: np.ndarray, lines: np.ndarray, doc_index: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each line, whether the one before was cut by hard wrapping, and whether it at least could be."""
-    lasts = np.append(lines[1:], len(starts)) - 1
-    widths = ends[lasts] - starts[lines]
-    longest = np.zeros(documents[-1] + 1, np.int64)
-    np.maximum.at(longest, documents, widths * (lasts > lines))  # a lone token, such as a URL, never wraps
-    limits = longest[documents]
+    """For each line, whether it continues a hard-wrapped line, and whether it at least could."""
+    last_tokens = np.append(lines[1:], len(starts)) - 1
+    widths = ends[last_tokens] - starts[lines]
+    longest = np.zeros(doc_index[-1] + 1, np.int64)
+    can_wrap = last_tokens > lines  # a lone token, such as a URL, never wraps
+    np.maximum.at(longest, doc_index, widths * can_wrap)
+    limits = longest[doc_index]
     needed = np.append(0, widths[:-1]) + 1 + ends[lines] - starts[lines]
     did_not_fit = needed >= 0.85 * limits
-    return did_not_fit & (limits >= _NARROWEST) & (limits <= _WIDEST), did_not_fit | (needed >= _NARROWEST)
+    is_wrap_width = (limits >= _MIN_WRAP) & (limits <= _MAX_WRAP)
+    return did_not_fit & is_wrap_width, did_not_fit | (needed >= _MIN_WRAP)

@@ -11,16 +11,18 @@ Unit = Literal["word", "char"]
 
 
 class TextSettings(msgspec.Struct, frozen=True, kw_only=True):
+    """How text is tokenised, and how tokens are normalised before a vocabulary look-up."""
+
     unit: Unit = "word"
     zero_digits: bool = True
     lower_case: bool = True
     conventions: Conventions = Conventions()
 
     def chars(self, token: str) -> str:
-        """What the character vocabulary counts of a token: its case is kept."""
+        """The token as the character vocabulary sees it: digits may be zeroed, but case is kept."""
         return zero_digits(token) if self.zero_digits else token
 
     def word(self, token: str) -> str:
-        """What the word vocabulary counts of a token."""
+        """The token as the word vocabulary sees it: digits may be zeroed, and case lowered."""
         chars = self.chars(token)
         return chars.lower() if self.lower_case else chars

@@ -10,10 +10,12 @@ _PLAIN_MARKS = str.maketrans("‘’‚‛ʼ“”„‟«»‐‑‒–—―�
 
 
 def zero_digits(token: str) -> str:
+    """The token with each digit replaced by 0."""
     return token if token.isalpha() else _DIGIT.sub("0", token)
 
 
 def capitalisation(token: str) -> int:
+    """The token's case: LOWER (also if it has no letters), UPPER, TITLE or MIXED."""
     if token == token.lower():
         return LOWER
     if token == token.upper():

@@ -56,13 +56,15 @@ def _token_pattern(conventions: Conventions) -> regex.Pattern[str]:
 
 
 class WordSplitter:
+    """Splits chunks of text that hold no spaces, such as `(Ana's)`, into tokens."""
+
     def __init__(self, conventions: Conventions) -> None:
         self._pattern = _token_pattern(conventions)
         self._keeps_stops = not conventions.split_abbreviations
         self._abbreviations = frozenset(conventions.abbreviations)
 
     def edges(self, chunk: str) -> list[int]:
-        """The start and the end of each token, one after the other."""
+        """The offsets of the chunk's tokens, as a flat list: start, end, start, end and so on."""
         stem = chunk[:-1]
         if chunk[-1] in ",.:;" and len(stem) > 1 and stem.isalpha() and stem.isascii():  # most, so no regex
             return [0, len(chunk)] if self._is_abbreviation(chunk) else [0, len(stem), len(stem), len(chunk)]
