@@ -4,7 +4,6 @@
 pip:
   - filelock>=3.15
   - fsspec>=2025.9
-  - ijson>=3.4
   - jinja2>=3.1
   - msgspec>=0.19
   - numba>=0.61

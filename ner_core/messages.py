@@ -1,36 +1,53 @@
-"""Users' text inside our messages: short, and unable to command a terminal."""
+"""Helpers for error messages. Users' text in them is shortened, and its control characters are escaped."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 
 from ner_core.errors import InputError
 
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_LONGEST_QUOTE = 60
+_MAX_QUOTED = 60
 _MAX_LISTED = 12
 
 
 class RecordError(ValueError):
-    """What is wrong with one line or record, raised where its place in the file is not known."""
+    """A fault in one line or record. The code that catches it adds the file and line."""
 
 
 def printable(text: object) -> str:
+    """Return `text` with control characters escaped, so that it is safe to print on a terminal."""
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
 def quoted(text: str) -> str:
-    return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…")
+    """Return `text` in quotes, shortened if it is long."""
+    return repr(text if len(text) <= _MAX_QUOTED else text[:_MAX_QUOTED] + "…")
 
 
 def listed(texts: Iterable[str]) -> str:
-    some = [quoted(text) for text in islice(texts, _MAX_LISTED + 1)]
-    return ", ".join(some[:_MAX_LISTED] + ["…"] * (len(some) > _MAX_LISTED))
+    """Return the first few `texts`, quoted and separated by commas."""
+    items = [quoted(text) for text in islice(texts, _MAX_LISTED + 1)]
+    if len(items) > _MAX_LISTED:
+        items[-1] = "…"
+    return ", ".join(items)
 
 
 def place(uri: str, line: int | None = None) -> str:
+    """Return `file:line`, or the file alone."""
     return printable(uri if line is None else f"{uri}:{line}")
 
 
 def error_at(uri: str, line: int | None, problem: object) -> InputError:
+    """Return an InputError that reads `file:line: problem`."""
     return InputError(f"{place(uri, line)}: {printable(problem)}")
+
+
+@contextmanager
+def located(uri: str, line: int | None = None) -> Iterator[None]:
+    """Turn a RecordError raised inside into an InputError that names the file and line."""
+    try:
+        yield
+    except RecordError as error:
+        raise error_at(uri, line, error) from None

@@ -11,7 +11,7 @@ import msgspec
 
 from ner_core.errors import InputError
 
-Record = TypeVar("Record")
+T = TypeVar("T")
 Location = str | os.PathLike[str]
 
 _EXTRAS = {"s3": "aws", "gs": "gcp", "gcs": "gcp"}
@@ -23,7 +23,7 @@ def is_local(uri: Location) -> bool:
 
 
 def resolve(uri: Location) -> tuple[fsspec.AbstractFileSystem, str]:
-    """The file system that holds `uri`, and the path within it."""
+    """Return the fsspec file system that holds `uri`, and the path within it."""
     if is_local(uri):
         local = fsspec.filesystem("file", auto_mkdir=True)
         return local, local._strip_protocol(os.fspath(uri))
@@ -38,7 +38,7 @@ def resolve(uri: Location) -> tuple[fsspec.AbstractFileSystem, str]:
 
 
 def absolute(uri: Location) -> str:
-    """The spelling of `uri` that means the same in any process and working folder."""
+    """Return the form of `uri` that means the same in any process and working folder."""
     return resolve(uri)[1] if is_local(uri) else os.fspath(uri).rstrip("/")
 
 
@@ -57,22 +57,22 @@ def read_bytes(uri: Location) -> bytes:
 
 
 def write_bytes(uri: Location, content: bytes) -> None:
-    """Write a file that readers see whole or not at all."""
+    """Write a file atomically: readers see all of it or none."""
     filesystem, path = resolve(uri)
     if not is_local(uri):
         filesystem.pipe_file(path, content)
         return
     folder, name = os.path.split(path)
-    draft = os.path.join(folder, f".{name}.{uuid.uuid4().hex}.draft")
+    temporary = os.path.join(folder, f".{name}.{uuid.uuid4().hex}.draft")
     try:
-        with filesystem.open(draft, "wb") as file:
+        with filesystem.open(temporary, "wb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        os.replace(draft, path)
+        os.replace(temporary, path)
     finally:
-        if os.path.exists(draft):
-            os.remove(draft)
+        if os.path.exists(temporary):
+            os.remove(temporary)
 
 
 def create_exclusively(uri: Location, content: bytes) -> None:
@@ -86,7 +86,7 @@ def create_exclusively(uri: Location, content: bytes) -> None:
 
 
 def move(source: Location, target: Location) -> None:
-    """Make `target` appear whole. An object store has no rename, so there both exist for a moment."""
+    """Move a file, so that `target` appears atomically. On an object store, both exist for a moment."""
     filesystem, source_path = resolve(source)
     if is_local(source):
         os.replace(source_path, resolve(target)[1])
@@ -103,9 +103,10 @@ def remove(uri: Location) -> None:
 
 
 def sizes(folder: Location) -> dict[str, int]:
-    """The size of every file under `folder`, by relative path. A failure is never taken for emptiness."""
+    """Return the size of every file under `folder`, by relative path. A missing folder is empty."""
     filesystem, root = resolve(folder)
-    found, unvisited = {}, [root]
+    found = {}
+    unvisited = [root]
     while unvisited:
         path = unvisited.pop()
         with suppress(FileNotFoundError):
@@ -120,7 +121,7 @@ def sizes(folder: Location) -> dict[str, int]:
 
 @contextmanager
 def failures_as_os_errors() -> Iterator[None]:
-    """Cloud clients raise classes of their own for a store that is down or refuses us."""
+    """Turn the exceptions of cloud clients into OSError, so that callers catch one class."""
     try:
         yield
     except Exception as error:
@@ -131,6 +132,7 @@ def failures_as_os_errors() -> Iterator[None]:
 
 
 def write_record(uri: Location, record: object) -> None:
+    """Write a msgspec Struct atomically, as indented JSON."""
     write_bytes(uri, msgspec.json.format(msgspec.json.encode(record)) + b"\n")
 
 
@@ -138,12 +140,13 @@ class _Versioned(msgspec.Struct):
     format_version: int
 
 
-def read_record(uri: Location, kind: type[Record], newest_version: int) -> Record:
-    """Read one of our own JSON files, refusing a damaged one or one from a later Tagmill."""
+def read_record(uri: Location, kind: type[T], newest_version: int) -> T:
+    """Read one of our own JSON files as a `kind`. A damaged file or a newer format raises InputError."""
     return decode_record(uri, read_bytes(uri), kind, newest_version)
 
 
-def decode_record(uri: Location, content: bytes, kind: type[Record], newest_version: int) -> Record:
+def decode_record(uri: Location, content: bytes, kind: type[T], newest_version: int) -> T:
+    """Do as `read_record`, for content that is already read. `uri` is only for messages."""
     try:
         version = msgspec.json.decode(content, type=_Versioned).format_version
         if version > newest_version:

@@ -8,6 +8,7 @@ from ner_core.annotation.output import Output
 from ner_core.annotation.record import FileCounts
 from ner_core.annotation.store import Store
 from ner_core.documents import reader
+from ner_core.documents.formats.registry import format_of
 from ner_core.documents.reader import DocumentOptions
 from ner_core.errors import InputError
 
@@ -75,7 +76,7 @@ def check_columns(plan: Plan, options: DocumentOptions) -> None:
     """
     uris = [uri for uri in plan.pending if plan.store.files[uri].size]
     if options.named_columns() != DocumentOptions().named_columns():  # a text file has no columns
-        uris = list(filter(reader.has_columns, uris)) or uris
+        uris = [uri for uri in uris if format_of(uri).has_columns] or uris
     errors = []
     for uri in uris[:: max(1, len(uris) // 10)]:
         try:

@@ -4,11 +4,10 @@ import msgspec
 
 from ner_core.annotation.file_ranges import FileRange, split_records, split_slices
 from ner_core.documents import reader
+from ner_core.documents.formats.registry import format_of
 from ner_core.documents.reader import DocumentOptions
 from ner_core.errors import InputError
-from ner_core.files import parquet_records
 from ner_core.files.listing import StoredFile
-from ner_core.files.streams import suffix_of
 
 _FILE_OVERHEAD = 1000  # in bytes of text; it also bounds the number of files in a shard
 _MIN_SHARDS = 32  # so that the workers of a small job end at about the same time
@@ -57,8 +56,7 @@ def _split_file(gaps: list[FileRange], options: DocumentOptions, target: int) ->
     try:
         starts = [start for start, _ in reader.slices(file, options, target)][1:]
         ranges = [file_range for gap in gaps for file_range in split_slices(gap, starts)]
-        if suffix_of(file.uri) in parquet_records.SUFFIXES:
-            ranges = _share_row_groups(ranges, target)
+        ranges = _share_row_groups(ranges, target)
     except (InputError, OSError):  # its worker will meet the same fault, and report it
         starts = []
         ranges = gaps
@@ -67,11 +65,10 @@ def _split_file(gaps: list[FileRange], options: DocumentOptions, target: int) ->
 
 def _share_row_groups(ranges: list[FileRange], target: int) -> list[FileRange]:
     """Most writers put a million rows in a group, which would leave a large file to one worker."""
-    with parquet_records.open_parquet(ranges[0].uri) as parquet:
-        groups = [parquet.metadata.row_group(number) for number in range(parquet.num_row_groups)]
+    groups = format_of(ranges[0].uri).row_groups(ranges[0].uri)  # with none, nothing is split
     shared = []
     for file_range in ranges:
         held = groups[file_range.start : file_range.end]
-        shares = min(sum(group.total_byte_size for group in held) // target, _MAX_SHARES_OF_A_ROW_GROUP)
-        shared += split_records(file_range, sum(group.num_rows for group in held), shares)
+        shares = min(sum(group.size for group in held) // target, _MAX_SHARES_OF_A_ROW_GROUP)
+        shared += split_records(file_range, sum(group.rows for group in held), shares)
     return shared

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ner_core import storage
 from ner_core.annotation.file_ranges import FileRange
 from ner_core.annotation.parts import PART_NAME
-from ner_core.documents import reader
+from ner_core.documents.formats.registry import BY_SUFFIX, is_supported
 from ner_core.errors import InputError
 from ner_core.files.listing import list_files
 
@@ -30,15 +30,15 @@ def list_store(inputs: Sequence[str], own_folders: Iterable[str]) -> Store:
             continue
         printable = file.uri.encode(errors="backslashreplace").decode()
         is_annotation = PART_NAME.fullmatch(file.uri.rpartition("/")[2])
-        if reader.is_supported(file.uri) and printable == file.uri and not is_annotation:
+        if is_supported(file.uri) and printable == file.uri and not is_annotation:
             files[file.uri] = FileRange(file.uri, file.size, file.stamp)
         else:
             ignored.append(printable)
     if not files:
         example = f" (such as {ignored[0]})" if ignored else ""
         raise InputError(
-            f"{', '.join(inputs)}: no document files, only other files{example}; annotate reads JSON Lines, "
-            "JSON, CSV, TSV, Parquet and .txt, outside its own output"
+            f"{', '.join(inputs)}: no document files, only other files{example}; annotate reads "
+            f"{', '.join(BY_SUFFIX)}, outside its own output"
         )
     return Store(files, ignored)
 

@@ -1,4 +1,4 @@
-"""The lines of a byte range, in bounded memory, and their numbers on demand."""
+"""Read the lines in a byte range of a file, in bounded memory, and count lines on demand."""
 
 import math
 from collections.abc import Iterator
@@ -8,12 +8,12 @@ from ner_core.files.listing import StoredFile, describe_file
 from ner_core.files.streams import CHUNK_BYTES, MAX_RECORD_BYTES, TextStream, open_bytes
 
 
-def skip_line(source: TextStream, far_enough: float = math.inf) -> int:
-    """Move past the next line break, or at least `far_enough` towards it, and return the distance."""
+def _skip_line(source: TextStream, limit: float = math.inf) -> int:
+    """Move past the next line break, giving up after `limit` bytes. Return the number of bytes skipped."""
     skipped = 0
-    while skipped < far_enough and (piece := source.stream.readline(CHUNK_BYTES)):
-        skipped += len(piece)
-        if piece.endswith(b"\n"):
+    while skipped < limit and (chunk := source.stream.readline(CHUNK_BYTES)):
+        skipped += len(chunk)
+        if chunk.endswith(b"\n"):
             break
     return skipped
 
@@ -26,21 +26,21 @@ def seek_line(source: TextStream, offset: int, end: int | None = None) -> int:
     if offset <= source.bom_length:
         return source.stream.seek(source.bom_length) if source.is_seekable else source.bom_length
     source.stream.seek(offset - 1)
-    return offset - 1 + skip_line(source, math.inf if end is None else end - offset + 1)
+    return offset - 1 + _skip_line(source, math.inf if end is None else end - offset + 1)
 
 
 def lines_between(source: TextStream, start: int, end: int | None) -> Iterator[tuple[int, bytes | None]]:
-    """The offset and content of each line that starts in the range. One past the size limit is None."""
+    """Yield (offset, content) for each line that starts in the range. Content is None if too large."""
     position = seek_line(source, start, end)
     while (end is None or position < end) and (line := source.stream.readline(MAX_RECORD_BYTES + 1)):
         fits = len(line) <= MAX_RECORD_BYTES
         yield position, line if fits else None
-        position += len(line) if fits or line.endswith(b"\n") else len(line) + skip_line(source)
+        position += len(line) if fits or line.endswith(b"\n") else len(line) + _skip_line(source)
 
 
 def lines_before(uri: str, offset: int) -> int:
-    """Count line breaks before `offset` in a plain file, going on from the nearest earlier count."""
-    counts = _counts_so_far(describe_file(uri))
+    """Count the line breaks before `offset` in an uncompressed file."""
+    counts = _line_count_cache(describe_file(uri))
     position = max(known for known in counts if known <= offset)
     count = counts[position]
     with open_bytes(uri) as stream:
@@ -53,6 +53,6 @@ def lines_before(uri: str, offset: int) -> int:
 
 
 @lru_cache(maxsize=16)
-def _counts_so_far(file: StoredFile) -> dict[int, int]:
-    """Without this memory, a fault in every slice of a large file would take quadratic time to report."""
+def _line_count_cache(file: StoredFile) -> dict[int, int]:
+    """Return the counts made so far, by offset. Else an error in every slice takes quadratic time."""
     return {0: 0}

@@ -1,4 +1,4 @@
-"""Files, folders, globs and URIs as a list of files, none of which is opened."""
+"""Expand files, folders, globs and URIs into a list of files, without opening any."""
 
 import glob
 import os
@@ -17,12 +17,15 @@ _STAMP_FIELDS = ("ETag", "etag", "generation", "mtime", "LastModified", "updated
 
 
 class StoredFile(NamedTuple):
+    """One version of a local or remote file."""
+
     uri: str  # absolute
     size: int
     stamp: str  # changes when the content does
 
 
 def list_files(locations: Sequence[str]) -> list[StoredFile]:
+    """Return every file under `locations`, sorted, once each. A location with no files is an InputError."""
     files: dict[str, StoredFile] = {}
     for location in locations:
         if not location:
@@ -32,9 +35,8 @@ def list_files(locations: Sequence[str]) -> list[StoredFile]:
         except InputError:
             raise
         except Exception as error:  # each store's client has exceptions of its own
-            raise error_at(
-                location, None, f"cannot be listed ({error}); check the path and access"
-            ) from error
+            problem = f"cannot be listed ({error}); check the path and access"
+            raise error_at(location, None, problem) from error
         if not found:
             raise error_at(location, None, "no such file, or no files in it; check the path")
         files.update((file.uri, file) for file in found)
@@ -42,6 +44,7 @@ def list_files(locations: Sequence[str]) -> list[StoredFile]:
 
 
 def describe_file(uri: str) -> StoredFile:
+    """Return the present size and stamp of one file."""
     if storage.is_local(uri):
         path = storage.absolute(uri)
         return _local_file(path, os.stat(path))
@@ -57,9 +60,8 @@ def _list_local(location: str) -> Iterator[StoredFile]:
     path = storage.absolute(location)
     if os.path.exists(path):
         if not (os.path.isfile(path) or os.path.isdir(path)):
-            raise error_at(
-                location, None, "is a pipe or a device, which cannot be read twice; save it to a file"
-            )
+            problem = "is a pipe or a device, which cannot be read twice; save it to a file"
+            raise error_at(location, None, problem)
         yield from _walk(path)
         return
     # Only what the user typed is a pattern: the working folder's own name may hold brackets.
@@ -69,6 +71,7 @@ def _list_local(location: str) -> Iterator[StoredFile]:
 
 
 def _walk(path: str, ancestors: tuple[tuple[int, int], ...] = ()) -> Iterator[StoredFile]:
+    """Yield the files under a local path. Links are followed, except back to a folder in `ancestors`."""
     try:
         status = os.stat(path)
     except FileNotFoundError:
@@ -91,9 +94,11 @@ def _local_file(path: str, status: os.stat_result) -> StoredFile:
 def _list_remote(location: str) -> Iterator[StoredFile]:
     filesystem, path = storage.resolve(location)
     path = path.rstrip("/")
-    root, entries, pattern = path, filesystem.find(path, detail=True), ""
-    if not entries and (magic := re.search(r"[*?[]", path)):
-        root = path[: magic.start()].rpartition("/")[0]
+    entries = filesystem.find(path, detail=True)
+    root = path
+    pattern = ""
+    if not entries and (wildcard := re.search(r"[*?[]", path)):
+        root = path[: wildcard.start()].rpartition("/")[0]
         entries = filesystem.find(root, detail=True)
         pattern = f"{glob_translate(path)}|{glob_translate(path + '/**')}"
     protocol = location.partition("://")[0]

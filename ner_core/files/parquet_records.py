@@ -1,5 +1,7 @@
 """Parquet files, a batch at a time. Arrow is imported late, since most commands start without it."""
 
+import shutil
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -19,9 +21,7 @@ _MAX_BATCH_ROWS = 256
 
 @contextmanager
 def open_parquet(uri: str) -> Iterator[Any]:
-    import shutil
-    import tempfile
-
+    """Open a `pyarrow.parquet.ParquetFile`. Damage that is found while it is open raises InputError."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -29,10 +29,9 @@ def open_parquet(uri: str) -> Iterator[Any]:
         with open_bytes(uri) as stream, tempfile.SpooledTemporaryFile(_BATCH_BYTES) as unpacked:
             if not stream.seekable():  # compressed as a whole, while the index is at the end
                 shutil.copyfileobj(stream, unpacked)
+            source = stream if stream.seekable() else unpacked
             # Without a buffer size, Arrow would load a whole row group, which can be the whole file.
-            yield pq.ParquetFile(
-                stream if stream.seekable() else unpacked, buffer_size=CHUNK_BYTES, pre_buffer=False
-            )
+            yield pq.ParquetFile(source, buffer_size=CHUNK_BYTES, pre_buffer=False)
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         if isinstance(error, InputError) or is_store_failure(error):
             raise
@@ -42,7 +41,7 @@ def open_parquet(uri: str) -> Iterator[Any]:
 def read_parquet(
     file: Any, columns: Sequence[str], start: int = 0, end: int | None = None
 ) -> Iterator[Record]:
-    """The rows of the row groups from `start` to `end`. A row's line is its number, from 1."""
+    """Yield the rows of the row groups from `start` to `end`. A row's line is its number, from 1."""
     groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
     position = sum(group.num_rows for group in groups[:start])
     for index, group in list(enumerate(groups))[start:end]:
@@ -54,10 +53,11 @@ def read_parquet(
 
 
 def _rows(batch: Any) -> list[Any]:
+    """Return the batch's rows as dictionaries, with a RecordError for each that cannot be converted."""
     try:
         return batch.to_pylist(maps_as_pydicts="lossy")
     except (ValueError, OverflowError) as error:
         if batch.num_rows > 1:
             return [row for index in range(batch.num_rows) for row in _rows(batch.slice(index, 1))]
         is_text = isinstance(error, UnicodeDecodeError)
-        return [RecordError(WRONG_ENCODING if is_text else f"a value cannot be read ({error}); mend the row")]
+        return [RecordError(WRONG_ENCODING if is_text else f"a value cannot be read ({error}); fix the row")]

@@ -7,22 +7,25 @@ from typing import Any, NamedTuple
 
 from ner_core.messages import RecordError, listed, quoted
 
-MISSING: Any = object()
+MISSING: Any = object()  # no such column; None is a column that holds null
 
 
 class Record(NamedTuple):
+    """One parsed line, item or row, and its place in the file."""
+
     position: int  # the byte offset in JSON Lines, otherwise the number of records before it
     value: Any  # a RecordError if it could not be parsed
-    line: Callable[[], int]  # asked only for a message: in the middle of a file, it takes counting
+    line: Callable[[], int]  # lazy, because in the middle of a file the lines before must be counted
 
 
 @lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
-    """What is left of a column's name without letter case, padding and the way its words are joined."""
+    """Normalise a column name for comparison: ` Doc_ID`, `doc-id` and `docId` all give `docid`."""
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", name).casefold()
 
 
 def match_name(wanted: str, names: Iterable[str]) -> str | None:
+    """Return the one of `names` that means `wanted`, or None. Raise RecordError if it is ambiguous."""
     matches = [name for name in names if plain_name(name) == plain_name(wanted)]
     if len(matches) > 1:
         if matches.count(wanted) == 1:
@@ -32,7 +35,7 @@ def match_name(wanted: str, names: Iterable[str]) -> str | None:
 
 
 def look_up(value: Any, path: str) -> Any:
-    """The value under a name or a dotted path such as `pages.0.body`, or MISSING."""
+    """Return the value under a name or a dotted path such as `pages.0.body`, or MISSING."""
     if isinstance(value, dict):
         if path in value:
             return value[path]
@@ -44,3 +47,11 @@ def look_up(value: Any, path: str) -> Any:
     if not dot or (inner := look_up(value, first)) is MISSING:
         return MISSING
     return None if inner is None else look_up(inner, rest)
+
+
+def has_column(record: dict[str, Any], name: str) -> bool:
+    """Whether the record has one or more columns that match a name or a dotted path."""
+    try:
+        return look_up(record, name) is not MISSING
+    except RecordError:  # several match
+        return True

@@ -1,4 +1,7 @@
-"""Any stored file, however compressed and encoded, as a stream of UTF-8 bytes."""
+"""Open a local or remote file, however compressed and encoded, as a stream of UTF-8 bytes.
+
+Readers get bytes, not text, so that they can split a file at byte offsets, and a bad byte costs one record.
+"""
 
 import bz2
 import codecs
@@ -8,11 +11,13 @@ import lzma
 import os
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, BinaryIO, cast
+from typing import Any
+
+from fsspec.compression import compr
 
 from ner_core import storage
 from ner_core.errors import InputError
@@ -27,61 +32,68 @@ WRONG_ENCODING = (
 )
 
 _COMPRESSED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd")
+# Compression is told by content, because downloads are often unpacked or renamed on the way.
+_COMPRESSION_MAGIC = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](1AY&SY|\x17rE8P\x90))"
+    rb"|(?P<xz>\xfd7zXZ\0)|(?P<zstd>\(\xb5/\xfd|P\*M\x18)"
+)
 _REMOTE_BLOCK_BYTES = 4 << 20
 
 
 @dataclass
 class TextStream:
+    """An open text file, as UTF-8 bytes."""
+
     uri: str
     stream: io.BufferedReader  # just past any byte-order mark
     head: bytes  # the first chunk of `stream`, not yet consumed
-    bom_length: int  # the offset of `head`
-    is_seekable: bool  # `stream` is the stored bytes themselves, so it can seek
+    bom_length: int  # 3 or 0: the offset of `head`
+    is_seekable: bool  # false once the bytes are decompressed or converted
 
 
 def suffix_of(uri: str) -> str:
-    """The extension that names the format: `.csv` for `News.CSV.gz`."""
+    """Return the extension that names the format: `.csv` for `News.CSV.gz`."""
     stem, suffix = os.path.splitext(uri.lower())
     return os.path.splitext(stem)[1] if suffix in _COMPRESSED_SUFFIXES else suffix
 
 
 def decode(content: bytes) -> str:
+    """Return bytes of a TextStream as text, or raise a RecordError that suggests --encoding."""
     try:
         return content.decode()
     except UnicodeDecodeError:
         raise RecordError(WRONG_ENCODING) from None
 
 
-def open_stored(uri: str) -> BinaryIO:
+def _open_raw(uri: str) -> Any:
     if not storage.is_local(uri):
         filesystem, path = storage.resolve(uri)
         return filesystem.open(path, "rb", block_size=_REMOTE_BLOCK_BYTES)
     try:
         return open(storage.absolute(uri), "rb", buffering=0)
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
-        raise error_at(
-            uri, None, f"cannot be opened ({error.strerror}); check the path and access"
-        ) from error
+        problem = f"cannot be opened ({error.strerror}); check the path and access"
+        raise error_at(uri, None, problem) from error
 
 
 @contextmanager
 def open_bytes(uri: str) -> Iterator[io.BufferedReader]:
-    """The file's content, decompressed. It can seek only if it was not compressed."""
-    with open_stored(uri) as stored:
-        stream: io.BufferedReader = io.BufferedReader(cast(Any, stored), CHUNK_BYTES)
-        unpacked = _decompressor(stream)
-        yield _buffered(_unpack(uri, unpacked)) if unpacked else stream
+    """Open a file's content, decompressed. The stream can seek only if the file was not compressed."""
+    with _open_raw(uri) as raw:
+        stream = io.BufferedReader(raw, CHUNK_BYTES)
+        magic = _COMPRESSION_MAGIC.match(stream.peek())
+        yield _buffered(_decompress(uri, stream, str(magic.lastgroup))) if magic else stream
 
 
 @contextmanager
 def open_text(uri: str, encoding: str, *, by_line: bool = False) -> Iterator[TextStream]:
-    """Bytes that the encoding forbids come out as invalid UTF-8, for the reader to report at their line.
+    """Open a text file, converted to UTF-8 from `encoding`.
 
-    With `by_line`, each line ends in a line feed, after one carriage return at most.
+    Bytes that the encoding forbids come out as invalid UTF-8, for the reader to report at their line.
+    With `by_line`, unusual line endings (CR, or CR CR LF) become LF.
     """
     with open_bytes(uri) as stream:
-        if _codec(encoding).name not in ("utf-8", "utf-8-sig"):
-            _check_is_not_utf8(uri, stream.peek(), encoding)
+        if _codec_name(encoding) not in ("utf-8", "utf-8-sig"):
             stream = _buffered(_transcode(uri, stream, encoding))
         head = stream.peek()
         _check_is_text(uri, head)
@@ -89,54 +101,28 @@ def open_text(uri: str, encoding: str, *, by_line: bool = False) -> Iterator[Tex
             stream = _buffered(chunk.replace(b"\r", b"") for chunk in _chunks(stream))
         elif by_line and head.count(b"\r") > 2 * head.count(b"\n") and b"\r\n" not in head[:-2]:
             stream = _buffered(chunk.replace(b"\r", b"\n") for chunk in _chunks(stream))
-        origin = len(stream.read(len(codecs.BOM_UTF8))) if head.startswith(codecs.BOM_UTF8) else 0
-        yield TextStream(uri, stream, stream.peek(), origin, stream.seekable())
-
-
-def _check_is_not_utf8(uri: str, head: bytes, encoding: str) -> None:
-    """Encodings such as cp1252 take nearly any bytes, and would garble UTF-8 without a complaint."""
-    text = head.decode(errors="replace").removesuffix("\ufffd")  # the head may end within a character
-    if head.startswith(codecs.BOM_UTF8) or not (text.isascii() or "\ufffd" in text or "\0" in text):
-        raise error_at(
-            uri,
-            1,
-            f"the file is UTF-8, not {encoding}; leave out --encoding, or save all files in one encoding",
-        )
+        bom_length = len(stream.read(len(codecs.BOM_UTF8))) if head.startswith(codecs.BOM_UTF8) else 0
+        yield TextStream(uri, stream, stream.peek(), bom_length, stream.seekable())
 
 
 def _check_is_text(uri: str, head: bytes) -> None:
+    """Refuse an archive or binary content, which would otherwise give a reject for every line."""
     if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise error_at(uri, None, "is an Office file or a zip archive; save it as CSV, or unpack it")
     if head[257:262] == b"ustar" and b"\0" in head[:257]:
         raise error_at(uri, None, "is a tar archive; unpack it")
-    # UTF-16 of Latin letters is valid UTF-8 too, but every other byte is zero.
+    # Without this, UTF-16 of Latin letters would pass as UTF-8 in which every other character is NUL.
     start = head[:512]
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or 4 * start.count(0) > len(start):
         raise error_at(uri, 1, WRONG_ENCODING)
 
 
-def _codec(encoding: str) -> codecs.CodecInfo:
+def _codec_name(encoding: str) -> str:
     try:
         "a".encode(encoding)  # refuses codecs that are not for text, such as base64
     except (LookupError, ValueError):
         raise InputError(f"--encoding {quoted(encoding)} is unknown; try utf-8, cp1252 or gb18030") from None
-    return codecs.lookup(encoding)
-
-
-def _decompressor(stream: io.BufferedReader) -> Any:
-    """Chosen by content, because downloads are often unpacked or renamed on the way."""
-    magic = stream.peek()[:10]
-    if magic.startswith(b"\x1f\x8b"):
-        return gzip.open(stream)
-    if re.match(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", magic):
-        return bz2.open(stream)
-    if magic.startswith(b"\xfd7zXZ\x00"):
-        return lzma.open(stream)
-    if magic.startswith((b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")):
-        import pyarrow  # unlike the zstandard package, it notices a truncated stream
-
-        return pyarrow.CompressedInputStream(stream, "zstd")
-    return None
+    return codecs.lookup(encoding).name
 
 
 def _chunks(stream: Any) -> Iterator[bytes]:
@@ -144,19 +130,48 @@ def _chunks(stream: Any) -> Iterator[bytes]:
 
 
 def is_store_failure(error: Exception) -> bool:
-    """Parsers report damage as a bare OSError. A store's failures have a number or a class of their own."""
+    """Whether the disk or object store failed, rather than the file being damaged.
+
+    Parsers report damage as a bare OSError. A store's failures have an errno or a class of their own.
+    """
     return isinstance(error, OSError) and (
         bool(error.errno) or type(error) not in (OSError, gzip.BadGzipFile)
     )
 
 
-def _unpack(uri: str, unpacked: Any) -> Iterator[bytes]:
+def _decompress(uri: str, stream: io.BufferedReader, codec: str) -> Iterator[bytes]:
     try:
-        yield from _chunks(unpacked)
+        if codec == "gzip":
+            yield from _chunks(compr[codec](stream, mode="rb"))
+        elif codec == "zstd":
+            import pyarrow  # fsspec's zstd codec can end silently at a truncation
+
+            yield from _chunks(pyarrow.CompressedInputStream(stream, codec))
+        else:
+            yield from _members(stream, bz2.BZ2Decompressor if codec == "bz2" else lzma.LZMADecompressor)
     except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
         if is_store_failure(error):
             raise
         raise error_at(uri, None, f"is truncated or damaged ({error}); copy it again") from error
+
+
+def _members(stream: io.BufferedReader, new_decompressor: Callable[[], Any]) -> Iterator[bytes]:
+    """Decompress each of the concatenated members of a bzip2 or xz file, skipping padding between them.
+
+    BZ2File and LZMAFile, which are fsspec's codecs, take a damaged later member for the end of the file.
+    """
+    decompressor = None
+    for data in _chunks(stream):
+        while decompressor or (data := data.lstrip(b"\0\r\n")):
+            decompressor = decompressor or new_decompressor()
+            yield decompressor.decompress(data, CHUNK_BYTES)
+            data = decompressor.unused_data
+            if decompressor.eof:
+                decompressor = None
+            elif decompressor.needs_input:
+                break
+    if decompressor:
+        raise EOFError("the compressed data ends early")
 
 
 def _transcode(uri: str, stream: io.BufferedReader, encoding: str) -> Iterator[bytes]:
@@ -172,8 +187,10 @@ def _buffered(chunks: Iterator[bytes]) -> io.BufferedReader:
 
 
 class _ChunkStream(io.RawIOBase):
+    """An iterator of byte strings as a readable file."""
+
     def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks = chunks
+        self._chunks = filter(None, chunks)  # an empty read would mean the end
         self._pending = memoryview(b"")
 
     def readable(self) -> bool:
@@ -182,5 +199,6 @@ class _ChunkStream(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         self._pending = self._pending or memoryview(next(self._chunks, b""))
         size = min(len(buffer), len(self._pending))
-        buffer[:size], self._pending = self._pending[:size], self._pending[size:]
+        buffer[:size] = self._pending[:size]
+        self._pending = self._pending[size:]
         return size

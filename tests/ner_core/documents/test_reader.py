@@ -1,11 +1,6 @@
-import csv
-import gzip
-import io
 import json
 from contextlib import suppress
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -16,6 +11,7 @@ from ner_core.errors import InputError
 from ner_core.files import json_records, lines, tables
 from ner_core.files.listing import describe_file
 from ner_core.files.streams import CHUNK_BYTES
+from tests.support.documents import WRITERS, as_parquet
 from tests.support.reading import saved
 
 
@@ -28,29 +24,6 @@ def read(path, content, **options):
 def outline(items):
     """A text for each document, and a line number for each reject."""
     return [item.line if isinstance(item, Reject) else item.text for item in items]
-
-
-def as_table(records, separator):
-    csv.writer(text := io.StringIO(), delimiter=separator).writerows(
-        [("id", "text"), *map(dict.values, records)]
-    )
-    return text.getvalue()
-
-
-def as_parquet(records, **options):
-    pq.write_table(pa.Table.from_pylist(records), content := io.BytesIO(), **options)
-    return content.getvalue()
-
-
-WRITERS = {
-    "a.jsonl": lambda records: "\n".join(json.dumps(record, ensure_ascii=False) for record in records),
-    "a.json": lambda records: json.dumps(records, indent=1),
-    "a.csv": lambda records: as_table(records, ","),
-    "semicolons.csv": lambda records: as_table(records, ";"),
-    "a.tsv": lambda records: as_table(records, "\t"),
-    "a.parquet": as_parquet,
-    "a.parquet.gz": lambda records: gzip.compress(as_parquet(records)),
-}
 
 
 @pytest.fixture(scope="module")
@@ -101,12 +74,11 @@ def test_a_row_that_holds_the_columns_name_is_not_the_header(tmp_path, content):
         read(tmp_path / "a.csv", content)
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "gb18030"])
-def test_utf8_is_not_garbled_by_another_encoding(tmp_path, encoding):
-    with pytest.raises(InputError, match=f"is UTF-8, not {encoding}"):
-        read(tmp_path / "a.txt", "José", encoding=encoding)
-    for text in ("José", "José left", "Jose"):
-        assert outline(read(tmp_path / "a.txt", text.encode(encoding), encoding=encoding)) == [text]
+@pytest.mark.parametrize(("text", "encoding"), [("Call 鲁迅 tomorrow", "gb18030"), ("É” said", "cp1252")])
+def test_the_named_encoding_is_used_even_if_the_bytes_are_also_utf8(tmp_path, text, encoding):
+    content = text.encode(encoding)
+    assert content.decode("utf-8") != text
+    assert outline(read(tmp_path / "a.txt", content, encoding=encoding)) == [text]
 
 
 def test_quotes_in_a_tsv_that_never_quotes_are_text(tmp_path):
@@ -195,6 +167,14 @@ def test_a_json_array_is_read_across_chunks_and_a_cut_one_is_refused(tmp_path):
     assert outline(read(tmp_path / "a.json", content)) == texts
     with pytest.raises(InputError, match=r"a\.json:10: not valid JSON"):
         read(tmp_path / "a.json", content[:-2])
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
+def test_json_that_a_stricter_parser_would_refuse_or_change(tmp_path, name):
+    items = ['{"id": 1.10, "text": "a\tb", "x": NaN}', r'{"text": "\ud83d\u0041"}', '{"text": "Hi"}']
+    content = "[" + ",\n".join(items) + "]" if name == "a.json" else "\n".join(items)
+    found = read(tmp_path / name, content)
+    assert outline(found) == ["a\tb", 2, "Hi"] and found[0].id == "1.10"
 
 
 @given(size=st.integers(1, 20), ascii_only=st.booleans())

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from ner_core.files.json_records import _is_cut_short, parse_json
+from ner_core.files.json_records import _is_incomplete, parse_json
 from ner_core.files.lines import lines_between
 from ner_core.files.streams import CHUNK_BYTES, open_text
 from tests.support.reading import saved
@@ -18,10 +18,10 @@ READ = """
 import re, sys
 from ner_core.documents import reader as documents
 from ner_core.errors import InputError
-from ner_core.labelled import notes, reader as labelled
+from ner_core.labelled import diagnostics, reader as labelled
 uri = sys.argv[1]
 for read in (
-    lambda: labelled.read(labelled.detect(uri), notes.Notes()),
+    lambda: labelled.read(labelled.detect(uri), diagnostics.Diagnostics()),
     lambda: documents.read(uri, documents.DocumentOptions()),
 ):
     try:
@@ -65,8 +65,8 @@ def test_a_gigabyte_with_no_line_break(tmp_path, name, start, filler):
 def test_a_cut_is_seen_anywhere_in_json_that_the_reader_accepts(item):
     text = f'{{"a": [{item}, {item}], "b": {item}}}'
     assert list(parse_json(text)) == ["a", "b"]
-    assert all(_is_cut_short(text[:cut]) for cut in range(1, len(text)))
-    assert not any(_is_cut_short(text + text[:cut]) for cut in range(len(text)))
+    assert all(_is_incomplete(text[:cut]) for cut in range(1, len(text)))
+    assert not any(_is_incomplete(text + text[:cut]) for cut in range(len(text)))
 
 
 def test_a_slice_within_a_long_line_does_not_read_the_rest_of_it(tmp_path):

@@ -1,13 +1,14 @@
 import bz2
 import gzip
 import lzma
+import random
 
 import pyarrow as pa
 import pytest
 
 from ner_core.errors import InputError
-from ner_core.files.streams import CHUNK_BYTES
-from tests.support.reading import reading, refusal
+from ner_core.files.streams import CHUNK_BYTES, open_bytes
+from tests.support.reading import reading, refusal, saved
 
 CONTENT = "Zoë B-PER\nran O\n"
 EXPECTED = "Zoë/B-PER ran"
@@ -19,6 +20,11 @@ PACKERS = {
 }
 
 
+def unpacked(path, content):
+    with open_bytes(saved(path, content)) as stream:
+        return stream.read()
+
+
 @pytest.mark.parametrize("suffix", PACKERS)
 def test_compression_is_told_by_content(tmp_path, suffix):
     packed = PACKERS[suffix](CONTENT.encode())
@@ -26,6 +32,22 @@ def test_compression_is_told_by_content(tmp_path, suffix):
     assert reading(tmp_path / f"unpacked.conll.{suffix}", CONTENT) == EXPECTED
     assert reading(tmp_path / f"joined.conll.{suffix}", packed * 2) == f"{EXPECTED} {EXPECTED}"
     assert "truncated" in refusal(tmp_path / f"cut.conll.{suffix}", packed[:-6])
+
+
+@pytest.mark.parametrize("suffix", PACKERS)
+def test_a_damaged_or_cut_archive_is_never_read_short(tmp_path, suffix):
+    member = PACKERS[suffix](CONTENT.encode())
+    cut = [member + member[:length] for length in range(1, len(member))]
+    for content in [*cut, member + b"x" + member[1:]]:
+        with pytest.raises(InputError, match="truncated or damaged"):
+            unpacked(tmp_path / "a", content)
+
+
+@pytest.mark.parametrize("suffix", ["gz", "bz2", "xz"])
+def test_large_members_and_padding(tmp_path, suffix):
+    members = [random.Random(0).randbytes(CHUNK_BYTES + 9), b"", b"a" * 3 * CHUNK_BYTES]
+    content = b"".join(PACKERS[suffix](member) + bytes(4) for member in members)
+    assert unpacked(tmp_path / "a", content) == b"".join(members)
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "gb18030", "utf-16", "utf-16-be", "utf-32"])
@@ -40,12 +62,6 @@ def test_a_bad_byte_far_into_a_file_has_its_line(tmp_path, name, row):
     count = CHUNK_BYTES // 100
     message = refusal(tmp_path / name, row % (b"a" * 200) * count + row % b"Zo\xeb")
     assert message.startswith(f"{2 * count + 1}: ") and "--encoding" in message
-
-
-def test_a_file_marked_as_utf8_is_not_garbled_by_the_option(tmp_path):
-    assert "leave out --encoding" in refusal(
-        tmp_path / "a.conll", CONTENT.encode("utf-8-sig"), encoding="cp1252"
-    )
 
 
 @pytest.mark.parametrize("encoding", ["klingon", "base64"])

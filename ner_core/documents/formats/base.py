@@ -1,0 +1,40 @@
+"""The protocol that every document format follows."""
+
+from collections.abc import Generator
+from typing import NamedTuple, Protocol
+
+from ner_core.documents.document import Document, DocumentOptions, document_from_columns
+from ner_core.files.listing import StoredFile
+from ner_core.files.records import Record
+
+Records = Generator[Record, None, None]
+
+
+class RowGroup(NamedTuple):
+    rows: int
+    size: int  # in bytes, uncompressed
+
+
+class DocumentFormat(Protocol):
+    """Reads one kind of file. A subclass needs only `suffixes` and `records`; the rest have defaults."""
+
+    suffixes: tuple[str, ...]  # in lower case, without a compression suffix
+    has_columns: bool = True  # whether --text-column, --id-column and --keep apply
+
+    def records(self, uri: str, options: DocumentOptions, start: int, end: int | None) -> Records:
+        """Yield the records between two split points, in the same order every time.
+
+        The whole file is 0 to None. A bad record's value is a RecordError. A bad file raises InputError.
+        """
+
+    def to_document(self, record: Record, file_name: str, options: DocumentOptions) -> Document:
+        """Return the document that a parsed record holds, or raise RecordError."""
+        return document_from_columns(record.value, f"{file_name}#{record.position}", options)
+
+    def split_points(self, file: StoredFile, options: DocumentOptions, target_bytes: int) -> list[int]:
+        """Return places, about `target_bytes` apart, where `records` can start, in any unit."""
+        return []
+
+    def row_groups(self, uri: str) -> list[RowGroup]:
+        """Return the file's row groups, if its split points are their numbers. Workers can share one."""
+        return []

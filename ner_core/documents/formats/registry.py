@@ -1,0 +1,20 @@
+"""The one place where a file's format is chosen."""
+
+from ner_core.documents.formats import json, parquet, tables, text
+from ner_core.documents.formats.base import DocumentFormat
+from ner_core.files.streams import suffix_of
+from ner_core.messages import error_at
+
+FORMATS = (json.JsonFormat(), tables.TableFormat(), parquet.ParquetFormat(), text.TextFormat())
+BY_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes}
+
+
+def is_supported(uri: str) -> bool:
+    return suffix_of(uri) in BY_SUFFIX
+
+
+def format_of(uri: str) -> DocumentFormat:
+    """Return the format that the file's suffix names, without opening the file."""
+    if not is_supported(uri):
+        raise error_at(uri, None, f"is not a kind of file that holds documents; use {', '.join(BY_SUFFIX)}")
+    return BY_SUFFIX[suffix_of(uri)]

@@ -1,0 +1,32 @@
+"""CSV and TSV: each row is a document."""
+
+from ner_core.documents.document import DocumentOptions, required_columns
+from ner_core.documents.formats.base import DocumentFormat, Records
+from ner_core.files.headers import find_header
+from ner_core.files.records import plain_name
+from ner_core.files.streams import TextStream, decode, open_text
+from ner_core.files.tables import SUFFIXES, Header, read_table
+from ner_core.messages import located
+
+
+class TableFormat(DocumentFormat):
+    """A table is never split, because a quoted cell may hold line breaks."""
+
+    suffixes = SUFFIXES
+
+    def records(self, uri: str, options: DocumentOptions, start: int, end: int | None) -> Records:
+        with open_text(uri, options.encoding) as source:
+            if not source.head.strip():
+                return
+            header = _choose_header(source, options.text_column)
+            with located(uri, header.line):  # a wrong encoding or a missing column fails the whole file
+                decode("".join(header.names).encode(errors="surrogateescape"))
+                required_columns([name.strip() for name in header.names], options)
+            yield from read_table(source, header)
+
+
+def _choose_header(source: TextStream, text_column: str) -> Header:
+    """Return the row that names the text column, or else the likeliest one, for the error to list."""
+    header = find_header(source, lambda names: plain_name(text_column) in map(plain_name, names))
+    header = header or find_header(source, lambda names: sum(map(bool, names)) > 1)
+    return header or find_header(source, any) or Header(",", 1, [])

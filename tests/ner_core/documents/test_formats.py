@@ -1,0 +1,79 @@
+"""The contract of every document format. A new format needs only an entry in SAMPLES."""
+
+import gzip
+
+import pytest
+
+from ner_core.documents import reader
+from ner_core.documents.formats.registry import FORMATS, format_of, is_supported
+from ner_core.documents.reader import DocumentOptions
+from ner_core.errors import InputError
+from ner_core.files.listing import describe_file
+from tests.support.documents import WRITERS, as_parquet
+from tests.support.reading import saved
+
+TEXTS = [f"Zoë met 鲁迅, {number} times." for number in range(7)]
+RECORDS = [{"id": f"00{number}", "text": text} for number, text in enumerate(TEXTS)]
+SAMPLES = {  # a file's name: its content, and the texts in it
+    **{name: (WRITERS[name](RECORDS), TEXTS) for name in ("a.jsonl", "a.json", "a.csv", "a.tsv")},
+    "a.parquet": (as_parquet(RECORDS, row_group_size=2), TEXTS),
+    "a.txt": (TEXTS[0], TEXTS[:1]),
+}
+OPTIONS = DocumentOptions()
+
+every_sample = pytest.mark.parametrize("name", SAMPLES)
+
+
+def content_of(name):
+    content = SAMPLES[name][0]
+    return content.encode() if isinstance(content, str) else content
+
+
+def test_every_format_has_a_sample_and_suffixes_of_its_own():
+    assert set(map(format_of, SAMPLES)) == set(FORMATS)
+    for format in FORMATS:
+        assert all(format_of(f"A{suffix.upper()}.gz") is format for suffix in format.suffixes)
+
+
+def test_another_suffix_is_refused_with_those_that_are_read():
+    assert not is_supported("a.exe")
+    with pytest.raises(InputError, match=r"a\.exe: .* use \.json, .*\.txt"):
+        format_of("a.exe")
+
+
+@every_sample
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_texts_come_back_with_distinct_and_stable_ids(tmp_path, name, pack):
+    uri = saved(tmp_path / name, pack(content_of(name)))
+    reader.check(uri, OPTIONS)
+    documents = list(reader.read(uri, OPTIONS))
+    assert [document.text for document in documents] == SAMPLES[name][1]
+    assert len({document.id for document in documents}) == len(documents)
+    assert list(reader.read(uri, OPTIONS)) == documents
+
+
+@every_sample
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("target_bytes", [1, 50, 10**6])
+def test_slices_hold_each_document_once(tmp_path, name, pack, target_bytes):
+    uri = saved(tmp_path / name, pack(content_of(name)))
+    slices = reader.slices(describe_file(uri), OPTIONS, target_bytes)
+    parts = [list(reader.read(uri, OPTIONS, start, end)) for start, end in slices]
+    assert [document for part in parts for document in part] == list(reader.read(uri, OPTIONS))
+    if groups := format_of(uri).row_groups(uri):
+        assert [sum(group.rows for group in groups[start:end]) for start, end in slices] == [*map(len, parts)]
+
+
+@every_sample
+def test_each_kept_column_has_a_value(tmp_path, name):
+    uri = saved(tmp_path / name, content_of(name))
+    first = next(reader.read(uri, DocumentOptions(keep=("id",))))
+    assert first.kept == ("000" if format_of(uri).has_columns else None,)
+
+
+@every_sample
+def test_a_truncated_or_missing_file_is_an_error_that_names_it(tmp_path, name):
+    truncated = saved(tmp_path / f"{name}.gz", gzip.compress(content_of(name))[:-9])
+    for uri in (truncated, str(tmp_path / name)):
+        with pytest.raises(InputError, match=name):
+            list(reader.read(uri, OPTIONS))
