@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+from dataclasses import replace
 
 from tagmill.jobs.cli import main
 from tagmill.jobs.input_options import add_labelled_options, labelled_options
@@ -58,7 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
     options = beam_options(runner, arguments.engine_options, arguments.parser._option_string_actions)
     if is_dataflow(runner):
         check_dataflow(options, [*inputs, arguments.output])
-    slices = plan_slices(locations, labelled_options(arguments))
+    slices = plan_slices(locations, replace(labelled_options(arguments), by_word=arguments.unit == "word"))
     recipe = plan_config(
         slices,
         place_for(arguments.output, inputs),

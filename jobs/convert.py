@@ -19,17 +19,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from ner_core.labelled.diagnostics import Diagnostics
     from ner_core.labelled.reader import detect_all
-    from ner_core.labelled.writer import written
+    from ner_core.labelled.writer import format_sentences
     from ner_core.messages import place
 
     layouts = detect_all(arguments.files, labelled_options(arguments))
-    notes = Diagnostics()
+    diagnostics = Diagnostics()
     for layout in layouts:
         log.info("%s: %s", place(layout.uri), layout.describe())
     # As bytes, so that the output is UTF-8 whatever the locale.
-    sys.stdout.buffer.writelines(text.encode() for text in written(layouts, arguments.to, notes))
+    texts = format_sentences(layouts, arguments.to, diagnostics)
+    sys.stdout.buffer.writelines(text.encode() for text in texts)
     sys.stdout.buffer.flush()
-    for line in notes.describe():
+    for line in diagnostics.describe():
         log.info("%s", line)
     return 0
 

@@ -20,8 +20,10 @@ def run(arguments: argparse.Namespace) -> int:
     from ner_core.labelled.inspection import describe, inspect_files
     from ner_core.labelled.reader import detect_all
 
-    found = inspect_files(detect_all(arguments.files, labelled_options(arguments)))
-    lines = [json.dumps(msgspec.to_builtins(found), indent=2)] if arguments.json else describe(found)
+    inspection = inspect_files(detect_all(arguments.files, labelled_options(arguments)))
+    lines = (
+        [json.dumps(msgspec.to_builtins(inspection), indent=2)] if arguments.json else describe(inspection)
+    )
     sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)  # UTF-8 whatever the locale
     sys.stdout.buffer.flush()
     return 0

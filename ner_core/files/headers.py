@@ -3,22 +3,27 @@
 import csv
 import heapq
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice, takewhile
 
 from ner_core.files.streams import TextStream, suffix_of
 from ner_core.files.tables import SEPARATORS, Header, split_line
 
-_HEADER_WITHIN = 50  # lines
+HEADER_WITHIN = 50  # lines
 _NAME = re.compile(r"\s*[^\W\d][\w-]*([ .][\w-]+){0,2}\s*")
 
 
 def find_header(source: TextStream, is_header: Callable[[list[str]], bool]) -> Header | None:
-    """The first row that passes, below any title, and the separator that gives it most columns."""
+    """The header of a table whose separator is not known: the one that gives it most columns is taken."""
     separators = SEPARATORS if suffix_of(source.uri) != ".csv" else dict.fromkeys((",", *SEPARATORS))
     lines = [line.decode(errors="surrogateescape") for line in source.head.splitlines(keepends=True)]
     readings = [_possible_headers(lines, separator) for separator in separators]
     rows = heapq.merge(*readings, key=lambda row: (row.line, -len(row.names)))
+    return choose_header(rows, is_header)
+
+
+def choose_header(rows: Iterable[Header], is_header: Callable[[list[str]], bool]) -> Header | None:
+    """The first candidate row whose cells pass `is_header`, unless it is only a title."""
     passing = (row for row in rows if is_header([name.strip() for name in row.names]))
     if not (first := next(passing, None)):
         return None
@@ -28,18 +33,20 @@ def find_header(source: TextStream, is_header: Callable[[list[str]], bool]) -> H
 
 
 def _possible_headers(lines: list[str], separator: str) -> Iterator[Header]:
-    """Below a row that is as wide, a header has to look like names where that row does not."""
+    """The first rows, less those that lie below a row as wide and look no more like names than it does."""
     number = 0
     above: dict[int, bool] = {}  # the widths since the last empty row, and whether one such row was names
-    while number < min(len(lines), _HEADER_WITHIN):
+    while number < min(len(lines), HEADER_WITHIN):
         is_prose = f"{separator} " in lines[number]
         rows = csv.reader(
             islice(lines, number, None), delimiter=separator, skipinitialspace=True, strict=True
         )
         try:
-            cells, number = next(rows), number + rows.line_num
+            cells = next(rows)
+            number += rows.line_num
         except csv.Error:
-            cells, number = split_line(lines[number], separator), number + 1
+            cells = split_line(lines[number], separator)
+            number += 1
         is_names = all(map(_NAME.fullmatch, cells))
         if len(cells) not in above or (is_names and not above[len(cells)]):
             yield Header(separator, number, cells)

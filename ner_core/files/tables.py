@@ -10,20 +10,24 @@ from functools import partial
 from typing import NamedTuple
 
 from ner_core.files.records import Record
-from ner_core.files.streams import MAX_RECORD_BYTES, TOO_LARGE, WRONG_ENCODING, TextStream
+from ner_core.files.streams import MAX_RECORD_BYTES, TOO_LARGE, WRONG_ENCODING, TextStream, suffix_of
 from ner_core.messages import RecordError, error_at
 
 SUFFIXES = (".csv", ".tsv", ".tab")
 SEPARATORS = ("\t", ",", ";", "|")
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_QUOTED_TSV_CELL = re.compile(rb'(?<![^\t\r\n])"(?:[^"]|"")*+(?:"(?![^\t\r\n])|\Z)')
+_QUOTED_TOKEN = re.compile(r'"(?:[^"\t\n]|"")*+"')
+_SPREADSHEET_QUOTING = re.compile(r'""|[,;]|^"(O|[BI]-.+)"$')
+_QUOTED_TSV_CELL = re.compile(r'(?<![^\t\r\n])"(?:[^"]|"")*+(?:"(?![^\t\r\n])|\Z)')
 _BAD_QUOTES = 'a quoted cell is not closed properly; close it, and write each " inside it as ""'
 
 csv.field_size_limit(MAX_RECORD_BYTES)
 
 
 class Header(NamedTuple):
+    """The row that names a table's columns."""
+
     separator: str
     line: int  # its last, if a name holds a line break
     names: list[str]
@@ -40,6 +44,28 @@ def split_lines(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     """The rows of a sample, leniently, up to the first that cannot be parsed."""
     with suppress(csv.Error):
         yield from csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def is_quoted(uri: str, sample: str, separator: str, *, tokens: bool = False) -> bool:
+    """Whether the quotes in a sample of a table wrap cells, as a spreadsheet writes them, or are text.
+
+    CSV always quotes, and columns split by spaces never do. TSV does if every quote belongs to a quoted cell.
+    A file of `tokens` needs more evidence, since `"` and `"word"` are tokens too.
+    """
+    if separator != "\t":
+        return separator != " "
+    if '"' not in sample:
+        return tokens and suffix_of(uri) in SUFFIXES
+    if '"' in _QUOTED_TSV_CELL.sub("", sample):
+        return False
+    cells = _QUOTED_TSV_CELL.findall(sample)
+    is_needed = any(_SPREADSHEET_QUOTING.search(cell) for cell in cells if cell != '""')
+    return not tokens or (is_needed and all(map(_QUOTED_TOKEN.fullmatch, cells)))
+
+
+def unquote(cell: str) -> str:
+    """A token or tag without the quotes that a spreadsheet put around it."""
+    return cell[1:-1].replace('""', '"') if _QUOTED_TOKEN.fullmatch(cell) else cell
 
 
 def read_table(source: TextStream, header: Header) -> Iterator[Record]:
@@ -64,7 +90,7 @@ def read_table(source: TextStream, header: Header) -> Iterator[Record]:
 
 
 def repeats_header(cells: list[str], names: Sequence[str]) -> bool:
-    """Files that were joined keep their headers, and each its byte-order mark."""
+    """Whether a row is the header again, as in joined files, where each may keep its byte-order mark."""
     return bool(names) and [cells[0].lstrip("\ufeff").strip('"'), *cells[1:]] == [*names]
 
 
@@ -82,7 +108,7 @@ def read_rows(
         skipinitialspace=separator == " " or _pads_cells(source, separator),
         strict=True,
     )
-    may_be_bare = separator == "\t" and not _quotes_cells(source)
+    may_be_bare = not is_quoted(source.uri, source.head.decode(errors="replace"), separator)
     while True:
         line = lines.start_row()
         cells: list[str] | RecordError | None
@@ -109,11 +135,6 @@ def _pads_cells(source: TextStream, separator: str) -> bool:
     return first.count(separator.encode() + b" ") == first.count(separator.encode()) > 0
 
 
-def _quotes_cells(source: TextStream) -> bool:
-    """Whether a TSV file has quotes, and only as a spreadsheet writes them. Many leave theirs bare."""
-    return b'"' in source.head and b'"' not in _QUOTED_TSV_CELL.sub(b"", source.head)
-
-
 def _is_bare(lines: list[str], cells: list[str], width: int, may_be_bare: bool) -> bool:
     """Whether the first line is a whole row, in which quotes or separators are just text."""
     if width == 1:
@@ -134,11 +155,15 @@ class _Lines:
         self.row: list[str] = []
 
     def start_row(self) -> int:
-        self.row, self._row_size = [], 0
+        """Forget the last row's lines, and return the number of the next line."""
+        self.row = []
+        self._row_size = 0
         return self._number + 1
 
     def keep_first_only(self) -> None:
-        swallowed, self.row = self.row[1:], self.row[:1]
+        """Cut the current row to its first line. The others will be read again."""
+        swallowed = self.row[1:]
+        del self.row[1:]
         self._returned.extendleft(reversed(swallowed))
         self._returned_count += len(swallowed)
         self._number -= len(swallowed)

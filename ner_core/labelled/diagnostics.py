@@ -1,16 +1,29 @@
 """Everything that a reader dropped or repaired, so that nothing vanishes unseen."""
 
-from collections.abc import Callable
-from typing import Self
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import msgspec
 
-from ner_core.messages import place
+from ner_core.messages import RecordError, error_at, place
 
-_PLACES_KEPT = 3
+_MAX_PLACES = 3
+
+Report = Callable[[str], None]  # records a drop or repair in the current record, given its reason
+
+
+@contextmanager
+def errors_at(uri: str, line: Callable[[], int]) -> Iterator[None]:
+    """Turn a RecordError into an InputError that names the file and line. `line` is called only then."""
+    try:
+        yield
+    except RecordError as error:
+        raise error_at(uri, line(), error) from None
 
 
 class Diagnostics(msgspec.Struct):
+    """Counts of what was dropped or repaired, by reason, with the first places of each."""
+
     counts: dict[str, int] = {}  # by reason
     places: dict[str, list[tuple[str, int]]] = {}  # the first few files and lines, by reason
 
@@ -22,18 +35,18 @@ class Diagnostics(msgspec.Struct):
         """Record a drop or repair. Finding its line can be slow, so that is done only if it is kept."""
         self.count(reason)
         places = self.places.setdefault(reason, [])
-        if len(places) < _PLACES_KEPT or uri <= places[-1][0]:
+        if len(places) < _MAX_PLACES or uri <= places[-1][0]:
             self._keep_first(reason, [(uri, line())])
 
-    def merge(self, other: "Diagnostics") -> Self:
-        """Add the other's notes to these, and return these. The order of merging does not matter."""
+    def merge(self, other: "Diagnostics") -> None:
+        """Add the other's counts and places to these. The order of merging does not matter."""
         for reason, times in other.counts.items():
             self.count(reason, times)
         for reason, places in other.places.items():
             self._keep_first(reason, places)
-        return self
 
     def describe(self) -> list[str]:
+        """A line for each reason, with its count and first places."""
         lines = []
         for reason, times in sorted(self.counts.items()):
             places = ", ".join(place(uri, line) for uri, line in self.places.get(reason, []))
@@ -41,4 +54,4 @@ class Diagnostics(msgspec.Struct):
         return lines
 
     def _keep_first(self, reason: str, places: list[tuple[str, int]]) -> None:
-        self.places[reason] = sorted({*self.places.get(reason, []), *places})[:_PLACES_KEPT]
+        self.places[reason] = sorted({*self.places.get(reason, []), *places})[:_MAX_PLACES]

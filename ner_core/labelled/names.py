@@ -1,7 +1,7 @@
 """What columns and fields are usually called, likeliest first, in the form that `plain_name` gives."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from ner_core.files.records import match_name, plain_name
 from ner_core.messages import RecordError, listed, quoted
@@ -23,10 +23,15 @@ DOCUMENT = ("docid", "documentid", "document#", "articleid", "doc", "document", 
 _NOT_GOLD = re.compile("pred|prev|next|draft|chunk|clause|relation|^u?pos(tags?)?$|^tokens$")
 
 
-def usual(names: Iterable[str], known: Sequence[str]) -> str | None:
+def find(names: Iterable[str], known: Sequence[str]) -> str | None:
     """The name among `names` that comes first in `known`."""
     present = {plain_name(name): name for name in reversed(list(names))}
     return next((present[name] for name in known if name in present), None)
+
+
+def any_in(names: Iterable[str], known: Collection[str]) -> bool:
+    """Whether any of `names` is a known one, in whatever letter case."""
+    return any(plain_name(name) in known for name in names)
 
 
 def could_be_gold(name: str) -> bool:

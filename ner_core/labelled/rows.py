@@ -1,15 +1,17 @@
 """What one line of a file with a row per token says."""
 
 import re
-from enum import Enum, auto
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum
+from typing import ClassVar
 
-from ner_core.files.tables import repeats_header, split_line
-from ner_core.labelled.layout import Columns
+from ner_core.files.tables import repeats_header, split_line, unquote
+from ner_core.labelled.layout import Layout
 from ner_core.labelled.tags import TagReader
-from ner_core.messages import RecordError, quoted
+from ner_core.messages import RecordError, printable, quoted
 
 LANGUAGE_PREFIX = re.compile(r"[a-z]{2,3}(?:-[a-z]+)*:(?=.)")
-QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 
 _SPACES = re.compile("[ \t]+")
 _MARKER = re.compile(r"[\" ]*(?:\S+\s+)??-DOCSTART-|#\s*(?:newdoc|begin document|##MEDLINE)\b", re.IGNORECASE)
@@ -18,19 +20,53 @@ _METADATA = re.compile(
 )
 _LABEL_STUDIO_FILLER = " -X- _ "
 _SUBTOKEN_NUMBER = re.compile(r"\d+[-.]\d+")
+_FAULTY_TAG = re.compile("0|[BIESLUM][-_]?")
+_SEPARATOR_NAMES = {" ": "spaces", "\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnLayout(Layout):
+    """A file with a row per token. Columns are counted from 0."""
+
+    title: ClassVar[str]  # the format's name for users
+    separator: str
+    width: int
+    token: int
+    tag: int
+    sentence: int | None
+    document: int | None
+    counter: int | None  # numbers the tokens of each sentence
+    header: tuple[str, ...]
+    skipped_lines: int  # the header, and any title above it
+    quoted: bool
+    language_prefix: bool  # en:Ana
+
+    def describe(self) -> str:
+        text = f"{self.title} split by {_SEPARATOR_NAMES[self.separator]}, tokens in {self._name(self.token)}"
+        if self.language_prefix:
+            text += " without their language prefix"
+        text += f", tags in {self._name(self.tag)}"
+        if self.sentence is not None:
+            text += f", sentences by {self._name(self.sentence)}"
+        return printable(f"{text}, {self.tags.describe()}")
+
+    def _name(self, column: int) -> str:
+        heading = f" ({self.header[column].strip()})" if column < len(self.header) else ""
+        return f"column {column + 1}{heading}"
 
 
 class Line(Enum):
-    """A line that is not a token. Each value is how the notes count it."""
+    """A line that is not a token. Each value is its reason in the diagnostics."""
 
-    BLANK = auto()
+    BLANK = "blank lines"
     MARKER = "document markers dropped"
     COMMENT = "comment lines dropped"
     HEADER = "header and title rows dropped"
     MULTIWORD = "multi-word and empty-node rows dropped"
 
 
-def cells_of(text: str, separator: str) -> list[str]:
+def split_cells(text: str, separator: str) -> list[str]:
+    """The cells of one line."""
     if separator == " " or (separator == "\t" and "\t" not in text):  # editors turn tabs into spaces
         if _LABEL_STUDIO_FILLER in text:  # its labels may hold spaces
             token, _, tag = text.partition(_LABEL_STUDIO_FILLER)
@@ -43,8 +79,8 @@ def cells_of(text: str, separator: str) -> list[str]:
     return text.split("\t") if separator == "\t" else split_line(text, separator)
 
 
-def kind_of(text: str) -> Line | None:
-    """What a line is whatever the columns are. None means that they decide."""
+def line_kind(text: str) -> Line | None:
+    """Whether a line is blank, a document marker or a comment. None for a line that may hold a token."""
     text = text.lstrip("\ufeff")  # joined files keep their marks
     if not text.strip() or text == "\x1a":  # the end-of-file mark of old Windows tools
         return Line.BLANK
@@ -55,28 +91,32 @@ def kind_of(text: str) -> Line | None:
     return Line.COMMENT if _METADATA.match(text) else None
 
 
-def unquoted(cell: str) -> str:
-    return cell[1:-1].replace('""', '"') if QUOTED_CELL.fullmatch(cell) else cell
+def integers(cells: Iterable[str]) -> list[int]:
+    """The values of those cells that are small whole numbers."""
+    return [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10]
 
 
 class RowParser:
-    def __init__(self, columns: Columns, tags: TagReader, is_ragged: bool = False) -> None:
-        self._columns = columns
+    """Reads a line or row as a token and its tag, or says what else it is."""
+
+    def __init__(self, layout: ColumnLayout, tags: TagReader, is_ragged: bool = False) -> None:
+        self._layout = layout
         self._tags = tags
         self._is_ragged = is_ragged
-        self._needed = max(columns.token, columns.tag) + 1
+        self._min_width = max(layout.token, layout.tag) + 1
 
     def parse_line(self, text: str) -> tuple[str, str] | Line:
-        if kind := kind_of(text):
+        """A line of CoNLL columns."""
+        if kind := line_kind(text):
             return kind
-        columns = self._columns
-        cells = cells_of(text, columns.separator)
-        if columns.quoted:
-            cells = [unquoted(cell) for cell in cells]
-        if text[0] == "#" and columns.counter == 0:
+        layout = self._layout
+        cells = split_cells(text, layout.separator)
+        if layout.quoted:
+            cells = list(map(unquote, cells))
+        if text[0] == "#" and layout.counter == 0:
             return Line.COMMENT
         try:
-            if columns.separator == " " and len(cells) < columns.width and not self._is_ragged:
+            if layout.separator == " " and len(cells) < layout.width and not self._is_ragged:
                 raise self._wrong_width(cells)
             return self._parse_cells(cells)
         except RecordError:
@@ -88,36 +128,35 @@ class RowParser:
         """A row of a table, which the CSV parser has split."""
         if not any(map(str.strip, cells)):
             return Line.BLANK
-        return kind_of(self._columns.separator.join(cells)) or self._parse_cells(cells)
+        return line_kind(self._layout.separator.join(cells)) or self._parse_cells(cells)
 
     def _parse_cells(self, cells: list[str]) -> tuple[str, str] | Line:
-        columns = self._columns
-        is_wider = len(cells) > columns.width and any(map(str.strip, cells[columns.width :]))
-        if len(cells) < self._needed or (is_wider and not self._is_ragged):
+        layout = self._layout
+        is_wider = len(cells) > layout.width and any(map(str.strip, cells[layout.width :]))
+        if len(cells) < self._min_width or (is_wider and not self._is_ragged):
             raise self._wrong_width(cells)
-        if repeats_header(cells, columns.header):
+        if repeats_header(cells, layout.header):
             return Line.HEADER
-        if columns.counter == 0 and _SUBTOKEN_NUMBER.fullmatch(cells[0]):
+        if layout.counter == 0 and _SUBTOKEN_NUMBER.fullmatch(cells[0]):
             return Line.MULTIWORD
-        token = cells[columns.token].strip(" ") or cells[columns.token][:1]
+        token = cells[layout.token].strip(" ") or cells[layout.token][:1]
         if token.upper() == "-DOCSTART-":
             return Line.MARKER
-        if columns.language_prefix and (prefix := LANGUAGE_PREFIX.match(token)):
+        if layout.language_prefix and (prefix := LANGUAGE_PREFIX.match(token)):
             token = token[prefix.end() :]
-        return token, self._tags.read(cells[columns.tag])
+        return token, self._tags.read(cells[layout.tag])
 
     def _could_be_token(self, cells: list[str]) -> bool:
         """Whether a line that starts with # is a hashtag or a # with a faulty tag, and not a comment."""
-        if self._columns.token > 0 or len(cells) > self._columns.width:
+        if self._layout.token > 0 or len(cells) > self._layout.width:
             return False
         if cells[0].strip("#"):
             return " " not in cells[0] and "=" not in cells[0]
-        return len(cells) == self._columns.width and bool(
-            re.fullmatch("0|[BIESLUM][-_]?", cells[self._columns.tag])
-        )
+        return len(cells) == self._layout.width and bool(_FAULTY_TAG.fullmatch(cells[self._layout.tag]))
 
     def _wrong_width(self, cells: list[str]) -> RecordError:
-        separator, width = self._columns.separator, self._columns.width
+        separator = self._layout.separator
+        width = self._layout.width
         if len(cells) < width:
             remedy = "add the missing tag or column"
         elif separator == " ":

@@ -2,12 +2,16 @@
 
 import re
 
+from ner_core.labelled.diagnostics import Report
 from ner_core.labelled.layout import TagStyle
 from ner_core.messages import RecordError, quoted
 
 MAX_TYPES = 200
 UNNAMED_TYPE = "ENTITY"  # for files that only write B, I and O
-GOES_ON, CLOSES = "*", "*)"  # bracket cells, whose meaning depends on the cells before them
+RESPELLED = "types changed to their usual letter case"
+# Bracket cells, whose meaning depends on the cells before them.
+CONTINUES = "*"
+CLOSES = "*)"
 
 TYPE = re.compile(r"[^\s\x00-\x1f\x7f-\x9f\ud800-\udfff][^\x00-\x1f\x7f-\x9f\ud800-\udfff]{0,99}")
 _PREFIX = "(?P<prefix>[BIESLUM])"
@@ -18,13 +22,15 @@ _PATTERNS = {
     "type only": re.compile(r"(?![BI][-_]|[BIESLUM]\W?$)(?P<type>[^\W\d_][\w./ -]{0,99})"),
     "brackets": re.compile(r"\((?P<type>[\w.-]{1,100})(?:\*|(?P<closed>\*?\)))"),
 }
-_SEVERAL = re.compile(r"[ |,;]+(?:O(?:[ |,;]|$)|[BIES]-\S)|[|,;]$")
+_SEVERAL_TAGS = re.compile(r"[ |,;]+(?:O(?:[ |,;]|$)|[BIES]-\S)|[|,;]$")
 _FEATURE = re.compile(r"(?:^|\|)(?:ner?|name|entity)=([^|]*)", re.IGNORECASE)
 _NO_ENTITY_FEATURE = re.compile(r"_|\w+=.*")
 
 
 def parse_tag(cell: str, style: TagStyle) -> str | None:
-    cell, notation = cell.strip(), style.notation
+    """A cell as `O` or `X-type` (or a bracket cell as it is), or None if it is no tag in this style."""
+    cell = cell.strip()
+    notation = style.notation
     if style.names and re.fullmatch("[0-9]{1,9}", cell):
         if int(cell) >= len(style.names):
             return None
@@ -34,8 +40,9 @@ def parse_tag(cell: str, style: TagStyle) -> str | None:
     if notation == "features":
         if not (feature := _FEATURE.search(cell)):
             return "O" if _NO_ENTITY_FEATURE.fullmatch(cell) else None
-        cell, notation = feature[1], "prefix"
-    if notation == "brackets" and cell in (GOES_ON, CLOSES):
+        cell = feature[1]
+        notation = "prefix"
+    if notation == "brackets" and cell in (CONTINUES, CLOSES):
         return cell
     if cell in ("O", "o", style.outside):
         return "O"
@@ -47,13 +54,15 @@ def parse_tag(cell: str, style: TagStyle) -> str | None:
 
 
 def without_brackets(tags: list[str]) -> list[str]:
-    plain, open_type = [], ""
+    """A sentence's tags with each `*` and `*)` replaced by the IOBES tag that it stands for."""
+    plain = []
+    open_type = ""
     for tag in tags:
-        if tag in (GOES_ON, CLOSES):
+        if tag in (CONTINUES, CLOSES):
             plain.append(f"{'E' if tag == CLOSES else 'I'}-{open_type}" if open_type else "O")
         else:
             plain.append(tag)
-        if tag != GOES_ON:
+        if tag != CONTINUES:
             open_type = tag[2:] if tag[0] == "B" else ""
     return plain
 
@@ -69,21 +78,29 @@ class TagReader:
         self.has_met_unusual_spelling = False
 
     def read(self, cell: str) -> str:
+        """The tag that a cell holds. A cell that holds none, or several, is a RecordError."""
         if tag := self._tags.get(cell):
             return tag
         if (tag := parse_tag(cell, self._style)) is None:
             raise RecordError(self._explain(cell.strip()))
-        if _SEVERAL.search(tag, 2):
+        if _SEVERAL_TAGS.search(tag, 2):
             raise RecordError(
                 f"{quoted(cell)} holds more than a tag; write one token and one tag on each line"
             )
         if tag[2:]:
-            self.admit(tag[2:])
+            self._count_type(tag[2:])
         if len(self._tags) < 10 * MAX_TYPES:  # cells of features hardly ever repeat
             self._tags[cell] = tag
         return tag
 
-    def admit(self, label: str) -> None:
+    def read_type(self, label: str, report: Report) -> str:
+        """A span's label in its usual letter case."""
+        self._count_type(label)
+        if label != self.usual_spelling(label):
+            report(RESPELLED)
+        return self.usual_spelling(label)
+
+    def _count_type(self, label: str) -> None:
         self._types.add(label)
         self.has_met_unusual_spelling |= label != self.usual_spelling(label)
         if len(self._types) > MAX_TYPES:
@@ -93,6 +110,7 @@ class TagReader:
             )
 
     def usual_spelling(self, label: str) -> str:
+        """A type in the letter case that the file uses most."""
         return self._spellings.get(label.casefold(), label)
 
     def _explain(self, cell: str) -> str:

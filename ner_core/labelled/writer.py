@@ -1,4 +1,4 @@
-"""Labelled files written again in the two plainest formats, which read back the same."""
+"""Labelled files format_sentences again in the two plainest formats, which read back the same."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from ner_core.labelled.diagnostics import Diagnostics
 from ner_core.labelled.layout import Layout
 from ner_core.labelled.reader import read
-from ner_core.labelled.rows import kind_of
+from ner_core.labelled.rows import line_kind
 from ner_core.labelled.sentence import Sentence
 from ner_core.messages import error_at, quoted
 
@@ -16,15 +16,17 @@ _LINE_BREAK = re.compile("[\x85\u2028\u2029]")  # JSON allows them bare, but man
 _NOT_A_CELL = re.compile(r"[\t\r\n]|\A .|. \Z")
 
 
-def written(layouts: Sequence[Layout], to: str, notes: Diagnostics) -> Iterator[str]:
+def format_sentences(layouts: Sequence[Layout], to: str, diagnostics: Diagnostics) -> Iterator[str]:
     """The text of each sentence in turn, as `jsonl` or `conll`."""
     is_first = True
     for layout in layouts:
-        for sentence in read(layout, notes):
+        for sentence in read(layout, diagnostics):
             if to == "jsonl":
                 yield _json_line(sentence)
             else:
-                yield _MARKER * (sentence.starts_document and not is_first) + _columns(sentence, layout.uri)
+                yield (_MARKER if sentence.starts_document and not is_first else "") + _conll_lines(
+                    sentence, layout.uri
+                )
             is_first = False
     if is_first:
         raise error_at(layouts[0].uri, 1, "there are no sentences in it; export or copy the file again")
@@ -35,10 +37,10 @@ def _json_line(sentence: Sentence) -> str:
     return _LINE_BREAK.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"
 
 
-def _columns(sentence: Sentence, uri: str) -> str:
+def _conll_lines(sentence: Sentence, uri: str) -> str:
     lines = [f"{token}\t{tag}\n" for token, tag in zip(sentence.tokens, sentence.tags, strict=True)]
     for token, line in zip(sentence.tokens, lines, strict=True):
-        if not token.isalnum() and (_NOT_A_CELL.search(token) or kind_of(line)):
+        if not token.isalnum() and (_NOT_A_CELL.search(token) or line_kind(line)):
             raise error_at(
                 uri, sentence.line, f"CoNLL columns cannot hold the token {quoted(token)}; use --to jsonl"
             )

@@ -1,1 +1,1 @@
-"""Works out from the head of a file how it reads: its format, its columns and its tag scheme."""
+"""Works out from a sample which columns or fields hold the tokens and the tags, and the tag scheme."""

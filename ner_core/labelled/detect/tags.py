@@ -3,10 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
-
-from msgspec.structs import replace
 
 from ner_core.labelled.layout import Notation, TagStyle
 from ner_core.labelled.tags import MAX_TYPES, parse_tag
@@ -32,14 +31,19 @@ class TagColumn(NamedTuple):
 
     @property
     def valid(self) -> int:
+        """How many cells are tags."""
         return len(self.tags) - self.tags.count(None)
 
     @property
+    def is_prefixed(self) -> bool:
+        """Whether its tags mark where entities begin, and are not bare types as any word could be."""
+        return self.style.notation != "type only"
+
+    @property
     def is_syntax(self) -> bool:
-        return (
-            2 * sum(count for name, count in self.types.items() if _SYNTAX.fullmatch(name))
-            > self.types.total()
-        )
+        """Whether most of its types are phrase chunks or semantic roles."""
+        syntactic = sum(count for name, count in self.types.items() if _SYNTAX.fullmatch(name))
+        return 2 * syntactic > self.types.total()
 
 
 def as_tags(cells: Sequence[str], names: tuple[str, ...] = ()) -> TagColumn:
@@ -51,10 +55,12 @@ def as_tags(cells: Sequence[str], names: tuple[str, ...] = ()) -> TagColumn:
     if not any(parse_tag(cell, TagStyle(names=names)) == "O" for cell in counts):
         outside = next((filler for filler in _FILLERS if filler in counts), "O")
     styles = [TagStyle(notation=notation, names=names, outside=outside) for notation in _NOTATIONS]
-    style = max(styles, key=lambda style: _explained(counts, style))
+    style = max(styles, key=lambda style: _count_entity_tags(counts, style))
     # Any word could be a bare type, so that reading is left for when entities show in no other.
     bare = TagStyle(notation="type only", names=names)
-    if 2 * _explained(counts, style) < _explained(counts, bare) and not _has_prefixed(counts, names):
+    if 2 * _count_entity_tags(counts, style) < _count_entity_tags(counts, bare) and not _has_begin_tag(
+        counts, names
+    ):
         style = bare
     parsed = {cell: parse_tag(cell, style) for cell in set(cells)}
     tags = [parsed[cell] for cell in cells]
@@ -65,17 +71,16 @@ def as_tags(cells: Sequence[str], names: tuple[str, ...] = ()) -> TagColumn:
 def choose_tags(columns: Mapping[Key, TagColumn], is_whole_file: bool) -> Key | None:
     """The densest column of entity tags, if there is any."""
     usable = {key: column for key, column in columns.items() if is_tag_column(column)}
-    if not (entities := {key: column for key, column in usable.items() if not column.is_syntax}):
-        if usable:
-            raise RecordError(
-                "the tags are phrase chunks, not entities; to use them anyway, give --tag-column"
-            )
+    if not usable:
         return None
+    entities = {key: column for key, column in usable.items() if not column.is_syntax}
+    if not entities:
+        raise RecordError("the tags are phrase chunks, not entities; to use them anyway, give --tag-column")
     ranks = {key: _rank(column) for key, column in entities.items()}
     first, *tied = (key for key, rank in ranks.items() if rank == max(ranks.values()))
     is_blank = not entities[first].types and not is_whole_file  # they may differ further on
-    if rivals := [key for key in tied if is_blank or entities[key].tags != entities[first].tags]:
-        names = listed(str(key + 1 if isinstance(key, int) else key) for key in [first, *rivals])
+    if others := [key for key in tied if is_blank or entities[key].tags != entities[first].tags]:
+        names = listed(str(key + 1 if isinstance(key, int) else key) for key in [first, *others])
         raise RecordError(
             f"the columns {names} are equally likely to hold the entities; choose with --tag-column"
         )
@@ -83,14 +88,16 @@ def choose_tags(columns: Mapping[Key, TagColumn], is_whole_file: bool) -> Key | 
 
 
 def is_tag_column(column: TagColumn) -> bool:
+    """Whether at least half of the cells are tags, and the column could hold entities."""
     if column.style.notation in ("type only", "prefix only"):  # as are parts of speech, or word boundaries
         return "O" in column.tags and len(column.types) <= MAX_TYPES and 2 * column.valid >= len(column.tags)
     is_blank = not column.types and (column.style.outside != "O" or column.style.notation != "prefix")
     return not is_blank and 2 * column.valid >= len(column.tags) > 0
 
 
-def settle_style(column: TagColumn, scheme: str | None) -> TagStyle:
-    return replace(column.style, scheme=scheme or _scheme(column), types=usual_spellings(column.types))
+def detect_style(column: TagColumn, scheme: str | None) -> TagStyle:
+    """The column's style, with its scheme (unless one is given) and the usual spelling of each type."""
+    return replace(column.style, scheme=scheme or _detect_scheme(column), types=usual_spellings(column.types))
 
 
 def usual_spellings(types: Counter[str]) -> tuple[str, ...]:
@@ -99,16 +106,17 @@ def usual_spellings(types: Counter[str]) -> tuple[str, ...]:
     return tuple(sorted(spellings.values()))
 
 
-def _explained(counts: Mapping[str, int], style: TagStyle) -> int:
+def _count_entity_tags(counts: Mapping[str, int], style: TagStyle) -> int:
     """How many cells are entity tags in this style."""
     return sum(count for cell, count in counts.items() if parse_tag(cell, style) not in (None, "O", "*"))
 
 
-def _has_prefixed(counts: Mapping[str, int], names: tuple[str, ...]) -> bool:
+def _has_begin_tag(counts: Mapping[str, int], names: tuple[str, ...]) -> bool:
     return any((parse_tag(cell, TagStyle(names=names)) or "O")[0] == "B" for cell in counts)
 
 
 def _rank(column: TagColumn) -> tuple[bool, bool, bool, int]:
+    """A sort key: the likelier the column is to hold the entities, the higher."""
     is_clean = 10 * column.valid >= 9 * len(column.tags)
     outside = column.tags.count("O")
     if column.style.notation in ("type only", "prefix only"):
@@ -118,7 +126,7 @@ def _rank(column: TagColumn) -> tuple[bool, bool, bool, int]:
     return is_clean, bool(column.types), outside > 0, column.types.total()
 
 
-def _scheme(column: TagColumn) -> str:
+def _detect_scheme(column: TagColumn) -> str:
     tags = [tag or "O" for tag in column.tags]
     prefixes = Counter(tag[0] for tag in tags)
     if column.style.notation == "brackets":

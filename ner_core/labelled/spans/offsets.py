@@ -1,11 +1,12 @@
-"""Tools count offsets in several ways. Here each becomes code points from 0, with the end exclusive."""
+"""Tools count offsets in several repairs. Here each becomes code points from 0, with the end exclusive."""
 
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ner_core.labelled.diagnostics import Report
 from ner_core.messages import RecordError, quoted
 from ner_core.schemes import Span
 
@@ -15,9 +16,7 @@ _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _LETTER = "[A-Za-zÀ-ÖØ-öø-ӿ]"
 _INSIDE_WORD = re.compile(f"(?<={_LETTER}){_LETTER}")
 _BEFORE_LAST_LETTER = re.compile(f"(?<={_LETTER}){_LETTER}(?!{_LETTER})")
-_ENOUGH_SPANS = 10
-
-Note = Callable[[str], None]
+_MIN_SPANS_TO_CHECK = 10
 
 
 class RawSpan(NamedTuple):
@@ -26,95 +25,99 @@ class RawSpan(NamedTuple):
     start: int
     end: int
     label: str
-    mention: str = ""  # what it says that it covers
+    mention: str = ""  # the text that it covers, if the file says
 
 
-def align_spans(claims: Sequence[RawSpan], text: str, counting: str, note: Note) -> list[Span]:
-    """The spans of one text, in a file whose usual way of `counting` is known or empty."""
-    reason, moved = _best_counted(claims, text, counting)
-    for _ in set(moved) - set(claims):
-        note(reason)
+def align_spans(spans: Sequence[RawSpan], text: str, repair: str, report: Report) -> list[Span]:
+    """One text's spans in code points, checked against it. `repair` is the file's usual one, or empty."""
+    reason, moved = _best_repair(spans, text, repair)
+    for _ in set(moved) - set(spans):
+        report(reason)
     for start, end, _, mention in moved:
         if not 0 <= start <= end <= len(text):
             problem = f"is not within its text of {len(text)} characters"
-        elif mention and not _is_same(mention, text[start:end]):
+        elif mention and not _is_same_text(mention, text[start:end]):
             problem = f"covers {quoted(text[start:end])}, not {quoted(mention)}"
         else:
             continue
         raise RecordError(f"the span {start} to {end} {problem}; {_HOW_TO_COUNT}")
-    return [Span(claim.start, claim.end, claim.label) for claim in moved]
+    return [Span(span.start, span.end, span.label) for span in moved]
 
 
-def counting_of(sample: Sequence[tuple[str, list[RawSpan]]]) -> str:
-    """The other way of counting, if any, that more texts need than forbid. Many would fit either way."""
+def detect_offset_repair(sample: Sequence[tuple[str, list[RawSpan]]]) -> str:
+    """The repair that more texts of a sample need than forbid, or empty. Many texts fit either way."""
     votes = Counter({"": 0})
-    for text, claims in sample:
-        if reason := _best_counted(claims, text, "")[0]:
+    for text, spans in sample:
+        if reason := _best_repair(spans, text, "")[0]:
             votes[reason] += 1
-        elif not _any_astray(claims, text):
-            votes.subtract(reason for reason, moved in _recounted(claims, text) if _any_astray(moved, text))
-    counting = max(votes, key=votes.__getitem__)
-    _check([(text, claim) for text, claims in sample for claim in _best_counted(claims, text, counting)[1]])
-    return counting
+        elif not _any_misaligned(spans, text):
+            votes.subtract(reason for reason, moved in _repairs(spans, text) if _any_misaligned(moved, text))
+    repair = max(votes, key=votes.__getitem__)
+    _check_sample([(text, span) for text, spans in sample for span in _best_repair(spans, text, repair)[1]])
+    return repair
 
 
-def _best_counted(claims: Sequence[RawSpan], text: str, counting: str) -> tuple[str, Sequence[RawSpan]]:
-    """In the file's usual way if they fit so. In another only if all fit so, and some do not as given."""
-    is_astray = _any_astray(claims, text)
-    ways = dict(_recounted(claims, text)) if counting or is_astray else {}
-    if counting in ways and not _any_astray(ways[counting], text):
-        return counting, ways[counting]
-    fitting = (way for way in ways.items() if is_astray and all(_fits_well(claim, text) for claim in way[1]))
-    return next(fitting, ("", claims))
+def _best_repair(spans: Sequence[RawSpan], text: str, repair: str) -> tuple[str, Sequence[RawSpan]]:
+    """A repair and its result: the file's usual one if it fits, or another if it is needed and fits well."""
+    is_misaligned = _any_misaligned(spans, text)
+    repairs = dict(_repairs(spans, text)) if repair or is_misaligned else {}
+    if repair in repairs and not _any_misaligned(repairs[repair], text):
+        return repair, repairs[repair]
+    fitting = (
+        item for item in repairs.items() if is_misaligned and all(_fits_well(span, text) for span in item[1])
+    )
+    return next(fitting, ("", spans))
 
 
-def _check(sample: Sequence[tuple[str, RawSpan]]) -> None:
+def _check_sample(sample: Sequence[tuple[str, RawSpan]]) -> None:
     """Refuse offsets that are wrong throughout. Each alone would pass for a span that splits a token."""
-    blind = [(text, claim) for text, claim in sample if not claim.mention and claim.end <= len(text)]
-    if len(blind) < _ENOUGH_SPANS:
+    unverified = [(text, span) for text, span in sample if not span.mention and span.end <= len(text)]
+    if len(unverified) < _MIN_SPANS_TO_CHECK:
         return
-    if 2 * sum(bool(_INSIDE_WORD.match(text, claim.start)) for text, claim in blind) > len(blind):
-        raise RecordError(f"most spans start inside a word; mend them so that {_HOW_TO_COUNT}")
-    if 2 * sum(bool(_BEFORE_LAST_LETTER.match(text, claim.end)) for text, claim in blind) > len(blind):
+    if 2 * sum(bool(_INSIDE_WORD.match(text, span.start)) for text, span in unverified) > len(unverified):
+        raise RecordError(f"most spans start inside a word; fix them so that {_HOW_TO_COUNT}")
+    if 2 * sum(bool(_BEFORE_LAST_LETTER.match(text, span.end)) for text, span in unverified) > len(
+        unverified
+    ):
         raise RecordError(f"most spans stop one letter short of a word's end; add 1, since {_HOW_TO_COUNT}")
 
 
-def _any_astray(claims: Sequence[RawSpan], text: str) -> bool:
-    return any(_is_astray(claim, text) for claim in claims)
+def _any_misaligned(spans: Sequence[RawSpan], text: str) -> bool:
+    return any(_is_misaligned(span, text) for span in spans)
 
 
-def _is_astray(claim: RawSpan, text: str) -> bool:
-    """Ending inside a word is no sign of that: people label `Ana` in `Anas`."""
-    start, end, _, mention = claim
+def _is_misaligned(span: RawSpan, text: str) -> bool:
+    """Whether the offsets are plainly wrong. An end inside a word is not: people label `Ana` in `Anas`."""
+    start, end, _, mention = span
     if not 0 <= start <= end <= len(text):
         return True
     if mention:
-        return not _is_same(mention, text[start:end])
+        return not _is_same_text(mention, text[start:end])
     return bool(_INSIDE_WORD.match(text, start)) or text[start:end] != text[start:end].strip()
 
 
-def _fits_well(claim: RawSpan, text: str) -> bool:
-    return not _is_astray(claim, text) and bool(claim.mention or not _INSIDE_WORD.match(text, claim.end))
+def _fits_well(span: RawSpan, text: str) -> bool:
+    return not _is_misaligned(span, text) and bool(span.mention or not _INSIDE_WORD.match(text, span.end))
 
 
-def _recounted(claims: Sequence[RawSpan], text: str) -> Iterator[tuple[str, list[RawSpan]]]:
+def _repairs(spans: Sequence[RawSpan], text: str) -> Iterator[tuple[str, list[RawSpan]]]:
+    """Each repair of offsets, named by its reason in the diagnostics, with the spans that it gives."""
+
     def shifted(marks: list[int], step: int) -> list[RawSpan]:
-        return [
-            RawSpan(
-                start + step * bisect_left(marks, start), end + step * bisect_left(marks, end), label, mention
-            )
-            for start, end, label, mention in claims
-        ]
+        def shift(offset: int) -> int:
+            return offset + step * bisect_left(marks, offset)
+
+        return [span._replace(start=shift(span.start), end=shift(span.end)) for span in spans]
 
     # Browsers count a character beyond U+FFFF as two, and a Windows line end as one.
     astral = [match.start() + count for count, match in enumerate(_ASTRAL.finditer(text))]
     yield "spans counted in UTF-16 units moved", shifted(astral, -1)
     returns = [match.start() - count for count, match in enumerate(re.finditer("\r\n", text))]
     yield "spans counted without carriage returns moved", shifted(returns, 1)
-    if all(claim.mention for claim in claims):
-        yield "spans with an inclusive end widened", [claim._replace(end=claim.end + 1) for claim in claims]
+    if all(span.mention for span in spans):
+        yield "spans with an inclusive end widened", [span._replace(end=span.end + 1) for span in spans]
 
 
-def _is_same(mention: str, covered: str) -> bool:
+def _is_same_text(mention: str, covered: str) -> bool:
     """Label Studio writes a line break within a mention as a backslash and an n."""
     return mention.replace("\\n", " ").split() == covered.replace("\\n", " ").split()

@@ -27,5 +27,5 @@ COUNTS = {
 @pytest.mark.parametrize("name", COUNTS)
 def test_counts(real_data, name):
     [file] = inspect_files([detect(str(real_data / name))]).files
-    repairs = file.notes.counts.get("illegal tag sequences repaired", 0)
+    repairs = file.diagnostics.counts.get("illegal tag sequences repaired", 0)
     assert (file.sentences, file.tokens, file.entities, repairs) == COUNTS[name]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ner_core.labelled.builder import LONGEST_SENTENCE
+from ner_core.labelled.builder import MAX_SENTENCE_TOKENS
 from ner_core.labelled.reader import detect
 from ner_core.labelled.tags import MAX_TYPES
 from tests.support.reading import read_all, reading, refusal, saved, shown
@@ -138,9 +138,9 @@ def test_sentences_know_their_document_place_and_text(tmp_path):
 
 @pytest.mark.parametrize(("name", "row"), [("a.conll", "a O\n"), ("a.csv", "a,O\n")])
 def test_the_longest_sentence(tmp_path, name, row):
-    assert len(read_all(saved(tmp_path / name, row * LONGEST_SENTENCE))[0]) == 1
-    assert refusal(tmp_path / name, row * (LONGEST_SENTENCE + 5)).startswith(
-        f"{LONGEST_SENTENCE + 1}: a sentence"
+    assert len(read_all(saved(tmp_path / name, row * MAX_SENTENCE_TOKENS))[0]) == 1
+    assert refusal(tmp_path / name, row * (MAX_SENTENCE_TOKENS + 5)).startswith(
+        f"{MAX_SENTENCE_TOKENS + 1}: a sentence"
     )
 
 
