@@ -1,6 +1,7 @@
 """One slice of a labelled file into Parquet parts of normalised sentences."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import msgspec
@@ -10,12 +11,12 @@ import xxhash
 
 from ner_core import storage
 from ner_core.corpus.folder import part_name
+from ner_core.corpus.hold_out import assign_splits
 from ner_core.corpus.layout import SENTENCE_SCHEMA
-from ner_core.corpus.plan import CorpusConfig, Slice, split_hash
-from ner_core.corpus.units import in_characters
+from ner_core.corpus.plan import CorpusConfig, Slice
+from ner_core.corpus.units import split_into_characters
 from ner_core.errors import InputError
 from ner_core.labelled.diagnostics import Diagnostics
-from ner_core.labelled.reader import read
 from ner_core.labelled.sentence import Sentence
 from ner_core.labelled.tags import MAX_TYPES
 from ner_core.schemes import spans_to_tags, tags_to_spans
@@ -39,26 +40,29 @@ class WrittenPart:
 
 @dataclass
 class CleanedSlice:
+    """What became of one slice: the parts written, and the drops and repairs."""
+
     source: Slice
-    parts: list[WrittenPart]
-    notes: Diagnostics
-    tokens_split: int  # into characters
+    parts: list[WrittenPart] = field(default_factory=list)
+    diagnostics: Diagnostics = field(default_factory=Diagnostics)
+    tokens_split: int = 0  # into characters
 
 
-def clean(piece: Slice, recipe: CorpusConfig) -> CleanedSlice:
-    """Names and contents depend only on the slice, so a retried or duplicated task does no harm."""
-    threshold = recipe.hold_out_below if piece.split == "train" else None
-    own, held_out = _SplitWriter(piece.split, piece, recipe), _SplitWriter("dev", piece, recipe)
-    notes, tokens_split = Diagnostics(), 0
-    for sentence in read(piece.layout, notes, piece.start, piece.end):
-        writer = held_out if threshold is not None and split_hash(sentence) < threshold else own
-        if recipe.text.unit == "char" and (long := sum(len(token) > 1 for token in sentence.tokens)):
-            sentence, tokens_split = in_characters(sentence), tokens_split + long
-        writer.add(sentence)
-    return CleanedSlice(piece, own.finish() + held_out.finish(), notes, tokens_split)
+def clean(source: Slice, config: CorpusConfig) -> CleanedSlice:
+    """Write a slice's Parquet parts. They depend only on the input, so a retried task does no harm."""
+    cleaned = CleanedSlice(source)
+    writers = {split: _SplitWriter(split, source, config) for split in (source.split, "dev")}
+    for split, sentence in assign_splits(source, config, cleaned.diagnostics):
+        if config.text.unit == "char" and (long := sum(len(token) > 1 for token in sentence.tokens)):
+            sentence = split_into_characters(sentence)
+            cleaned.tokens_split += long
+        writers[split].add(sentence)
+    cleaned.parts = [part for writer in writers.values() for part in writer.finish()]
+    return cleaned
 
 
-def check_types(labels: Counter[str], uri: str) -> None:
+def check_types(labels: Collection[str], uri: str) -> None:
+    """Refuse more entity types than the limit."""
     if len(labels) > MAX_TYPES:
         raise InputError(
             f"{uri}: more than {MAX_TYPES} entity types (such as {', '.join(sorted(labels)[:3])}), "
@@ -67,21 +71,25 @@ def check_types(labels: Counter[str], uri: str) -> None:
 
 
 class _SplitWriter:
-    def __init__(self, split: str, piece: Slice, recipe: CorpusConfig) -> None:
-        self.split, self.piece, self.recipe = split, piece, recipe
+    """Writes one slice's sentences of one split, in row groups and parts of bounded size."""
+
+    def __init__(self, split: str, source: Slice, config: CorpusConfig) -> None:
+        self.split = split
+        self.source = source
+        self.config = config
         self.written: list[WrittenPart] = []
-        self.waiting: list[Sentence] = []
-        self.waiting_tokens = 0
+        self.pending: list[Sentence] = []
+        self.pending_tokens = 0
         self._start_part()
 
     def add(self, sentence: Sentence) -> None:
-        if self.waiting_tokens + len(sentence.tokens) > ROW_GROUP_TOKENS:
+        if self.pending_tokens + len(sentence.tokens) > ROW_GROUP_TOKENS:
             self._write_row_group()
             if self.row_groups == _ROW_GROUPS_PER_PART:
                 self._store_part()
                 self._start_part()
-        self.waiting.append(sentence)
-        self.waiting_tokens += len(sentence.tokens)
+        self.pending.append(sentence)
+        self.pending_tokens += len(sentence.tokens)
 
     def finish(self) -> list[WrittenPart]:
         self._write_row_group()
@@ -89,44 +97,45 @@ class _SplitWriter:
         return self.written
 
     def _start_part(self) -> None:
-        self.part = WrittenPart(self.split, part_name(self.split, self.piece.number, len(self.written)))
-        self.content, self.hash, self.row_groups = pa.BufferOutputStream(), xxhash.xxh3_128(), 0
+        self.part = WrittenPart(self.split, part_name(self.split, self.source.number, len(self.written)))
+        self.content = pa.BufferOutputStream()
+        self.hash = xxhash.xxh3_128()
+        self.row_groups = 0
         self.parquet = pq.ParquetWriter(self.content, SENTENCE_SCHEMA, compression="zstd")
 
     def _write_row_group(self) -> None:
-        if not self.waiting:
+        if not self.pending:
             return
-        spans = [tags_to_spans(sentence.tags) for sentence in self.waiting]
-        self.part.entities.update(span.label for found in spans for span in found)
-        check_types(self.part.entities, self.piece.layout.uri)
-        tokens = [sentence.tokens for sentence in self.waiting]
-        tags = [
-            spans_to_tags(found, len(row), self.recipe.scheme)
-            for found, row in zip(spans, tokens, strict=True)
-        ]
-        starts = [sentence.starts_document for sentence in self.waiting]
+        tokens = [sentence.tokens for sentence in self.pending]
+        tags = []
+        for sentence in self.pending:
+            spans = tags_to_spans(sentence.tags)
+            self.part.entities.update(span.label for span in spans)
+            tags.append(spans_to_tags(spans, len(sentence.tags), self.config.scheme))
+        check_types(self.part.entities, self.source.layout.uri)
+        starts = [sentence.starts_document for sentence in self.pending]
         token_lists = pa.array(tokens, pa.list_(pa.string()))
         columns = {
-            "source": [self.piece.layout.uri] * len(tokens),
-            "position": [sentence.position for sentence in self.waiting],
+            "source": [self.source.layout.uri] * len(tokens),
+            "position": [sentence.position for sentence in self.pending],
             "starts_document": starts,
             "tokens": token_lists,
-            "words": _normalise(token_lists, self.recipe.text),
+            "words": _normalise(token_lists, self.config.text),
             "tags": tags,
         }
         self.parquet.write_table(pa.table(columns, schema=SENTENCE_SCHEMA))
         self.hash.update(msgspec.msgpack.encode([tokens, tags, starts]))
         self.part.sentences += len(tokens)
-        self.part.tokens += self.waiting_tokens
+        self.part.tokens += self.pending_tokens
         self.row_groups += 1
-        self.waiting, self.waiting_tokens = [], 0
+        self.pending = []
+        self.pending_tokens = 0
 
     def _store_part(self) -> None:
         self.parquet.close()
         if self.row_groups:
-            storage.write_bytes(
-                storage.join(self.recipe.output, self.part.name), self.content.getvalue().to_pybytes()
-            )
+            uri = storage.join(self.config.output, self.part.name)
+            storage.write_bytes(uri, self.content.getvalue().to_pybytes())
             self.part.digest = self.hash.hexdigest()
             self.written.append(self.part)
 

@@ -17,41 +17,44 @@ Counts = dict[str, int]
 # A kind of thing counted, and a share of its tokens. No worker has to hold every rare word of a large corpus.
 Bucket = tuple[str, int]
 
-SIGNS = "signs"  # of tokenising conventions: counted like a vocabulary, but not stored
+CONVENTIONS = "signs"  # of tokenising conventions: counted like a vocabulary, but not stored
 _BUCKETS = 64
-_THINNED = ("words", "bigrams")
+_KINDS_WITH_MIN_COUNT = ("words", "bigrams")
 
 
-def count_part(name: str, recipe: CorpusConfig) -> Iterator[tuple[Bucket, Counts]]:
-    part = pq.ParquetFile(pa.BufferReader(storage.read_bytes(storage.join(recipe.output, name))))
+def count_part(name: str, config: CorpusConfig) -> Iterator[tuple[Bucket, Counts]]:
+    """The counts of one Parquet part, in buckets that can be summed apart from each other."""
+    part = pq.ParquetFile(pa.BufferReader(storage.read_bytes(storage.join(config.output, name))))
     tokens, words, tags, bigrams, chars = (Counter[str]() for _ in range(5))
     for number in range(part.num_row_groups):
         rows = part.read_row_group(number, ["tokens", "words", "tags"], use_threads=False)
         for counts, column in ((tokens, "tokens"), (words, "words"), (tags, "tags")):
             counts.update(_value_counts(rows[column]))
-        if recipe.text.unit == "char":
+        if config.text.unit == "char":
             pairs, pair_index = distinct_bigrams(Sentences.of(rows["words"].to_pylist()))
             bigrams.update(map(pairs.__getitem__, pair_index.tolist()))
     for token, count in tokens.items():
-        for character in recipe.text.chars(token):
+        for character in config.text.chars(token):
             chars[character] += count
-    for kind, counts in (("chars", chars), ("tags", tags), (SIGNS, observe(tokens))):
+    for kind, counts in (("chars", chars), ("tags", tags), (CONVENTIONS, observe(tokens))):
         yield (kind, 0), dict(counts)
     yield from _in_buckets("words", words)
     yield from _in_buckets("bigrams", bigrams)
 
 
 def add_up(counts: Iterable[Counts]) -> Counts:
+    """The sum of several counts."""
     total: Counter[str] = Counter()
-    for each in counts:
-        total.update(each)
+    for addend in counts:
+        total.update(addend)
     return dict(total)
 
 
 def frequent(total: tuple[Bucket, Counts], min_count: int) -> tuple[str, Counts]:
+    """A bucket's kind and counts, without the words and bigrams that are rarer than `min_count`."""
     (kind, _), counts = total
-    least = min_count if kind in _THINNED else 0
-    return kind, {token: count for token, count in counts.items() if count >= least}
+    threshold = min_count if kind in _KINDS_WITH_MIN_COUNT else 0
+    return kind, {token: count for token, count in counts.items() if count >= threshold}
 
 
 def _value_counts(lists: pa.ChunkedArray) -> Counts:

@@ -16,11 +16,12 @@ _OURS = re.compile(rf"(?:{_OUR_NAME})|\.(?:{_OUR_NAME})\.[0-9a-f]{{32}}\.draft")
 
 
 def part_name(split: str, slice_number: int, part_number: int) -> str:
+    """The path of a Parquet part within the corpus."""
     return f"{split}/sentences-{slice_number:06}-{part_number:04}.parquet"
 
 
 def place_for(output: str, inputs: Iterable[str]) -> str:
-    """The output as every worker can name it."""
+    """The output folder as an absolute location. One that lies inside an input is refused."""
     if not output:
         raise InputError("--output is empty; give it a folder")
     place = storage.absolute(output)
@@ -34,21 +35,22 @@ def place_for(output: str, inputs: Iterable[str]) -> str:
 
 
 def earlier_files(output: str, inputs: Collection[str]) -> list[str]:
-    """What an earlier run left in `output`, manifest first. Refuses a folder where we would do harm."""
+    """The files that an earlier run left in `output`, manifest first. Any other in the way is refused."""
     filesystem, root = storage.resolve(output)
     if filesystem.isfile(root):
         raise InputError(f"{output}: is a file; give --output a folder")
     # Without the mark, a file that merely has one of our names is somebody else's.
-    claimed = storage.exists(storage.join(output, CORPUS_MARK))
+    is_marked = storage.exists(storage.join(output, CORPUS_MARK))
     ours = []
     for folder in (output, *(storage.join(output, name) for name in (*SPLITS, "vocab"))):
         for name in _names_in(folder):
-            uri, has_our_name = storage.join(folder, name), _OURS.fullmatch(name)
+            uri = storage.join(folder, name)
+            has_our_name = _OURS.fullmatch(name)
             if uri in inputs and (has_our_name or folder != output):
                 raise InputError(
                     f"{uri}: is an input, and lies where the corpus goes; choose another --output"
                 )
-            if has_our_name and claimed:
+            if has_our_name and is_marked:
                 ours.append(uri)
             elif has_our_name or (folder != output and not name.startswith((".", "_"))):
                 raise InputError(
@@ -59,6 +61,7 @@ def earlier_files(output: str, inputs: Collection[str]) -> list[str]:
 
 
 def start_afresh(output: str, earlier: list[str]) -> None:
+    """Mark the folder as a corpus, and delete the `earlier` files of a previous run."""
     try:
         storage.write_bytes(storage.join(output, CORPUS_MARK), b"`tagmill build-vocab` writes this folder.\n")
     except OSError as error:

@@ -29,6 +29,8 @@ SENTENCE_SCHEMA = pa.schema(
 
 
 class Split(msgspec.Struct, kw_only=True):
+    """The files and totals of train, dev or test."""
+
     files: list[str]  # relative to the corpus, in reading order
     sentences: int
     tokens: int
@@ -42,10 +44,12 @@ class SourceSummary(msgspec.Struct, kw_only=True):
     uri: str
     read_as: str
     sentences: int
-    notes: Diagnostics  # drops and repairs, by reason
+    diagnostics: Diagnostics = msgspec.field(name="notes", default_factory=Diagnostics)
 
 
 class Manifest(msgspec.Struct, kw_only=True):
+    """A corpus's `manifest.json`. Its field names are stored keys."""
+
     format_version: int = FORMAT_VERSION
     digest: str  # of the settings and of each part's sentences: the same on every runner
     text: TextSettings
@@ -59,16 +63,20 @@ class Manifest(msgspec.Struct, kw_only=True):
 
 
 def vocabulary_kinds(unit: Unit) -> list[Kind]:
+    """The vocabularies that a corpus of this unit has."""
     return ["words", "chars", "tags", "bigrams"] if unit == "char" else ["words", "chars", "tags"]
 
 
 @dataclass(frozen=True)
 class Corpus:
+    """A finished corpus: where it is, and its manifest."""
+
     uri: str
     manifest: Manifest
 
     @classmethod
     def open(cls, uri: storage.Location) -> Self:
+        """Read a corpus's manifest. A folder without one is an InputError."""
         try:
             manifest = storage.read_record(storage.join(uri, MANIFEST), Manifest, FORMAT_VERSION)
         except (FileNotFoundError, NotADirectoryError):
@@ -78,6 +86,7 @@ class Corpus:
         return cls(storage.absolute(uri), manifest)
 
     def files(self, split: str) -> list[str]:
+        """The URIs of a split's Parquet parts, in reading order."""
         return [storage.join(self.uri, name) for name in self.manifest.splits[split].files]
 
     def vocabularies(self) -> dict[Kind, Vocabulary]:
@@ -92,4 +101,5 @@ class Corpus:
 
 
 def damaged(uri: str) -> InputError:
+    """The error for a file of a corpus that is missing or cannot be read."""
     return InputError(f"{uri}: missing or damaged; make the corpus again with `tagmill build-vocab`")

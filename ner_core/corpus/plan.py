@@ -10,7 +10,7 @@ from typing import Literal
 
 import xxhash
 
-from ner_core.corpus.units import carry_positions
+from ner_core.corpus.units import has_position_digits
 from ner_core.errors import InputError
 from ner_core.files.listing import list_files
 from ner_core.labelled.diagnostics import Diagnostics
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 SLICE_BYTES = 8 << 20
 _SAMPLED_SLICES = 16
 _SAMPLED_SENTENCES = 1000
-_A_TENTH = 2**64 // 10
+_TENTH_OF_HASHES = 2**64 // 10
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Slice:
 
 @dataclass(frozen=True)
 class CorpusConfig:
-    """What every worker needs to know."""
+    """The settings of a corpus, which every worker needs."""
 
     output: str
     text: TextSettings
@@ -52,7 +52,7 @@ class CorpusConfig:
 
 
 def split_hash(sentence: Sentence) -> int:
-    """Drawn from the text alone, so a sentence keeps its split as files grow, and its copies go with it."""
+    """The hash that decides train or dev. It is of the text alone, so copies and later runs agree."""
     return xxhash.xxh3_64_intdigest("\n".join(sentence.tokens).encode())
 
 
@@ -82,21 +82,21 @@ def plan_config(
     scheme: Scheme = "iobes",
     min_count: int = 4,
 ) -> CorpusConfig:
-    training = [piece for piece in slices if piece.split == "train"]
+    """The corpus's settings, with the unit and the share held out chosen from a sample of train."""
+    training = [source for source in slices if source.split == "train"]
     sample = _sample(training)
     if not sample:
-        raise InputError(
-            f"{training[0].layout.uri}: no sentences to train on; check it with `tagmill inspect`"
-        )
+        uri = training[0].layout.uri
+        raise InputError(f"{uri}: no sentences to train on; check it with `tagmill inspect`")
     tokens = [token for sentence in sample for token in sentence.tokens]
     unit = choose_unit(tokens) if unit == "auto" else unit
-    if unit == "char" and carry_positions(tokens):
+    if unit == "char" and has_position_digits(tokens):
         log.warning(
             "warning: tokens such as %r look like a character plus its position in a word; "
             "remove those digits, or they are trained on as text",
             tokens[0],
         )
-    has_dev = any(piece.split == "dev" for piece in slices)
+    has_dev = any(source.split == "dev" for source in slices)
     text = TextSettings(unit=unit, zero_digits=zero_digits, lower_case=lower_case)
     return CorpusConfig(output, text, scheme, min_count, None if has_dev else _hold_out_threshold(sample))
 
@@ -105,7 +105,7 @@ def _sample(slices: Sequence[Slice]) -> list[Sentence]:
     """The heads of slices from all over the split. Only a split with no sentences gives none."""
     step = math.ceil(len(slices) / _SAMPLED_SLICES)
     for spread in (slices[first::step] for first in range(step)):
-        readers = (read(piece.layout, Diagnostics(), piece.start, piece.end) for piece in spread)
+        readers = (read(source.layout, Diagnostics(), source.start, source.end) for source in spread)
         share = _SAMPLED_SENTENCES // len(spread)
         if sample := [sentence for reader in readers for sentence in islice(reader, share)]:
             return sample
@@ -114,5 +114,7 @@ def _sample(slices: Sequence[Slice]) -> list[Sentence]:
 
 def _hold_out_threshold(sample: Sequence[Sentence]) -> int:
     """A tenth, moved just far enough that a tiny corpus leaves neither split empty."""
-    lots = [split_hash(sentence) for sentence in sample]
-    return min(max(_A_TENTH, min(lots) + 1), max(lots)) if len(set(lots)) > 1 else _A_TENTH
+    hashes = [split_hash(sentence) for sentence in sample]
+    return (
+        min(max(_TENTH_OF_HASHES, min(hashes) + 1), max(hashes)) if len(set(hashes)) > 1 else _TENTH_OF_HASHES
+    )

@@ -20,6 +20,8 @@ _COLUMNS = ["tokens", "tags"]
 
 
 class RowGroup(NamedTuple):
+    """One Parquet row group of a split, and how many tokens it holds."""
+
     file: str
     number: int
     tokens: int
@@ -27,6 +29,8 @@ class RowGroup(NamedTuple):
 
 @dataclass
 class LabelledSentences:
+    """Sentences with a tag for each token."""
+
     sentences: Sentences
     tags: list[str]  # the distinct ones, in IOBES or IOB2
     tag_index: np.ndarray  # [tokens]
@@ -41,6 +45,7 @@ class LabelledSentences:
 
 
 def row_groups(corpus: Corpus, split: str) -> list[RowGroup]:
+    """Every row group of a split, checked against the manifest's count of tokens."""
     groups = []
     for uri in corpus.files(split):
         with _open(uri) as file:
@@ -61,25 +66,27 @@ def count_parts(groups: Sequence[RowGroup], workers: int = 1) -> int:
 def read_part(groups: Sequence[RowGroup], part: int, parts: int) -> LabelledSentences:
     """Cut the tokens into equal stretches, and read the sentences that start in one of them."""
     bounds = lengths_to_offsets(np.array([group.tokens for group in groups], np.int64)).tolist()
-    first, end = bounds[-1] * part // parts, bounds[-1] * (part + 1) // parts
+    first = bounds[-1] * part // parts
+    end = bounds[-1] * (part + 1) // parts
     tables = [SENTENCE_SCHEMA.empty_table().select(_COLUMNS)]
-    for group, origin in zip(groups, bounds, strict=False):
-        if origin < end and first < origin + group.tokens:
+    for group, offset in zip(groups, bounds, strict=False):
+        if offset < end and first < offset + group.tokens:
             with _open(group.file) as file:
                 table = file.read_row_group(group.number, _COLUMNS, use_threads=False)
-            starts = origin + table["tokens"].combine_chunks().offsets.to_numpy()[:-1].astype(np.int64)
+            starts = offset + table["tokens"].combine_chunks().offsets.to_numpy()[:-1].astype(np.int64)
             tables.append(table[slice(*np.searchsorted(starts, [first, end]))].cast(tables[0].schema))
     tokens, tags = (column.combine_chunks() for column in pa.concat_tables(tables).columns)
     lengths = np.diff(tokens.offsets.to_numpy()).astype(np.int64)
-    return LabelledSentences(Sentences(*_numbered(tokens), lengths), *_numbered(tags))
+    return LabelledSentences(Sentences(*_dictionary_encode(tokens), lengths), *_dictionary_encode(tags))
 
 
 def read_share(groups: Sequence[RowGroup], rank: int = 0, workers: int = 1) -> Iterator[LabelledSentences]:
+    """One worker's share of a split, a part at a time."""
     parts = count_parts(groups, workers)
     return (read_part(groups, rank * parts + part, workers * parts) for part in range(parts))
 
 
-def _numbered(lists: pa.ListArray) -> tuple[list[str], np.ndarray]:
+def _dictionary_encode(lists: pa.ListArray) -> tuple[list[str], np.ndarray]:
     encoded = lists.flatten().dictionary_encode()
     return encoded.dictionary.to_pylist(), encoded.indices.to_numpy().astype(np.int64)
 

@@ -8,12 +8,13 @@ _MAX_SOURCES = 12
 
 
 def describe(manifest: Manifest) -> Iterator[str]:
+    """The lines that `build-vocab` prints about a corpus."""
     for source in manifest.sources[:_MAX_SOURCES]:
         yield f"{source.split}: {source.uri}"
-        yield from (f"  {line}" for line in (source.read_as, *source.notes.describe()))
+        yield from (f"  {line}" for line in (source.read_as, *source.diagnostics.describe()))
     if rest := manifest.sources[_MAX_SOURCES:]:
-        noted = sum(bool(source.notes.describe()) for source in rest)
-        yield f"and {len(rest):,} more files, {noted:,} with drops or repairs; the manifest lists each"
+        repaired = sum(bool(source.diagnostics.describe()) for source in rest)
+        yield f"and {len(rest):,} more files, {repaired:,} with drops or repairs; the manifest lists each"
     yield ""
     yield f"{'':5} {'sentences':>12} {'tokens':>14} {'entities':>12}"
     for name, split in manifest.splits.items():
@@ -26,12 +27,13 @@ def describe(manifest: Manifest) -> Iterator[str]:
     entities = manifest.splits["train"].entities
     yield "Types: " + ", ".join(f"{label} {count:,}" for label, count in entities.items())
     yield "Vocabularies: " + ", ".join(f"{size:,} {kind}" for kind, size in manifest.vocabulary_sizes.items())
-    unit, digits = manifest.text.unit, "zeroed" if manifest.text.zero_digits else "kept"
+    unit = manifest.text.unit
+    digits = "zeroed" if manifest.text.zero_digits else "kept"
     yield f"Unit {unit}, scheme {manifest.scheme}, digits {digits}, min count {manifest.min_count}"
 
 
 def concerns(manifest: Manifest) -> Iterator[str]:
-    """What will make scores misleading, though the corpus can be trained on."""
+    """Warnings about what will make scores misleading, though the corpus can be trained on."""
     for source in manifest.sources:
         if not source.sentences:
             yield f"{source.uri} holds no sentences"

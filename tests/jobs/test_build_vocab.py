@@ -95,7 +95,7 @@ def test_a_row_and_its_summary(tmp_path, output, capsys):
         }
     ]
     assert ("S-PER", 0) in [entry[1:] for entry in stored_vocabulary(corpus, "tags")]
-    [(reason, count)] = corpus.manifest.sources[0].notes.counts.items()
+    [(reason, count)] = corpus.manifest.sources[0].diagnostics.counts.items()
     assert f"{reason}: {count}" in capsys.readouterr().out
 
 
@@ -296,3 +296,16 @@ def test_object_stores(train, output, request, store, small_pieces):
     filesystem, path = storage.resolve(f"{bucket}/corpus/test")
     assert not filesystem.find(path)
     assert json.loads(storage.read_bytes(f"{bucket}/corpus/manifest.json"))["format_version"] == 1
+
+
+def test_unit_word_holds_for_a_span_export(tmp_path, output):
+    file = written(tmp_path / "zh.jsonl", json.dumps({"text": "张三 住在 北京", "label": [[6, 8, "LOC"]]}))
+    [row] = rows(build(output, "--train", file, "--dev", file, "--unit", "word"), "train")
+    assert (row["tokens"], row["tags"]) == (["张三", "住在", "北京"], ["O", "O", "S-LOC"])
+
+
+def test_holding_out_marks_the_document_in_both_splits(train, output):
+    corpus = build(output, "--train", train)
+    for split in ("train", "dev"):
+        first, *others = (row["starts_document"] for row in rows(corpus, split))
+        assert first and not any(others)

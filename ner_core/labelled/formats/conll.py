@@ -50,7 +50,9 @@ class _RangeReader:
         self._builder = SentenceBuilder(layout, diagnostics)
         self._parser = RowParser(layout, self._builder.tags, is_ragged=layout.tags.notation == "brackets")
         self._cache: dict[bytes, tuple[str, str]] = {}  # most lines of a corpus have been seen before
-        self._body = source.bom_length + sum(len(source.stream.readline()) for _ in range(layout.skipped_lines))
+        self._body = source.bom_length + sum(
+            len(source.stream.readline()) for _ in range(layout.skipped_lines)
+        )
         self._stop = math.inf if end is None else self._next_boundary(end)
         self._start = self._next_boundary(start)
 
