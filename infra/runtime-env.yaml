@@ -1,6 +1,6 @@
 # For a Ray cluster whose image lacks Tagmill: each node installs these once, and the code comes with the job.
 #   ray job submit --runtime-env infra/runtime-env.yaml --working-dir . -- python jobs/train.py --corpus gs://BUCKET/corpus --output gs://BUCKET/model
-# The cluster's own Ray is used, and must have its `data` and `train` extras.
+# The cluster's own Ray is used, and must be 2.61, with its `data` and `train` extras.
 pip:
   - filelock>=3.15
   - fsspec>=2025.9

@@ -3,18 +3,14 @@
 import argparse
 import logging
 from collections.abc import Generator, Iterable
-from typing import TYPE_CHECKING
 
 from tagmill.jobs.cli import main
 from tagmill.jobs.input_options import add_document_options, document_options
 from tagmill.jobs.values import positive_number, probability
 
-if TYPE_CHECKING:
-    from ner_core.annotation.worker import Task, TaskResult, WorkerConfig
-
 logger = logging.getLogger("tagmill.jobs.annotate")
 
-_FAILURES_SHOWN = 10
+_MAX_FAILURES_SHOWN = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def count_or_percentage(text: str) -> int | float:
+    """Parse `--max-rejected`: `50` gives the int 50, and `2%` the float 0.02."""
     if text.isdigit():
         return int(text)
     if text.endswith("%") and 0 <= float(text[:-1]) <= 100:
@@ -49,12 +46,13 @@ def count_or_percentage(text: str) -> int | float:
 def run(arguments: argparse.Namespace) -> int:
     from ner_core.annotation.run import Job, annotate, preview
     from ner_core.annotation.summary import describe_plan, describe_run
+    from ner_core.annotation.worker import Task, TaskResult, WorkerConfig
     from ner_core.predictors.registry import ModelSpec
 
-    def engine(orders: "WorkerConfig", tasks: "list[Task]") -> "Generator[TaskResult, None, None]":
+    def engine(config: WorkerConfig, tasks: list[Task]) -> Generator[TaskResult, None, None]:
         from tagmill.pipelines.annotate import tag_on_ray  # only now: a run with nothing to do needs no Ray
 
-        return tag_on_ray(orders, tasks, arguments.input, arguments.workers, arguments.gpu)
+        return tag_on_ray(config, tasks, arguments.input, arguments.workers, arguments.gpu)
 
     job = Job(
         model=ModelSpec(arguments.model),
@@ -73,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
     record = annotate(job, engine)
     _warn(record.warnings)
-    for reason in list(record.failed_files.values())[:_FAILURES_SHOWN]:
+    for reason in list(record.failed_files.values())[:_MAX_FAILURES_SHOWN]:
         logger.error("failed: %s", reason)
     print(_as_json(record) if arguments.json else "\n".join(describe_run(record)))
     return record.exit_status

@@ -5,47 +5,43 @@ import logging
 from dataclasses import replace
 
 from tagmill.jobs.cli import main
-from tagmill.jobs.input_options import add_labelled_options, labelled_options
+from tagmill.jobs.input_options import add_files_option, add_labelled_options, labelled_options
 from tagmill.jobs.values import positive_number
 
-log = logging.getLogger("tagmill.jobs.build_vocab")
+logger = logging.getLogger("tagmill.jobs.build_vocab")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    def add_split(name: str, purpose: str, required: bool = False) -> None:
-        parser.add_argument(
-            name, nargs="+", action="extend", default=[], required=required, metavar="F", help=purpose
-        )
-
-    add_split("--train", "labelled files, folders or globs to train on", required=True)
-    add_split("--dev", "files to choose the best model on (default: a tenth of --train)")
-    add_split("--test", "files to score the chosen model on")
-    parser.add_argument("--output", required=True, metavar="CORPUS", help="the folder or URI to write")
-    parser.add_argument(
-        "--scheme", choices=["iobes", "iob2"], default="iobes", help="the tags to train on (default: iobes)"
-    )
-    parser.add_argument(
+    add = parser.add_argument
+    add_files_option(parser, "--train", "labelled files, folders or globs to train on", required=True)
+    add_files_option(parser, "--dev", "files to choose the best model on (default: a tenth of --train)")
+    add_files_option(parser, "--test", "files to score the chosen model on")
+    add("--output", required=True, metavar="CORPUS", help="the folder or URI to write")
+    add("--scheme", choices=["iobes", "iob2"], default="iobes", help="the tags to train on (default: iobes)")
+    add(
         "--min-count",
         type=positive_number,
         default=4,
         metavar="N",
         help="rarer words are unknown (default: 4)",
     )
-    parser.add_argument("--no-zero-digits", action="store_true", help="let the network see digits as written")
-    parser.add_argument("--no-lower-case", action="store_true", help="keep case in the word vocabulary")
-    parser.add_argument(
+    add("--no-zero-digits", action="store_true", help="let the network see digits as written")
+    add("--no-lower-case", action="store_true", help="keep case in the word vocabulary")
+    add(
         "--unit",
         choices=["auto", "word", "char"],
         default="auto",
         help="what a token is (default: char for text that is mostly Han or kana, otherwise word)",
     )
-    parser.add_argument("--runner", default="local", help="local (the default), dataflow, or any Beam runner")
+    add("--runner", default="local", help="local (the default), dataflow, or any Beam runner")
     add_labelled_options(parser)
     parser.epilog = "Any other option goes to Beam, such as --direct_num_workers or --project."
     parser.set_defaults(engine_options=[])
 
 
 def run(arguments: argparse.Namespace) -> int:
+    # Without its `gcp` extra, importing Beam warns about a BigQuery client that we never use.
+    logging.root.addFilter(lambda record: not str(record.msg).startswith("apitools not found"))
     from ner_core.corpus.folder import place_for
     from ner_core.corpus.plan import plan_config, plan_slices
     from ner_core.corpus.summary import concerns, describe
@@ -60,7 +56,7 @@ def run(arguments: argparse.Namespace) -> int:
     if is_dataflow(runner):
         check_dataflow(options, [*inputs, arguments.output])
     slices = plan_slices(locations, replace(labelled_options(arguments), by_word=arguments.unit == "word"))
-    recipe = plan_config(
+    config = plan_config(
         slices,
         place_for(arguments.output, inputs),
         unit=arguments.unit,
@@ -69,10 +65,10 @@ def run(arguments: argparse.Namespace) -> int:
         scheme=arguments.scheme,
         min_count=arguments.min_count,
     )
-    if corpus := build_corpus(slices, recipe, runner, options):
+    if corpus := build_corpus(slices, config, runner, options):
         print(*describe(corpus.manifest), f"Wrote {arguments.output}", sep="\n")
         for concern in concerns(corpus.manifest):
-            log.warning("warning: %s", concern)
+            logger.warning("warning: %s", concern)
     return 0
 
 

@@ -1,4 +1,8 @@
-"""The `tagmill` command: picks a job, and turns its failures into one message and an exit status."""
+"""The `tagmill` command: picks a job, and turns its failures into one message and an exit status.
+
+Each module in `COMMANDS` has `add_arguments(parser)`, and `run(arguments)`, which returns the exit status. It
+imports anything heavy inside `run`, so that `--help` is instant.
+"""
 
 import argparse
 import logging
@@ -11,8 +15,8 @@ from typing import NoReturn
 from ner_core.errors import InputError, JobError
 from tagmill import __version__
 
-# A job module has `add_arguments(parser)` and `run(arguments) -> exit status`. It imports anything
-# heavy inside `run`, so that `--help` is instant.
+logger = logging.getLogger("tagmill.jobs.cli")
+
 COMMANDS = {
     "demo": "tagmill.jobs.demo",
     "build-vocab": "tagmill.jobs.build_vocab",
@@ -25,17 +29,31 @@ COMMANDS = {
 }
 
 
+class _StoreLast(argparse.Action):
+    """argparse's default action, which keeps an option's last value, with a warning if there was another."""
+
+    is_given = False
+
+    def __call__(self, parser: object, namespace: object, value: object, option: object = None) -> None:
+        if self.is_given:
+            logger.warning("warning: %s was given more than once; using the last value, %s", option, value)
+        self.is_given = True
+        setattr(namespace, self.dest, value)
+
+
 def parse(words: Sequence[str]) -> argparse.Namespace:
+    """Parse a command line. Only the module of the command that it names is imported."""
     parser = argparse.ArgumentParser(
         prog="tagmill", description="Train small named-entity taggers and run them over document stores."
     )
     parser.add_argument("--version", action="version", version=f"tagmill {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    asked = [words[0]] if words and words[0] in COMMANDS else COMMANDS
-    for name in asked:
+    names = [words[0]] if words and words[0] in COMMANDS else COMMANDS
+    for name in names:
         job = import_module(COMMANDS[name])
         # No abbreviations: a later option could make one ambiguous, and break a script that used it.
         command = commands.add_parser(name, help=job.__doc__, description=job.__doc__, allow_abbrev=False)
+        command.register("action", None, _StoreLast)
         command.set_defaults(run=job.run, parser=command)
         job.add_arguments(command)
     arguments, unknown = parser.parse_known_args(words)
@@ -47,6 +65,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
 
 def run(words: Sequence[str]) -> int:
+    """Run a command line, and return its exit status: 2 for bad input, 1 for a failed job."""
     arguments = parse(words)
     try:
         return int(arguments.run(arguments))
@@ -62,16 +81,17 @@ def run(words: Sequence[str]) -> int:
 
 
 def main(*command: str) -> NoReturn:
-    """Run as a program. A job's own script passes the name of its command."""
-    # A descriptor of our own, since the usual one leads to a log file while an engine runs.
+    """Run as a program. A job's own script passes the name of its command.
+
+    `sys.stderr` gets a descriptor of its own, since number 2 leads to a log file while an engine runs.
+    """
     sys.stderr = os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace")
     handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("%(message)s"))
     for package in ("ner_core", "tagmill"):
-        logger = logging.getLogger(package)
-        logger.addHandler(handler)
-        logger.setLevel(logging.INFO)
-        logger.propagate = False
+        package_logger = logging.getLogger(package)
+        package_logger.addHandler(handler)
+        package_logger.setLevel(logging.INFO)
+        package_logger.propagate = False
     sys.exit(run([*command, *sys.argv[1:]]))
 
 

@@ -6,13 +6,12 @@ import shlex
 import shutil
 import sys
 from pathlib import Path
-from typing import Any
 
 from ner_core.errors import InputError, JobError
 from tagmill.jobs import cli
 
 _DATA = Path(__file__).with_name("demo_data")
-_CLAIM = ".tagmill-demo"
+_MARKER_FILE = ".tagmill-demo"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,16 +21,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    _stay_on_this_machine()
+    _disable_remote_access()
     import pyarrow.parquet as pq
 
+    from ner_core import Entity
+    from ner_core.reports.terminal import highlighted
     from tagmill.pipelines.cluster import connect
     from tagmill.pipelines.logs import engine_log
 
-    folder = _prepare(arguments.output)
-    labelled, documents = folder / "labelled.jsonl", folder / "documents.jsonl"
-    corpus, model, entities = folder / "corpus", folder / "model", folder / "entities"
-    commands = [_run("build-vocab", "--train", labelled, "--output", corpus)]
+    folder = _prepare_folder(arguments.output)
+    documents = folder / "documents.jsonl"
+    corpus = folder / "corpus"
+    model = folder / "model"
+    entities = folder / "entities"
+    commands = [_run("build-vocab", "--train", folder / "labelled.jsonl", "--output", corpus)]
     with engine_log("demo"), connect():  # one cluster for both stages, as a start takes seconds
         commands += [
             _run("train", "--corpus", corpus, "--output", model, "--preset", "tiny", "--overwrite"),
@@ -39,26 +42,27 @@ def run(arguments: argparse.Namespace) -> int:
         ]
     print("Tagged documents:\n")
     for row in pq.read_table(entities).sort_by("id").to_pylist():
-        print(f"  {_bracketed(row['text'], row['entities'])}")
+        found = [Entity(**entity) for entity in row["entities"]]
+        print(f"  {highlighted(row['text'], found)}")
     print("\nThe sample is small, model-labelled and repetitive, so its F1 says nothing about real text.")
     print("These commands ran. Repeat them on your own files, without `--preset tiny`:\n")
     print(*(f"  {command}" for command in commands), sep="\n")
     return 0
 
 
-def _stay_on_this_machine() -> None:
+def _disable_remote_access() -> None:
     os.environ.pop("RAY_ADDRESS", None)
     os.environ.update(AWS_EC2_METADATA_DISABLED="true", NO_GCE_CHECK="true", RAY_USAGE_STATS_ENABLED="0")
 
 
-def _prepare(output: str) -> Path:
+def _prepare_folder(output: str) -> Path:
     """Copy the sample into a folder that is ours: the demo replaces the results that it finds there."""
     folder = Path(output).expanduser()
     is_free = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
-    if "://" in output or not (is_free or (folder / _CLAIM).exists()):
+    if "://" in output or not (is_free or (folder / _MARKER_FILE).exists()):
         raise InputError(f"{output}: the demo needs a new or empty local folder; choose another --output")
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / _CLAIM).touch()
+    (folder / _MARKER_FILE).touch()
     shutil.rmtree(folder / "entities", ignore_errors=True)  # they belong to the model that is about to go
     for file in _DATA.iterdir():
         if not (folder / file.name).exists():
@@ -67,18 +71,13 @@ def _prepare(output: str) -> Path:
 
 
 def _run(*words: str | Path) -> str:
+    """Print and run one `tagmill` command, and return it as it would be typed."""
     command = shlex.join(["tagmill", *map(str, words)])
     print(f"$ {command}", file=sys.stderr)
     if status := cli.run([str(word) for word in words]):
         raise JobError(f"the demo stopped: `{command}` ended with status {status}")
     print(flush=True)
     return command
-
-
-def _bracketed(text: str, entities: list[dict[str, Any]]) -> str:
-    for entity in reversed(entities):
-        text = f"{text[: entity['start']]}[{entity['text']} {entity['label']}]{text[entity['end'] :]}"
-    return text
 
 
 if __name__ == "__main__":

@@ -3,20 +3,13 @@
 import argparse
 
 from tagmill.jobs.cli import main
-from tagmill.jobs.input_options import add_labelled_options, labelled_options
+from tagmill.jobs.input_options import add_files_option, add_labelled_options, labelled_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", required=True, help="a folder made by `tagmill train`")
-    add(
-        "--input",
-        required=True,
-        nargs="+",
-        action="extend",
-        metavar="F",
-        help="labelled files, folders or globs",
-    )
+    add_files_option(parser, "--input", "labelled files, folders or globs", required=True)
     add("--raw", action="store_true", help="tag whole documents as untokenised text; score character spans")
     add("--predictions", metavar="OUT", help="write `token gold predicted` lines, which conlleval reads")
     add("--html", metavar="OUT", help="write a report of the scores and errors, as one page")

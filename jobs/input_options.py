@@ -6,27 +6,29 @@ from ner_core.documents.document import DocumentOptions
 from ner_core.labelled.layout import FORMATS, SCHEMES, ReadOptions
 
 
+def add_files_option(parser: argparse.ArgumentParser, name: str, text: str, required: bool = False) -> None:
+    """Add an option that takes several files, folders or globs, and may be repeated."""
+    add = parser.add_argument
+    add(name, nargs="+", action="extend", default=[], required=required, metavar="F", help=text)
+
+
 def add_labelled_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group(
         "reading labelled files", "Each is worked out from the file unless given."
     )
-    group.add_argument("--input-format", choices=FORMATS, type=str.lower, help="the kind of file")
-    group.add_argument(
-        "--input-scheme", choices=SCHEMES, type=str.lower, help="the scheme of the file's tags"
-    )
+    add = group.add_argument
+    add("--input-format", choices=FORMATS, type=str.lower, help="the kind of file")
+    add("--input-scheme", choices=SCHEMES, type=str.lower, help="the scheme of the file's tags")
     column = "a name, or a number counted from 1"
-    group.add_argument("--token-column", metavar="COLUMN", help=f"where the tokens or the text are: {column}")
-    group.add_argument("--tag-column", metavar="COLUMN", help=f"where the tags or the spans are: {column}")
-    group.add_argument(
-        "--sentence-column", metavar="COLUMN", help=f"where a table numbers sentences: {column}"
-    )
-    group.add_argument(
-        "--tag-names", metavar="O,B-PER,…", help="what the tags 0, 1, … mean, in a file that does not say"
-    )
+    add("--token-column", metavar="COLUMN", help=f"where the tokens or the text are: {column}")
+    add("--tag-column", metavar="COLUMN", help=f"where the tags or the spans are: {column}")
+    add("--sentence-column", metavar="COLUMN", help=f"where a table numbers sentences: {column}")
+    add("--tag-names", metavar="O,B-PER,…", help="what the tags 0, 1, … mean, in a file that does not say")
     _add_encoding(group)
 
 
 def labelled_options(arguments: argparse.Namespace) -> ReadOptions:
+    """The values of the options that `add_labelled_options` added."""
     return ReadOptions(
         encoding=arguments.encoding,
         format=arguments.input_format,
@@ -40,15 +42,14 @@ def labelled_options(arguments: argparse.Namespace) -> ReadOptions:
 
 def add_document_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading documents")
-    group.add_argument(
-        "--text-column", default="text", metavar="COLUMN", help="a name or a dotted path (default: text)"
-    )
-    group.add_argument(
+    add = group.add_argument
+    add("--text-column", default="text", metavar="COLUMN", help="a name or a dotted path (default: text)")
+    add(
         "--id-column",
         metavar="COLUMN",
         help="default: id where there is one, otherwise the file and position",
     )
-    group.add_argument(
+    add(
         "--keep",
         action="append",
         default=[],
@@ -59,6 +60,7 @@ def add_document_options(parser: argparse.ArgumentParser) -> None:
 
 
 def document_options(arguments: argparse.Namespace) -> DocumentOptions:
+    """The values of the options that `add_document_options` added."""
     return DocumentOptions(
         text_column=arguments.text_column,
         id_column=arguments.id_column,

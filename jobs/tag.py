@@ -60,7 +60,7 @@ def _wants_colour() -> bool:
 
 
 def _standard_input() -> Iterator[list[str]]:
-    """The lines that have arrived: large blocks from a file, yet an answer to each line that is typed."""
+    """Yield the lines that have arrived, in blocks: large ones from a file, and each typed line by itself."""
     if sys.stdin.isatty():
         log.info("Type a text on each line; Ctrl-D ends.")
     stream: Any = sys.stdin.buffer

@@ -12,50 +12,55 @@ from threadpoolctl import threadpool_limits
 
 from ner_core.annotation.worker import Task, TaskResult, WorkerConfig, run_task
 from ner_core.errors import JobError
-from tagmill.pipelines import cluster
+from tagmill.pipelines import cluster, cluster_checks
 from tagmill.pipelines.logs import engine_log
 
 
 class TaggerActor:
-    """Reads, tags and stages in one step: a read stage of its own would starve when actors fill the cores."""
+    """A Ray actor that loads the model once, and maps a row with a `Task` to one with its `TaskResult`.
 
-    def __init__(self, orders: WorkerConfig, gpu: bool) -> None:
-        self._orders, self._error = orders, None
+    It reads, tags and stages in one step: a separate read stage would starve when actors fill the cores.
+    """
+
+    def __init__(self, config: WorkerConfig, gpu: bool) -> None:
+        self._config = config
+        self._error = None
         try:
-            self._predictor = orders.model.load("cuda" if gpu else "cpu")
-            if self._predictor.identity != orders.settings.model:
-                self._error = f"{orders.model.name}: the model was replaced during the run"
+            self._predictor = config.model.load("cuda" if gpu else "cpu")
+            if self._predictor.identity != config.settings.model:
+                self._error = f"{config.model.name}: the model was replaced during the run"
         except Exception as error:  # reported as one message, which Ray would wrap in tracebacks
-            self._error = f"a worker cannot load the model {orders.model.name}: {error}"
+            self._error = f"a worker cannot load the model {config.model.name}: {error}"
         threadpool_limits(1)
         pa.set_cpu_count(1)
 
     def __call__(self, row: dict[str, str]) -> dict[str, str]:
         task = msgspec.json.decode(row["task"], type=Task)
-        report = (
-            TaskResult(0, error=self._error) if self._error else run_task(task, self._orders, self._predictor)
-        )
-        return {"report": msgspec.json.encode(report).decode()}
+        if self._error:
+            result = TaskResult(0, error=self._error)
+        else:
+            result = run_task(task, self._config, self._predictor)
+        return {"result": msgspec.json.encode(result).decode()}
 
 
 def tag_on_ray(
-    orders: WorkerConfig, tasks: list[Task], inputs: Sequence[str], workers: int | None, gpu: bool
+    config: WorkerConfig, tasks: list[Task], inputs: Sequence[str], workers: int | None, gpu: bool
 ) -> Generator[TaskResult, None, None]:
-    """Yield each task's report. With no number of `workers`, take the whole cluster and grow with it."""
+    """Yield each task's result. With no number of `workers`, take the whole cluster and grow with it."""
     with engine_log("annotate") as log, cluster.connect():
         try:
-            cluster.require(workers or 1, gpu)
-            cluster.check_reachable([*orders.model.locations(), *inputs], [orders.output])
-            reports = _dataset(tasks).map(
+            cluster_checks.require_workers(workers or 1, gpu)
+            cluster_checks.check_reachable([*config.model.locations(), *inputs], [config.output])
+            results = _dataset(tasks).map(
                 TaggerActor,
-                fn_constructor_args=(orders, gpu),
-                compute=_pool(len(tasks), workers, gpu),
+                fn_constructor_args=(config, gpu),
+                compute=_actor_pool(len(tasks), workers, gpu),
                 num_cpus=1,
                 num_gpus=int(gpu),
             )
-            for batch in reports.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
-                for report in batch["report"].to_pylist():
-                    yield msgspec.json.decode(report, type=TaskResult)
+            for batch in results.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
+                for result in batch["result"].to_pylist():
+                    yield msgspec.json.decode(result, type=TaskResult)
         except (ray.exceptions.RayError, ConnectionError) as error:
             logging.getLogger("ray").exception("The job failed")
             raise JobError(
@@ -64,6 +69,7 @@ def tag_on_ray(
 
 
 def _dataset(tasks: list[Task]) -> Any:
+    """A dataset with one task, as JSON, in each block."""
     rows = [{"task": msgspec.json.encode(task).decode()} for task in tasks]
     dataset = ray.data.from_items(rows, override_num_blocks=len(rows))
     context = dataset.context
@@ -74,11 +80,14 @@ def _dataset(tasks: list[Task]) -> Any:
     return dataset
 
 
-def _pool(tasks: int, workers: int | None, gpu: bool) -> Any:
-    # No queue at the actors: a shard takes seconds, and should go to whichever actor is free first.
+def _actor_pool(tasks: int, workers: int | None, gpu: bool) -> Any:
+    """A pool of `workers` actors, or one that starts at the cluster's size and may grow.
+
+    No task queues at an actor: a shard takes seconds, and should go to whichever actor is free first.
+    """
     if workers:
         return ray.data.ActorPoolStrategy(size=min(workers, tasks), max_tasks_in_flight_per_actor=1)
-    at_first = max(1, min(cluster.capacity(gpu), tasks))
+    initial_size = max(1, min(cluster_checks.capacity(gpu), tasks))
     return ray.data.ActorPoolStrategy(
-        min_size=1, initial_size=at_first, max_size=tasks, max_tasks_in_flight_per_actor=1
+        min_size=1, initial_size=initial_size, max_size=tasks, max_tasks_in_flight_per_actor=1
     )

@@ -1,4 +1,4 @@
-"""Keeps the engines' chatter off the terminal, in a file that error messages can name."""
+"""Sends Ray's and Beam's logs to a file instead of the terminal. Error messages can name that file."""
 
 import logging
 import os
@@ -6,9 +6,10 @@ import tempfile
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
-from unittest.mock import patch
+
+from tagmill.pipelines.patching import replaced
 
 _OUR_PACKAGES = ("ner_core", "tagmill", "__main__")
 
@@ -22,35 +23,38 @@ def engine_log(name: str) -> Iterator[Path]:
     log.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
     call_handlers = logging.Logger.callHandlers
 
-    # Engines give their loggers new console handlers whenever a part of them is imported or started,
-    # so replacing handlers would not last. Every record passes through here.
     def route(logger: logging.Logger, record: logging.LogRecord) -> None:
+        """Stands in for `Logger.callHandlers`, through which every record passes.
+
+        Replacing handlers would not last: the engines add new ones whenever a part of them starts.
+        """
         if record.name.partition(".")[0] in _OUR_PACKAGES:
             call_handlers(logger, record)
         else:
             log.handle(record)
 
-    def log_warning(message: object, category: type[Warning], file: str, line: int, *_: object) -> None:
-        logging.getLogger("py.warnings").warning("%s:%d: %s: %s", file, line, category.__name__, message)
+    with (
+        closing(log),
+        replaced(logging.Logger, "callHandlers", route),
+        replaced(warnings, "showwarning", _log_warning),
+        _redirect_native_stderr(log),
+    ):
+        yield Path(path)
 
-    try:
-        with (
-            patch.object(logging.Logger, "callHandlers", route),
-            patch.object(warnings, "showwarning", log_warning),
-            _descriptor_2_into(path),
-        ):
-            yield Path(path)
-    finally:
-        log.close()
+
+def _log_warning(message: object, category: type[Warning], file: str, line: int, *_: object) -> None:
+    logging.getLogger("py.warnings").warning("%s:%d: %s: %s", file, line, category.__name__, message)
 
 
 @contextmanager
-def _descriptor_2_into(path: str) -> Iterator[None]:
-    """Ray's C++ core and Beam's worker processes write there. `jobs.cli` gives `sys.stderr` another."""
+def _redirect_native_stderr(log: logging.StreamHandler) -> Iterator[None]:
+    """Send what Ray's C++ core and Beam's workers write to file descriptor 2 into the log's file.
+
+    Our own messages still reach the terminal, because `jobs.cli` gives `sys.stderr` another descriptor.
+    """
     terminal = os.dup(2)
+    os.dup2(log.stream.fileno(), 2)
     try:
-        with open(path, "ab") as file:
-            os.dup2(file.fileno(), 2)
         yield
     finally:
         os.dup2(terminal, 2)

@@ -1,5 +1,6 @@
 """Training on Ray Train. Workers read their own parts of the corpus, and resume from our own checkpoint."""
 
+import logging
 import tempfile
 import threading
 import time
@@ -17,7 +18,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from ner_core.errors import InputError, JobError
 from ner_core.model.manifest import Epoch
 from ner_core.training.run import TrainingRun
-from tagmill.pipelines import cluster
+from tagmill.pipelines import cluster, cluster_checks
 from tagmill.pipelines.logs import engine_log
 
 _MAX_RESTARTS = 3
@@ -25,39 +26,38 @@ _SECONDS_BETWEEN_REPORTS = 0.5
 
 
 def train(run: TrainingRun, gpu: bool, report: Callable[[int | Epoch], None]) -> None:
-    """Bring the run's checkpoint to its end. `report` is told the steps done, and each finished epoch."""
+    """Train until the run's checkpoint is complete. `report` gets the steps done, and each finished epoch."""
     with engine_log("train") as log, cluster.connect(), tempfile.TemporaryDirectory() as ray_state:
-        cluster.require(run.workers, gpu)
-        cluster.check_reachable([run.corpus.uri], [run.output])
-        with _relay(report) as (queue, refusals):
-            trainer = TorchTrainer(
-                _work,
-                train_loop_config={"run": ray.put(run), "queue": queue},
-                scaling_config=ScalingConfig(
-                    num_workers=run.workers, use_gpu=gpu, resources_per_worker={"CPU": 1, "GPU": int(gpu)}
-                ),
-                # Under a name that it has seen, Ray would return that run's result and train nothing.
-                run_config=RunConfig(
-                    name=f"tagmill-{uuid.uuid4().hex}",
-                    storage_path=ray_state,
-                    failure_config=FailureConfig(max_failures=_MAX_RESTARTS),
-                ),
-            )
-            try:
-                trainer.fit()
-            except (TrainingFailedError, ray.exceptions.RayError) as error:
-                with log.open("a", encoding="utf-8") as file:
-                    print(error, file=file)
-                failure = JobError(f"training kept failing, for the cause in {log}; the same command resumes")
-            else:
-                return
-        raise refusals[0] if refusals else failure
+        cluster_checks.require_workers(run.workers, gpu)
+        cluster_checks.check_reachable([run.corpus.uri], [run.output])
+        input_errors: list[InputError] = []
+        try:
+            with _progress_queue(report, input_errors) as queue:
+                _trainer(run, gpu, queue, ray_state).fit()
+        except (TrainingFailedError, ray.exceptions.RayError) as error:
+            logging.getLogger("ray").exception("The job failed")
+            failure = JobError(f"training kept failing, for the cause in {log}; the same command resumes")
+            raise (input_errors[0] if input_errors else failure) from error
 
 
-def _work(arguments: dict[str, Any]) -> None:
+def _trainer(run: TrainingRun, gpu: bool, queue: Queue, ray_state: str) -> TorchTrainer:
+    """Ray's trainer, under a new name: under one that it has seen, it would return that run's result."""
+    name = f"tagmill-{uuid.uuid4().hex}"
+    restarts = FailureConfig(max_failures=_MAX_RESTARTS)
+    resources = cluster_checks.worker_resources(gpu)
+    return TorchTrainer(
+        _train_on_worker,
+        train_loop_config={"run": ray.put(run), "queue": queue},
+        scaling_config=ScalingConfig(num_workers=run.workers, use_gpu=gpu, resources_per_worker=resources),
+        run_config=RunConfig(name=name, storage_path=ray_state, failure_config=restarts),
+    )
+
+
+def _train_on_worker(arguments: dict[str, Any]) -> None:
     from ner_core.training.loop import TrainingLoop
 
-    queue, last_report = arguments["queue"], 0.0
+    queue = arguments["queue"]
+    last_report = 0.0
 
     def report(event: int | Epoch) -> None:
         nonlocal last_report
@@ -73,20 +73,25 @@ def _work(arguments: dict[str, Any]) -> None:
 
 
 @contextmanager
-def _relay(report: Callable[[int | Epoch], None]) -> Iterator[tuple[Queue, list[InputError]]]:
-    """Carries the workers' news to the driver, whose main thread waits in `fit`."""
+def _progress_queue(report: Callable[[int | Epoch], None], input_errors: list[InputError]) -> Iterator[Queue]:
+    """Yield a queue for the workers' events. Errors go into `input_errors`, and all else to `report`.
+
+    A thread reads the queue, since the driver's main thread waits in `fit`.
+    """
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
     queue = Queue(actor_options={"num_cpus": 0, "scheduling_strategy": here})
-    refusals: list[InputError] = []
 
     def listen() -> None:
         for event in iter(queue.get, None):
-            (refusals.append if isinstance(event, InputError) else report)(event)
+            if isinstance(event, InputError):
+                input_errors.append(event)
+            else:
+                report(event)
 
     listener = threading.Thread(target=listen, daemon=True)
     listener.start()
     try:
-        yield queue, refusals
+        yield queue
     finally:
         queue.put(None)
         listener.join()

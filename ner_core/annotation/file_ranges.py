@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 from math import inf
-from operator import attrgetter
 
 import msgspec
 from msgspec.structs import replace
@@ -43,8 +42,8 @@ def _or_infinity(end: int | None) -> float:
 def missing_ranges(whole: FileRange, done: Iterable[FileRange]) -> Iterator[FileRange]:
     """Yield what is left of the file `whole` after the `done` ranges, however those were split."""
     position: int | None = 0
-    in_order = sorted(done, key=attrgetter("start", "first"))
-    for (start, end), ranges in groupby(in_order, key=attrgetter("start", "end")):
+    in_order = sorted(done, key=lambda each: (each.start, each.first))
+    for (start, end), ranges in groupby(in_order, key=lambda each: (each.start, each.end)):
         if position is not None and position < start:
             yield replace(whole, start=position, end=start)
         record: int | None = 0

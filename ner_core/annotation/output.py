@@ -99,11 +99,14 @@ def _as_option(field: str, value: object) -> str:
 
 
 def list_output(folder: str) -> dict[str, int]:
-    """The size of each file in an output folder. Refuses a folder that holds anyone else's."""
+    """The size of each file in an output folder. Refuses a folder that holds files that we did not write.
+
+    Hidden files are allowed: desktops and network file systems leave them about, and Parquet readers skip
+    them.
+    """
     sizes = storage.sizes(folder)
     for name in sizes:
         is_ours = PART_NAME.fullmatch(name) or RUN_FILE.fullmatch(name) or _STATE_FILE.fullmatch(name)
-        # Desktops and network file systems leave hidden files about, and Parquet readers skip them.
         if not is_ours and not name.rpartition("/")[2].startswith("."):
             place = f"holds {name}, which" if name else "is a file that"
             raise InputError(f"{folder}: {place} annotate did not write; give a new or empty --output folder")

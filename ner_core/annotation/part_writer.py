@@ -27,7 +27,6 @@ class PartWriter:
         self._settings = settings
         self._run_id = run_id
         self._limits = limits
-        self._schema = settings.schema()
         self.reset()
 
     def reset(self) -> None:
@@ -69,7 +68,7 @@ class PartWriter:
             pa.repeat(self._run_id, len(documents)),
             *zip(*(document.kept for document in documents), strict=True),
         ]
-        self._rows.append(pa.record_batch(columns, schema=self._schema))
+        self._rows.append(pa.record_batch(columns, schema=self._settings.schema()))
         self._profile += self._predictor.profile(predictions.sentences)
         self._pending = []
 
@@ -88,7 +87,7 @@ class PartWriter:
     def write(self, uri: str) -> RunStats:
         """Write the part to `uri`, and return its counts."""
         self.tag_pending()
-        rows = pa.Table.from_batches(self._rows, self._schema)
+        rows = pa.Table.from_batches(self._rows, self._settings.schema())
         write_part(uri, self._settings, self.ranges, rows, self._rejects)
         labels = pc.value_counts(pc.struct_field(pc.list_flatten(rows["entities"]), "label")).to_pylist()
         entities = {label["values"]: label["counts"] for label in labels}

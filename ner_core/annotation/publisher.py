@@ -1,7 +1,7 @@
 """Publishing: every change to what readers of the output see."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from itertools import pairwise
 
 import msgspec
@@ -32,13 +32,18 @@ class Publisher:
         self._run_id = run_id
 
     def recover(self, store: Mapping[str, FileRange]) -> None:
-        """Publish the parts that an interrupted run left staged, if their files are unchanged in `store`."""
+        """Finish what an interrupted run left staged, in four steps.
+
+        1. Publish remainders (see `remove_rows`): they may hold the only rows of files that left the store.
+        2. Publish the other parts, if their files are unchanged in `store`.
+        3. Delete what is still staged, which a driver that lost the lease could wake up and publish.
+        4. Remove files whose rows are there twice. No run does that, but restoring a part from a backup does.
+        """
         output = self._output
         if (record := output.index.record) and _record_name(record) not in output.sizes:
             storage.write_record(output.uri(_record_name(record)), record)
         names = [name for name in storage.sizes(output.uri(STAGING)) if PART_NAME.fullmatch(name)]
         staged = {name: parts.read_footer(output.uri(STAGING, name))[0] for name in sorted(names)}
-        # Remainders come first: they may hold the only rows of files that have left the store.
         for name, part in staged.items():
             if part.replaces and part.replaces not in output.parts:
                 output.check_settings(part)
@@ -47,12 +52,10 @@ class Publisher:
             is_current = all(r.uri in store and store[r.uri].version == r.version for r in part.ranges)
             if not part.replaces and part.settings == output.settings and is_current:
                 self.publish(name)
-        # A driver that lost the lease may wake just after checking it. Leave it nothing to publish.
         for name in staged:
             self._lease.check()
             storage.remove(output.uri(STAGING, name))
-        # No run doubles rows, but someone who restores a part from a backup does.
-        self.remove_rows([uri for uri in output.coverage if _has_duplicates(output.ranges_of(uri))])
+        self.remove_rows({uri for uri in output.coverage if _has_duplicates(output.ranges_of(uri))})
 
     def publish(self, name: str) -> bool:
         """Publish a staged part, in place of the rows of older versions of its files.
@@ -69,30 +72,23 @@ class Publisher:
         self._move_into_output(name, part, rejects)
         return True
 
-    def remove_rows(self, uris: Collection[str]) -> None:
+    def remove_rows(self, uris: set[str]) -> None:
         """Remove these input files' rows. A part that holds other rows too is rewritten as a *remainder*."""
         output = self._output
-        unwanted = set(uris)
-        for name in sorted({name for uri in unwanted for name, _ in output.coverage.get(uri, ())}):
-            ranges = [kept for kept in output.parts[name].ranges if kept.uri not in unwanted]
+        for name in sorted({name for uri in uris for name, _ in output.coverage.get(uri, ())}):
+            ranges = [kept for kept in output.parts[name].ranges if kept.uri not in uris]
             if not ranges:
                 self._delete_part(name)
                 continue
             rows = parts.read_rows(output.uri(name)).cast(output.settings.schema())
             rows = rows.filter(pc.is_in(rows["source"], pa.array([kept.uri for kept in ranges])))
-            rejects = [r for r in parts.read_footer(output.uri(name))[1] if r.file not in unwanted]
+            rejects = [r for r in parts.read_footer(output.uri(name))[1] if r.file not in uris]
             remainder = parts.new_part_name(self._run_id)
             part = parts.write_part(
                 output.uri(STAGING, remainder), output.settings, ranges, rows, rejects, replaces=name
             )
             self._delete_part(name)
             self._move_into_output(remainder, part, rejects)
-
-    def changes(self) -> tuple[list[str], list[str]]:
-        """The parts added and removed since the last run record."""
-        now = self._output.parts.keys()
-        before = self._output.index.parts.keys()
-        return sorted(now - before), sorted(before - now)
 
     def finish(self, record: RunRecord) -> None:
         """Delete leftover staged and temporary files, and write the index and the record of the run."""

@@ -37,7 +37,11 @@ class FileCounts(msgspec.Struct, frozen=True):
 
 
 class RunRecord(msgspec.Struct, frozen=True):
-    """The summary of one run, stored as `_runs/RUN_ID.json` and printed by `--json`."""
+    """The summary of one run, stored as `_runs/RUN_ID.json` and printed by `--json`.
+
+    `parts_added` and `parts_removed` count from the last record, so they include the work of runs that were
+    killed before writing theirs.
+    """
 
     format_version: int
     run_id: str
@@ -55,7 +59,6 @@ class RunRecord(msgspec.Struct, frozen=True):
     tokens: int
     tokens_per_second: int
     entities: dict[str, int]
-    # Since the last record, so they include the work of runs that were killed before writing theirs.
     parts_added: list[str]
     parts_removed: list[str]
     warnings: list[str]

@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from tqdm import tqdm
 
 from ner_core import storage
+from ner_core.annotation.file_ranges import FileRange
 from ner_core.annotation.output import STATE, Output, list_output
 from ner_core.annotation.parts import FORMAT_VERSION, Settings
 from ner_core.annotation.plan import Plan, check_columns, make_plan
@@ -91,27 +92,28 @@ class _Run:
         self._failures: dict[str, Failure] = {}
 
     def run(self) -> RunRecord:
-        job = self._job
+        """Take the lease, recover, plan, tag and write the record.
+
+        The store is listed only once the lease is ours, so no other run has seen a newer store than we have.
+        """
         config = self._config
         if not any(name.endswith(".parquet") for name in list_output(config.output)):
-            preview(job, config.settings)  # so that a mistyped command leaves no folder behind
-        # Listing only once the lease is ours means that no other run knows a newer store than we do.
+            preview(self._job, config.settings)  # so that a mistyped command leaves no folder behind
         with Lease(storage.join(config.output, STATE)) as lease:
             output = Output(config.output, config.settings)
-            store = _list_inputs(job)
+            store = _list_inputs(self._job)
             publisher = Publisher(output, lease, config.run_id)
             publisher.recover(store.files)
             plan = make_plan(store, output)
-            if job.prune:  # before tagging, so that a renamed file's documents are never there twice
-                publisher.remove_rows(plan.removed)
-            self._tag_all(plan, output, publisher)
-            record = self._record(plan, output, publisher)
+            if self._job.prune:  # before tagging, so that a renamed file's documents are never there twice
+                publisher.remove_rows(set(plan.removed))
+            self._tag_all(plan.pending, output, publisher)
+            record = self._record(plan, output)
             publisher.finish(record)
         return record
 
-    def _tag_all(self, plan: Plan, output: Output, publisher: Publisher) -> None:
+    def _tag_all(self, pending: dict[str, list[FileRange]], output: Output, publisher: Publisher) -> None:
         """Tag what is pending. Further rounds retry files that changed meanwhile or met a failing store."""
-        pending = plan.pending
         for round_number in range(1, _MAX_ROUNDS + 1):
             if not pending:
                 return
@@ -149,7 +151,7 @@ class _Run:
                     logger.info("%d%% done, %s documents", 100 * done // total, f"{self._stats.documents:,}")
                     last_message = time.monotonic()
 
-    def _record(self, plan: Plan, output: Output, publisher: Publisher) -> RunRecord:
+    def _record(self, plan: Plan, output: Output) -> RunRecord:
         job = self._job
         stats = self._stats
         warnings = list(plan.warnings(job.prune))
@@ -159,7 +161,6 @@ class _Run:
         allowed = job.max_rejected * (records if isinstance(job.max_rejected, float) else 1)
         if stats.rejected > allowed:
             warnings.append(f"{stats.rejected:,} of {records:,} records were rejected, over --max-rejected")
-        added, removed = publisher.changes()
         seconds = time.monotonic() - self._start_time
         rows = sum(part.documents for part in output.parts.values())
         return RunRecord(
@@ -179,8 +180,8 @@ class _Run:
             tokens=stats.profile.tokens,
             tokens_per_second=round(stats.profile.tokens / seconds),
             entities=stats.entities,
-            parts_added=added,
-            parts_removed=removed,
+            parts_added=sorted(output.parts.keys() - output.index.parts.keys()),
+            parts_removed=sorted(output.index.parts.keys() - output.parts.keys()),
             warnings=warnings,
             exit_status=3 if self._failures or stats.rejected > allowed else 0,
         )

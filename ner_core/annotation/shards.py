@@ -32,7 +32,10 @@ class Shard(msgspec.Struct):
 
 
 def make_shards(pending: dict[str, list[FileRange]], options: DocumentOptions, limits: Limits) -> list[Shard]:
-    """Group small files and split large ones into shards of similar size, the largest first."""
+    """Group small files and split large ones into shards of similar size.
+
+    The largest come first, so that a file that cannot be split is not the last to start.
+    """
     total = sum(ranges[0].size + _FILE_OVERHEAD for ranges in pending.values())
     target = min(max(total // _MIN_SHARDS, limits.smallest_shard_bytes), limits.largest_shard_bytes)
     shards = []
@@ -46,7 +49,6 @@ def make_shards(pending: dict[str, list[FileRange]], options: DocumentOptions, l
         if group.size >= target:
             shards.append(group)
             group = Shard([], 0)
-    # A file that cannot be split should not be the last to start.
     return sorted([*shards, group] if group.ranges else shards, key=lambda shard: -(shard.size // target))
 
 
@@ -64,7 +66,7 @@ def _split_file(gaps: list[FileRange], options: DocumentOptions, target: int) ->
 
 
 def _share_row_groups(ranges: list[FileRange], target: int) -> list[FileRange]:
-    """Most writers put a million rows in a group, which would leave a large file to one worker."""
+    """Split ranges within large row groups. Most writers put a million rows in one: too many for a worker."""
     groups = format_of(ranges[0].uri).row_groups(ranges[0].uri)  # with none, nothing is split
     shared = []
     for file_range in ranges:

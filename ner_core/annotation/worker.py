@@ -134,23 +134,22 @@ class _Attempt:
 
     def run(self) -> TaskResult:
         """Tag and stage the ranges that the journal says are left."""
-        journal = self._journal  # as it was at the start, but for its `result`, which later ones share
-        for index in range(journal.next_range, len(self._ranges)):
+        for index in range(self._journal.next_range, len(self._ranges)):
             file_range = self._ranges[index]
-            if file_range.uri in journal.result.failures:
+            if file_range.uri in self._journal.result.failures:
                 continue
-            if index == journal.next_range:  # its first records may be staged already
-                file_range = replace(file_range, first=max(file_range.first, journal.next_record))
+            if index == self._journal.next_range:  # its first records may be staged already
+                file_range = replace(file_range, first=max(file_range.first, self._journal.next_record))
             try:
                 self._tag_range(index, file_range)
             except _InputFileError as error:
-                journal.result.failures[file_range.uri] = error.failure
+                self._journal.result.failures[file_range.uri] = error.failure
                 self._writer.drop_file(file_range.uri)
             if self._writer.is_full():
                 self._stage_part(next_range=index + 1)
         if self._writer.ranges:
             self._stage_part(next_range=len(self._ranges))
-        return journal.result
+        return self._journal.result
 
     def _tag_range(self, index: int, file_range: FileRange) -> None:
         """Feed the shard's range number `index` to the writer. Where a part fills up, the range is split."""

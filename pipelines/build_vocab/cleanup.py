@@ -6,25 +6,20 @@ import apache_beam as beam
 
 from ner_core.corpus.cleanup import CleanedSlice, clean
 from ner_core.corpus.plan import CorpusConfig, Slice
-from tagmill.pipelines.build_vocab.refusals import storing_refusal
+from tagmill.pipelines.build_vocab.worker_errors import saving_input_error
 
 
-class Cleanup(beam.PTransform):
-    """Slices in, a report on each out. Sentences go straight to storage, so none is ever shuffled."""
-
-    def __init__(self, recipe: CorpusConfig) -> None:
-        super().__init__()
-        self.recipe = recipe
-
-    def expand(self, slices: beam.PCollection) -> beam.PCollection:
-        return slices | "Share out" >> beam.Reshuffle() | "Clean" >> beam.Map(_clean, self.recipe)
+@beam.ptransform_fn
+def clean_slices(slices: beam.PCollection, config: CorpusConfig) -> beam.PCollection:
+    """Map each `Slice` to a `CleanedSlice`. Sentences go straight to storage, so none is ever shuffled."""
+    return slices | "Share out" >> beam.Reshuffle() | "Clean" >> beam.Map(_clean, config)
 
 
-def _clean(piece: Slice, recipe: CorpusConfig) -> CleanedSlice:
-    usual = gc.get_threshold()
+def _clean(file_slice: Slice, config: CorpusConfig) -> CleanedSlice:
+    thresholds = gc.get_threshold()
     gc.set_threshold(200_000)  # sentences hold no cycles, and looking for them is costly
     try:
-        with storing_refusal(recipe.output):
-            return clean(piece, recipe)
+        with saving_input_error(config.output):
+            return clean(file_slice, config)
     finally:
-        gc.set_threshold(*usual)
+        gc.set_threshold(*thresholds)

@@ -17,83 +17,84 @@ from ner_core.corpus.finishing import finish
 from ner_core.corpus.layout import Corpus
 from ner_core.corpus.plan import CorpusConfig, Slice
 from ner_core.errors import InputError, JobError
-from tagmill.pipelines.build_vocab.cleanup import Cleanup
+from tagmill.pipelines.build_vocab.cleanup import clean_slices
 from tagmill.pipelines.build_vocab.options import is_dataflow, is_local
-from tagmill.pipelines.build_vocab.refusals import stored_refusal, storing_refusal
-from tagmill.pipelines.build_vocab.remote import staging_our_code
-from tagmill.pipelines.build_vocab.vocabulary import CountVocabularies
+from tagmill.pipelines.build_vocab.remote import staging_worker_package
+from tagmill.pipelines.build_vocab.vocabulary import count_vocabularies
+from tagmill.pipelines.build_vocab.worker_errors import saved_input_error, saving_input_error
 from tagmill.pipelines.logs import engine_log
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 @storage.failures_as_os_errors()
 def build_corpus(
-    slices: Sequence[Slice], recipe: CorpusConfig, runner: PipelineRunner, options: PipelineOptions
+    slices: Sequence[Slice], config: CorpusConfig, runner: PipelineRunner, options: PipelineOptions
 ) -> Corpus | None:
-    """Run the job. There is no corpus to return after `--dry_run` or `--no_wait_until_finish`."""
-    inputs = {piece.layout.uri for piece in slices}
-    earlier = folder.earlier_files(recipe.output, inputs)
-    staging = nullcontext() if is_local(runner) else staging_our_code(options, [*inputs, recipe.output])
+    """Run the Beam job, and return the corpus; or None after `--dry_run` or `--no_wait_until_finish`."""
+    inputs = {file_slice.layout.uri for file_slice in slices}
+    earlier = folder.earlier_files(config.output, inputs)
+    staging = nullcontext() if is_local(runner) else staging_worker_package(options, [*inputs, config.output])
     with engine_log("build-vocab") as log_path, staging:
-        pipeline = _assemble(slices, recipe, runner, options)
+        pipeline = _build_pipeline(slices, config, runner, options)
         if options.view_as(TestOptions).dry_run:
             if is_dataflow(runner):  # other runners ignore the option, and would run
-                with _as_job_error(log_path):
+                with _reporting_failure(log_path):
                     pipeline.run()
-            log.info("Dry run: the job was checked, and nothing was written")
+            logger.info("Dry run: the job was checked, and nothing was written")
             return None
-        folder.start_afresh(recipe.output, earlier)
-        log.info("Building the corpus; Beam's log is %s", log_path)
-        try:
-            with _as_job_error(log_path):
-                return Corpus.open(recipe.output) if _run(pipeline) else None
-        except JobError as error:
-            if message := stored_refusal(recipe.output):
-                raise InputError(message) from error
-            raise
+        folder.start_afresh(config.output, earlier)
+        logger.info("Building the corpus; Beam's log is %s", log_path)
+        with _reporting_failure(log_path, config.output):
+            return Corpus.open(config.output) if _run(pipeline) else None
 
 
-def _assemble(
-    slices: Sequence[Slice], recipe: CorpusConfig, runner: PipelineRunner, options: PipelineOptions
+def _build_pipeline(
+    slices: Sequence[Slice], config: CorpusConfig, runner: PipelineRunner, options: PipelineOptions
 ) -> beam.Pipeline:
+    """Join the stages. The last step takes their results as side inputs, so it runs after they have ended."""
     try:
         pipeline = beam.Pipeline(runner, options)
     except ValueError as error:
         raise InputError(" ".join(str(error).split())) from error
-    cleaned = pipeline | "Slices" >> beam.Create(slices, reshuffle=False) | Cleanup(recipe)
-    counted = cleaned | CountVocabularies(recipe)
-    # Side inputs are complete before they are read, so this runs after every part is written.
-    everything = beam.pvalue.AsIter(cleaned), beam.pvalue.AsIter(counted)
-    _ = pipeline | "Once" >> beam.Create([recipe]) | "Finish" >> beam.Map(_finish, *everything)
+    created = pipeline | "Slices" >> beam.Create(slices, reshuffle=False)
+    cleaned = created | "Cleanup" >> clean_slices(config)
+    counted = cleaned | "CountVocabularies" >> count_vocabularies(config)
+    side_inputs = beam.pvalue.AsIter(cleaned), beam.pvalue.AsIter(counted)
+    _ = pipeline | "Once" >> beam.Create([config]) | "Finish" >> beam.Map(_finish, *side_inputs)
     return pipeline
 
 
 def _finish(
-    recipe: CorpusConfig, cleaned: Iterable[CleanedSlice], counted: Iterable[tuple[str, Counts]]
+    config: CorpusConfig, cleaned: Iterable[CleanedSlice], counted: Iterable[tuple[str, Counts]]
 ) -> None:
-    with storing_refusal(recipe.output):
-        finish(recipe, cleaned, counted)
+    with saving_input_error(config.output):
+        finish(config, cleaned, counted)
 
 
 def _run(pipeline: beam.Pipeline) -> bool:
-    """Whether the job ran to its end, rather than being left running."""
+    """Start the job, and wait for it unless told not to. Returns whether it ran to its end."""
     result = pipeline.run()
     if is_dataflow(pipeline.runner):
-        log.info("Submitted Dataflow job %s, which goes on if this command is stopped", result.job_id())
+        logger.info("Submitted Dataflow job %s, which goes on if this command is stopped", result.job_id())
     if pipeline.options.view_as(StandardOptions).no_wait_until_finish and not is_local(pipeline.runner):
-        log.info("Not waiting. The corpus is whole once it has its manifest")
+        logger.info("Not waiting. The corpus is whole once it has its manifest")
         return False
     result.wait_until_finish()
     return True
 
 
 @contextmanager
-def _as_job_error(log_path: Path) -> Iterator[None]:
+def _reporting_failure(log_path: Path, output: str | None = None) -> Iterator[None]:
+    """Log a failure's traceback, and raise the `InputError` that a worker saved in `output`, or a `JobError`.
+
+    The `JobError` quotes Beam's last line, which is a worker's exception, or a cancelled job's state.
+    """
     try:
         yield
     except Exception as error:
         logging.getLogger("apache_beam").exception("The job failed")
-        # A worker's traceback ends with its cause. A cancelled Dataflow job has none but its state.
+        if output and (message := saved_input_error(output)):
+            raise InputError(message) from error
         message = str(error).strip().removesuffix(", Error:\nNone") or repr(error)
         raise JobError(f"the Beam job failed: {message.splitlines()[-1]}; see {log_path}") from error

@@ -5,12 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from apache_beam.options.pipeline_options import (
-    GoogleCloudOptions,
-    PipelineOptions,
-    SetupOptions,
-    WorkerOptions,
-)
+from apache_beam.options import pipeline_options
+from apache_beam.options.pipeline_options import PipelineOptions
 from fsspec.utils import get_protocol
 
 from ner_core import storage
@@ -20,10 +16,9 @@ from tagmill.pipelines.build_vocab.worker_package import write_wheel
 
 def check_dataflow(options: PipelineOptions, locations: Iterable[str]) -> None:
     """Refuse now what would otherwise fail minutes after submission, or make Beam create a bucket."""
-    cloud = options.view_as(GoogleCloudOptions)
-    if missing := [
-        f"--{name}" for name in ("project", "region", "temp_location") if not getattr(cloud, name)
-    ]:
+    cloud = options.view_as(pipeline_options.GoogleCloudOptions)
+    missing = [f"--{name}" for name in ("project", "region", "temp_location") if not getattr(cloud, name)]
+    if missing:
         raise InputError(f"--runner dataflow also needs {' and '.join(missing)}")
     bucket, _, folder = cloud.temp_location.removeprefix("gs://").partition("/")
     if not (cloud.temp_location.startswith("gs://") and bucket and folder):
@@ -38,13 +33,11 @@ def check_dataflow(options: PipelineOptions, locations: Iterable[str]) -> None:
 
 
 @contextmanager
-def staging_our_code(options: PipelineOptions, locations: Iterable[str]) -> Iterator[None]:
+def staging_worker_package(options: PipelineOptions, locations: Iterable[str]) -> Iterator[None]:
     """Add the worker package to the job, unless the user's own worker image is to hold our code."""
-    if options.view_as(WorkerOptions).sdk_container_image:
-        yield
-        return
     with tempfile.TemporaryDirectory(prefix="tagmill-worker-") as folder:
-        wheel = write_wheel(Path(folder), {get_protocol(location) for location in locations})
-        setup = options.view_as(SetupOptions)
-        setup.extra_packages = [*(setup.extra_packages or []), str(wheel)]
+        if not options.view_as(pipeline_options.WorkerOptions).sdk_container_image:
+            wheel = write_wheel(Path(folder), {get_protocol(location) for location in locations})
+            setup = options.view_as(pipeline_options.SetupOptions)
+            setup.extra_packages = [*(setup.extra_packages or []), str(wheel)]
         yield

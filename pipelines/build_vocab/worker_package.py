@@ -14,34 +14,30 @@ from pathlib import Path
 
 import tagmill
 
-_NEEDED = ("fsspec", "msgspec", "regex", "xxhash")  # Beam brings pyarrow and NumPy
+_REQUIREMENTS = ("fsspec", "msgspec", "regex", "xxhash")  # Beam brings pyarrow and NumPy
 _STORE_CLIENTS = {"gs": "gcsfs", "gcs": "gcsfs", "s3": "s3fs"}
-_SOURCES = (
-    "ner_core/**/*.py",
-    "tagmill/*.py",
-    "tagmill/pipelines/*.py",
-    "tagmill/pipelines/build_vocab/*.py",
-)
+_SOURCES = ("ner_core/**/*.py", "tagmill/*.py", "tagmill/pipelines/**/*.py")
+_METADATA = "Metadata-Version: 2.1\nName: tagmill-worker\nVersion: 1\n"
+_WHEEL = "Wheel-Version: 1.0\nGenerator: tagmill\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 _ROOT = Path(tagmill.__file__).parents[1]
 
 
 def write_wheel(folder: Path, protocols: Collection[str] = ()) -> Path:
-    """Zip the running code. An installed Tagmill has no project folder that a build tool could start from."""
+    """Zip the running code into a wheel in `folder`, with the store clients for `protocols`; return its path.
+
+    No build tool is used, because an installed Tagmill has no project folder that one could start from.
+    The requirements are pinned to the driver's versions, because workers unpickle its objects.
+    """
     files = {
         path.relative_to(_ROOT).as_posix(): path.read_bytes()
         for pattern in _SOURCES
         for path in sorted(_ROOT.glob(pattern))
     }
     clients = sorted({_STORE_CLIENTS[protocol] for protocol in protocols if protocol in _STORE_CLIENTS})
-    # The driver's versions, because workers unpickle its objects.
-    requirements = "".join(f"Requires-Dist: {name}=={version(name)}\n" for name in (*_NEEDED, *clients))
+    requirements = "".join(f"Requires-Dist: {name}=={version(name)}\n" for name in (*_REQUIREMENTS, *clients))
     info = "tagmill_worker-1.dist-info"
-    files[f"{info}/METADATA"] = (
-        f"Metadata-Version: 2.1\nName: tagmill-worker\nVersion: 1\n{requirements}".encode()
-    )
-    files[f"{info}/WHEEL"] = (
-        b"Wheel-Version: 1.0\nGenerator: tagmill\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
-    )
+    files[f"{info}/METADATA"] = f"{_METADATA}{requirements}".encode()
+    files[f"{info}/WHEEL"] = _WHEEL.encode()
     record = [f"{name},sha256={_checksum(content)},{len(content)}\n" for name, content in files.items()]
     files[f"{info}/RECORD"] = "".join([*record, f"{info}/RECORD,,\n"]).encode()
     folder.mkdir(parents=True, exist_ok=True)

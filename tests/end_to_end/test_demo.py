@@ -12,15 +12,16 @@ import psutil
 import pyarrow.parquet as pq
 import pytest
 
+import tagmill
 from tagmill.jobs import cli
 
 ROOT = Path(__file__).parents[2]
 
 
-def run_demo(program, folder):
+def run_demo(program, folder, **variables):
     """Runs it in `folder`, checks its results and that it left no process, and returns what it printed."""
     mark = uuid.uuid4().hex
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | variables
     result = subprocess.run(
         [*program, "demo"], cwd=folder, env=environment | {"DEMO_MARK": mark}, capture_output=True, text=True
     )
@@ -99,9 +100,23 @@ def test_the_demo_runs_when_installed_outside_the_checkout(tmp_path, package, ru
     subprocess.run(
         [python, "-m", "pip", "install", *offline, package(tmp_path / "source")], cwd=folder, check=True
     )
+    assert {path.name for path in site.iterdir() if path.is_dir()} == {
+        "tagmill",
+        "ner_core",
+        f"tagmill-{tagmill.__version__}.dist-info",
+    }
+
+    # The user's own packages come first on the path of every process, and fail whichever imports them.
+    own = tmp_path / "own"
+    for name in ("jobs", "pipelines"):
+        (own / name).mkdir(parents=True)
+        (own / name / "__init__.py").write_text(f"raise SystemExit('imported the wrong {name}')")
     where = subprocess.check_output(
-        [python, "-c", "import tagmill; print(tagmill.__file__)"], cwd=folder, text=True
+        [python, "-c", "import tagmill; print(tagmill.__file__)"],
+        cwd=folder,
+        env=os.environ | {"PYTHONPATH": str(own)},
+        text=True,
     )
     assert where.startswith(str(site))
     for _ in range(runs):
-        run_demo([home / "bin/tagmill"], folder)
+        run_demo([home / "bin/tagmill"], folder, PYTHONPATH=str(own))

@@ -9,7 +9,8 @@ from ner_core.errors import InputError
 
 
 @contextmanager
-def storing_refusal(output: str) -> Iterator[None]:
+def saving_input_error(output: str) -> Iterator[None]:
+    """On a worker: write the message of any `InputError` into the `output` folder, and raise it again."""
     try:
         yield
     except InputError as error:
@@ -17,6 +18,7 @@ def storing_refusal(output: str) -> Iterator[None]:
         raise
 
 
-def stored_refusal(output: str) -> str | None:
+def saved_input_error(output: str) -> str | None:
+    """On the driver: the message that a worker saved, if any did."""
     uri = storage.join(output, REFUSAL)
     return storage.read_bytes(uri).decode() if storage.exists(uri) else None
