@@ -42,9 +42,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     # Without its `gcp` extra, importing Beam warns about a BigQuery client that we never use.
     logging.root.addFilter(lambda record: not str(record.msg).startswith("apitools not found"))
-    from ner_core.corpus.folder import place_for
+    from ner_core.corpus.folder import resolve_output
     from ner_core.corpus.plan import plan_config, plan_slices
-    from ner_core.corpus.summary import concerns, describe
+    from ner_core.corpus.summary import corpus_warnings, describe
     from tagmill.pipelines.build_vocab.options import beam_options, choose_runner, is_dataflow
     from tagmill.pipelines.build_vocab.pipeline import build_corpus
     from tagmill.pipelines.build_vocab.remote import check_dataflow
@@ -58,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
     slices = plan_slices(locations, replace(labelled_options(arguments), by_word=arguments.unit == "word"))
     config = plan_config(
         slices,
-        place_for(arguments.output, inputs),
+        resolve_output(arguments.output, inputs),
         unit=arguments.unit,
         zero_digits=not arguments.no_zero_digits,
         lower_case=not arguments.no_lower_case,
@@ -67,8 +67,8 @@ def run(arguments: argparse.Namespace) -> int:
     )
     if corpus := build_corpus(slices, config, runner, options):
         print(*describe(corpus.manifest), f"Wrote {arguments.output}", sep="\n")
-        for concern in concerns(corpus.manifest):
-            logger.warning("warning: %s", concern)
+        for warning in corpus_warnings(corpus.manifest):
+            logger.warning("warning: %s", warning)
     return 0
 
 

@@ -1,7 +1,6 @@
 """One slice of a labelled file into Parquet parts of normalised sentences."""
 
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import msgspec
@@ -15,10 +14,8 @@ from ner_core.corpus.hold_out import assign_splits
 from ner_core.corpus.layout import SENTENCE_SCHEMA
 from ner_core.corpus.plan import CorpusConfig, Slice
 from ner_core.corpus.units import split_into_characters
-from ner_core.errors import InputError
 from ner_core.labelled.diagnostics import Diagnostics
 from ner_core.labelled.sentence import Sentence
-from ner_core.labelled.tags import MAX_TYPES
 from ner_core.schemes import spans_to_tags, tags_to_spans
 from ner_core.text.settings import TextSettings
 
@@ -59,15 +56,6 @@ def clean(source: Slice, config: CorpusConfig) -> CleanedSlice:
         writers[split].add(sentence)
     cleaned.parts = [part for writer in writers.values() for part in writer.finish()]
     return cleaned
-
-
-def check_types(labels: Collection[str], uri: str) -> None:
-    """Refuse more entity types than the limit."""
-    if len(labels) > MAX_TYPES:
-        raise InputError(
-            f"{uri}: more than {MAX_TYPES} entity types (such as {', '.join(sorted(labels)[:3])}), "
-            "which suggests a wrong column; name the right one with --tag-column"
-        )
 
 
 class _SplitWriter:
@@ -112,7 +100,6 @@ class _SplitWriter:
             spans = tags_to_spans(sentence.tags)
             self.part.entities.update(span.label for span in spans)
             tags.append(spans_to_tags(spans, len(sentence.tags), self.config.scheme))
-        check_types(self.part.entities, self.source.layout.uri)
         starts = [sentence.starts_document for sentence in self.pending]
         token_lists = pa.array(tokens, pa.list_(pa.string()))
         columns = {

@@ -42,7 +42,7 @@ def count_part(name: str, config: CorpusConfig) -> Iterator[tuple[Bucket, Counts
     yield from _in_buckets("bigrams", bigrams)
 
 
-def add_up(counts: Iterable[Counts]) -> Counts:
+def sum_counts(counts: Iterable[Counts]) -> Counts:
     """The sum of several counts."""
     total: Counter[str] = Counter()
     for addend in counts:
@@ -50,7 +50,7 @@ def add_up(counts: Iterable[Counts]) -> Counts:
     return dict(total)
 
 
-def frequent(total: tuple[Bucket, Counts], min_count: int) -> tuple[str, Counts]:
+def drop_rare(total: tuple[Bucket, Counts], min_count: int) -> tuple[str, Counts]:
     """A bucket's kind and counts, without the words and bigrams that are rarer than `min_count`."""
     (kind, _), counts = total
     threshold = min_count if kind in _KINDS_WITH_MIN_COUNT else 0

@@ -6,13 +6,14 @@ import msgspec
 import xxhash
 
 from ner_core import storage
-from ner_core.corpus.cleanup import CleanedSlice, WrittenPart, check_types
-from ner_core.corpus.counting import CONVENTIONS, Counts, add_up
+from ner_core.corpus.cleanup import CleanedSlice, WrittenPart
+from ner_core.corpus.counting import CONVENTIONS, Counts, sum_counts
 from ner_core.corpus.folder import SPLITS
 from ner_core.corpus.layout import MANIFEST, Manifest, SourceSummary, Split, vocabulary_kinds
 from ner_core.corpus.plan import CorpusConfig
 from ner_core.corpus.vocabulary import Vocabulary
 from ner_core.errors import InputError
+from ner_core.labelled.tags import MAX_TYPES
 from ner_core.schemes import tag_set
 from ner_core.text.conventions import Conventions
 
@@ -64,7 +65,7 @@ def _summarise_split(parts: Sequence[WrittenPart]) -> Split:
         files=[part.name for part in parts],
         sentences=sum(part.sentences for part in parts),
         tokens=sum(part.tokens for part in parts),
-        entities=dict(sorted(add_up(part.entities for part in parts).items())),
+        entities=dict(sorted(sum_counts(part.entities for part in parts).items())),
     )
 
 
@@ -82,13 +83,17 @@ def _summarise_sources(slices: Sequence[CleanedSlice]) -> list[SourceSummary]:
 
 def _check(splits: dict[str, Split], sources: Sequence[SourceSummary], held_out: bool) -> None:
     first_file = {source.split: source.uri for source in reversed(sources)}
+    train = first_file["train"]
     if held_out and not (splits["train"].sentences and splits["dev"].sentences):
-        raise InputError(
-            f"{first_file['train']}: too few different sentences to hold some out; add more, or give --dev"
-        )
+        raise InputError(f"{train}: too few different sentences to hold some out; add more, or give --dev")
     for name, split in splits.items():
         if not split.sentences:
             raise InputError(f"{first_file[name]}: no sentences for {name}; check it with `tagmill inspect`")
-    if not splits["train"].entities:
-        raise InputError(f"{first_file['train']}: no entities to train on; check it with `tagmill inspect`")
-    check_types(splits["train"].entities, first_file["train"])
+    types = list(splits["train"].entities)
+    if not types:
+        raise InputError(f"{train}: no entities to train on; check it with `tagmill inspect`")
+    if len(types) > MAX_TYPES:  # the reader holds each slice to the limit, but not their sum
+        raise InputError(
+            f"{train}: more than {MAX_TYPES} entity types (such as {', '.join(types[:3])}), "
+            "which suggests a wrong column; name the right one with --tag-column"
+        )

@@ -9,7 +9,7 @@ from ner_core.errors import InputError
 from ner_core.labelled.reader import CORPUS_MARK
 
 SPLITS = ("train", "dev", "test")
-REFUSAL = "_refusal.txt"
+ERROR_FILE = "_refusal.txt"
 
 _OUR_NAME = r"sentences-\d+-\d+\.parquet|(?:words|chars|tags|bigrams)\.parquet|manifest\.json|_refusal\.txt"
 _OURS = re.compile(rf"(?:{_OUR_NAME})|\.(?:{_OUR_NAME})\.[0-9a-f]{{32}}\.draft")
@@ -20,7 +20,7 @@ def part_name(split: str, slice_number: int, part_number: int) -> str:
     return f"{split}/sentences-{slice_number:06}-{part_number:04}.parquet"
 
 
-def place_for(output: str, inputs: Iterable[str]) -> str:
+def resolve_output(output: str, inputs: Iterable[str]) -> str:
     """The output folder as an absolute location. One that lies inside an input is refused."""
     if not output:
         raise InputError("--output is empty; give it a folder")
@@ -34,7 +34,7 @@ def place_for(output: str, inputs: Iterable[str]) -> str:
     return place
 
 
-def earlier_files(output: str, inputs: Collection[str]) -> list[str]:
+def previous_run_files(output: str, inputs: Collection[str]) -> list[str]:
     """The files that an earlier run left in `output`, manifest first. Any other in the way is refused."""
     filesystem, root = storage.resolve(output)
     if filesystem.isfile(root):
@@ -60,7 +60,7 @@ def earlier_files(output: str, inputs: Collection[str]) -> list[str]:
     return sorted(ours, key=lambda uri: uri != storage.join(output, MANIFEST))
 
 
-def start_afresh(output: str, earlier: list[str]) -> None:
+def reset_output(output: str, earlier: list[str]) -> None:
     """Mark the folder as a corpus, and delete the `earlier` files of a previous run."""
     try:
         storage.write_bytes(storage.join(output, CORPUS_MARK), b"`tagmill build-vocab` writes this folder.\n")

@@ -32,7 +32,7 @@ def describe(manifest: Manifest) -> Iterator[str]:
     yield f"Unit {unit}, scheme {manifest.scheme}, digits {digits}, min count {manifest.min_count}"
 
 
-def concerns(manifest: Manifest) -> Iterator[str]:
+def corpus_warnings(manifest: Manifest) -> Iterator[str]:
     """Warnings about what will make scores misleading, though the corpus can be trained on."""
     for source in manifest.sources:
         if not source.sentences:

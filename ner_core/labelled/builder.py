@@ -53,7 +53,7 @@ class SentenceBuilder:
                 tags[index] = tag[:2] + self.tags.usual_spelling(tag[2:])
                 if tags[index] != tag:
                     report(RESPELLED, index)
-        spans = tags_to_spans(tags)
+        spans = tags_to_spans(tags) if tags.count("O") < len(tags) else []  # counting is much faster
         for span in spans:
             if not self._is_legal(span, tags):
                 report("illegal tag sequences repaired", span.start)

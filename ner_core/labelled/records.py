@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from ner_core.files.records import MISSING, Record, look_up
 from ner_core.labelled import names
 from ner_core.labelled.builder import MAX_SENTENCE_TOKENS, TOO_LONG, SentenceBuilder
-from ner_core.labelled.diagnostics import Diagnostics, Report, errors_at
+from ner_core.labelled.diagnostics import Diagnostics, errors_at
 from ner_core.labelled.fields import as_fields, as_list, as_tag_list
 from ner_core.labelled.layout import Layout
 from ner_core.labelled.sentence import Sentence
@@ -107,7 +107,7 @@ class RecordLayout(Layout):
     def _span_texts(self, records: Iterator[Record], diagnostics: Diagnostics) -> Iterator[SpanText]:
         tag_reader = TagReader(self.tags)
         for record in records:
-            report: Report = partial(diagnostics.add, uri=self.uri, line=record.line)
+            report = partial(diagnostics.add, uri=self.uri, line=record.line)
             with errors_at(self.uri, record.line):
                 fields = self.fields_of(record.value)
                 text = _field(fields, self.content)

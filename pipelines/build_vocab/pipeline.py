@@ -33,7 +33,7 @@ def build_corpus(
 ) -> Corpus | None:
     """Run the Beam job, and return the corpus; or None after `--dry_run` or `--no_wait_until_finish`."""
     inputs = {file_slice.layout.uri for file_slice in slices}
-    earlier = folder.earlier_files(config.output, inputs)
+    earlier = folder.previous_run_files(config.output, inputs)
     staging = nullcontext() if is_local(runner) else staging_worker_package(options, [*inputs, config.output])
     with engine_log("build-vocab") as log_path, staging:
         pipeline = _build_pipeline(slices, config, runner, options)
@@ -43,7 +43,7 @@ def build_corpus(
                     pipeline.run()
             logger.info("Dry run: the job was checked, and nothing was written")
             return None
-        folder.start_afresh(config.output, earlier)
+        folder.reset_output(config.output, earlier)
         logger.info("Building the corpus; Beam's log is %s", log_path)
         with _reporting_failure(log_path, config.output):
             return Corpus.open(config.output) if _run(pipeline) else None

@@ -3,7 +3,7 @@
 import apache_beam as beam
 
 from ner_core.corpus.cleanup import CleanedSlice
-from ner_core.corpus.counting import add_up, count_part, frequent
+from ner_core.corpus.counting import count_part, drop_rare, sum_counts
 from ner_core.corpus.plan import CorpusConfig
 
 
@@ -16,8 +16,8 @@ def count_vocabularies(cleaned: beam.PCollection, config: CorpusConfig) -> beam.
         # A compressed file is cleaned by one worker, but its parts can be counted by many.
         | "Share out" >> beam.Reshuffle()
         | "Count" >> beam.FlatMap(count_part, config)
-        | "Add up" >> beam.CombinePerKey(add_up)
-        | "Keep the frequent" >> beam.Map(frequent, config.min_count)
+        | "Add up" >> beam.CombinePerKey(sum_counts)
+        | "Keep the frequent" >> beam.Map(drop_rare, config.min_count)
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ner_core import storage
-from ner_core.corpus.folder import REFUSAL
+from ner_core.corpus.folder import ERROR_FILE
 from ner_core.errors import InputError
 
 
@@ -14,11 +14,11 @@ def saving_input_error(output: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        storage.write_bytes(storage.join(output, REFUSAL), str(error).encode(errors="backslashreplace"))
+        storage.write_bytes(storage.join(output, ERROR_FILE), str(error).encode(errors="backslashreplace"))
         raise
 
 
 def saved_input_error(output: str) -> str | None:
     """On the driver: the message that a worker saved, if any did."""
-    uri = storage.join(output, REFUSAL)
+    uri = storage.join(output, ERROR_FILE)
     return storage.read_bytes(uri).decode() if storage.exists(uri) else None

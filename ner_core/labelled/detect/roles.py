@@ -97,8 +97,8 @@ class SampledColumns:
         if token is None and not more and second.is_prefixed and second.valid >= first.valid:
             token = 0  # the usual order settles a token such as B-52
         candidates = {
-            index: reading
-            for index, reading in enumerate(self._as_tags)
+            index: column
+            for index, column in enumerate(self._as_tags)
             if index != token and names.could_be_gold(self._name(index))
         }
         if (tag := choose_tags(candidates, is_whole_file)) is not None:
@@ -107,7 +107,7 @@ class SampledColumns:
             raise RecordError("the tags are numbers; say what they mean with --tag-names O,B-PER,I-PER,…")
         named = self._named(names.TAGS)
         if named is not None and self._as_tags[named].types and self._as_tags[named].is_prefixed:
-            return named  # most of its cells are faulty, and reading will report the first
+            return named  # most of its cells are faulty, and column will report the first
         return None
 
     def _likeliest_tokens(self, candidates: list[int]) -> int | None:

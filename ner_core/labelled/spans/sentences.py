@@ -72,15 +72,14 @@ def _drop_overlaps(item: SpanText) -> list[Span]:
             start += 1
         while start < end and item.text[end - 1].isspace():
             end -= 1
-        if start < end:
-            trimmed.append(Span(start, end, label))
-        else:
-            item.report("spans of no visible text dropped")
+        trimmed.append(Span(start, end, label))
     kept = []
     taken = bytearray(len(item.text))
     for span in sorted(trimmed, key=lambda span: (span.start - span.end, span.start)):
+        if span.start == span.end:
+            item.report("spans of no visible text dropped")
         # A kept span is no shorter than this one, so it cannot lie strictly within it.
-        if taken[span.start] or taken[span.end - 1]:
+        elif taken[span.start] or taken[span.end - 1]:
             item.report("overlapping spans dropped")
         else:
             taken[span.start : span.end] = b"\1" * (span.end - span.start)
