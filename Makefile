@@ -8,7 +8,7 @@ install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml requirements.lock
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[aws,gcp,dev]'
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[aws,gcp,teachers,dev]'
 	touch $@
 
 demo: install

@@ -14,6 +14,7 @@ pip:
   - safetensors>=0.5
   - scipy>=1.13
   - threadpoolctl>=3.5
+  - tokenizers>=0.20
   - torch>=2.6
   - tqdm>=4.66
   - xxhash>=3.5

@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterable
 
 from tagmill.jobs.cli import main
 from tagmill.jobs.input_options import add_document_options, document_options
+from tagmill.jobs.model_options import add_model_options, model_spec
 from tagmill.jobs.values import positive_number, probability
 
 logger = logging.getLogger("tagmill.jobs.annotate")
@@ -15,7 +16,7 @@ _MAX_FAILURES_SHOWN = 10
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--model", required=True, help="a model folder")
+    add_model_options(parser)
     add("--input", required=True, nargs="+", action="extend", metavar="STORE", help="files, folders or globs")
     add("--output", required=True, metavar="OUT", help="a new folder, or that of an earlier run")
     add_document_options(parser)
@@ -45,23 +46,25 @@ def count_or_percentage(text: str) -> int | float:
 
 def run(arguments: argparse.Namespace) -> int:
     from ner_core.annotation.run import Job, annotate, preview
+    from ner_core.annotation.shards import TEACHER_LIMITS, Limits
     from ner_core.annotation.summary import describe_plan, describe_run
     from ner_core.annotation.worker import Task, TaskResult, WorkerConfig
-    from ner_core.predictors.registry import ModelSpec
 
     def engine(config: WorkerConfig, tasks: list[Task]) -> Generator[TaskResult, None, None]:
         from tagmill.pipelines.annotate import tag_on_ray  # only now: a run with nothing to do needs no Ray
 
         return tag_on_ray(config, tasks, arguments.input, arguments.workers, arguments.gpu)
 
+    model = model_spec(arguments.model, arguments.map)
     job = Job(
-        model=ModelSpec(arguments.model),
+        model=model,
         inputs=arguments.input,
         output=arguments.output,
         options=document_options(arguments),
         min_score=arguments.min_score,
         prune=arguments.prune,
         max_rejected=arguments.max_rejected,
+        limits=TEACHER_LIMITS if model.is_teacher and not arguments.gpu else Limits(),
     )
     if arguments.dry_run:
         plan = preview(job)

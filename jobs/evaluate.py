@@ -4,11 +4,12 @@ import argparse
 
 from tagmill.jobs.cli import main
 from tagmill.jobs.input_options import add_files_option, add_labelled_options, labelled_options
+from tagmill.jobs.model_options import add_model_options, model_spec
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--model", required=True, help="a folder made by `tagmill train`")
+    add_model_options(parser)
     add_files_option(parser, "--input", "labelled files, folders or globs", required=True)
     add("--raw", action="store_true", help="tag whole documents as untokenised text; score character spans")
     add("--predictions", metavar="OUT", help="write `token gold predicted` lines, which conlleval reads")
@@ -19,7 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from ner_core.labelled.reader import detect_all
-    from ner_core.predictors.registry import ModelSpec
     from ner_core.reports.output import check_outputs, write_output
     from ner_core.reports.terminal import json_line, score_table
     from ner_core.scoring.evaluation import evaluate
@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
     layouts = detect_all(arguments.input, labelled_options(arguments))
     check_outputs([arguments.predictions, arguments.html], [layout.uri for layout in layouts])
 
-    predictor = ModelSpec(arguments.model).load()
+    predictor = model_spec(arguments.model, arguments.map).load()
     evaluation = evaluate(predictor, layouts, arguments.raw)
     if arguments.predictions:
         write_output(arguments.predictions, "".join(evaluation.predictions()))

@@ -10,6 +10,7 @@ from typing import Any
 
 from ner_core.messages import error_at
 from tagmill.jobs.cli import main
+from tagmill.jobs.model_options import add_model_options, model_spec
 from tagmill.jobs.values import probability
 
 log = logging.getLogger("tagmill.jobs.tag")
@@ -20,7 +21,7 @@ _READ_BYTES = 1 << 19
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("texts", nargs="*", metavar="TEXT", help="default: each line of standard input")
-    add("--model", required=True, help="a folder made by `tagmill train`")
+    add_model_options(parser)
     add("--min-score", type=probability, default=0.0, metavar="P", help="leave out less likely entities")
     add("--html", metavar="OUT", help="also write the highlighted texts as one page")
     add("--json", action="store_true", help="print a line of JSON for each text")
@@ -35,15 +36,14 @@ def run(arguments: argparse.Namespace) -> int:
     texts = [_decoded(os.fsencode(text), f"TEXT {n}") for n, text in enumerate(arguments.texts, start=1)]
     for name in filter(os.path.isfile, texts):
         log.warning("warning: %r is tagged as a text; for the file's lines, pass it on standard input", name)
-    tagger = Tagger.load(arguments.model)
-    coloured = tagger.labels if _wants_colour() else []
+    tagger = Tagger(model_spec(arguments.model, arguments.map), "cpu")
     for_page = []
     for block in [texts] if texts else _standard_input():
         for text, entities in zip(block, tagger.tag(block, arguments.min_score), strict=True):
             if arguments.json:
                 line = json_line({"text": text, "entities": list(map(asdict, entities))})
             else:
-                line = highlighted(text, entities, coloured)
+                line = highlighted(text, entities, tagger.labels if _wants_colour() else [])
             sys.stdout.buffer.write(f"{line}\n".encode())  # UTF-8 whatever the locale
             if arguments.html:
                 for_page.append((text, entities))

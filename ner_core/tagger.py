@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from ner_core.entities import Entity
 from ner_core.errors import InputError
+from ner_core.model.builtin import DEFAULT_MODEL
 from ner_core.predictors.batching import predict_entities, predict_tags
 from ner_core.predictors.registry import ModelSpec
 from ner_core.storage import Location
@@ -20,8 +21,8 @@ class Tagger:
         self._reference = (spec.absolute(), device, self._predictor.identity)
 
     @classmethod
-    def load(cls, model: Location, device: str = "cpu") -> Self:
-        """Open a model folder, by path or URI. `device` may be `"cuda"`."""
+    def load(cls, model: Location = DEFAULT_MODEL, device: str = "cpu") -> Self:
+        """Open a model folder by path or URI, `builtin:en`, or a teacher. `device` may be `"cuda"`."""
         return cls(ModelSpec(os.fspath(model)), device)
 
     @property

@@ -37,6 +37,7 @@ class PartWriter:
         self._rows: list[pa.RecordBatch] = []
         self._rejects: list[Reject] = []
         self._profile = TextProfile()
+        self._model_seconds = 0.0
         self._characters = self._tagged_characters = 0
 
     def add(self, source: str, record: Document | Reject) -> None:
@@ -59,7 +60,9 @@ class PartWriter:
             return
         sources, documents = zip(*self._pending, strict=True)
         texts = [document.text for document in documents]
+        started = time.process_time()
         predictions = self._predictor.predict(texts, self._settings.min_score)
+        self._model_seconds += time.process_time() - started
         columns = [
             [document.id for document in documents],
             sources,
@@ -91,4 +94,4 @@ class PartWriter:
         write_part(uri, self._settings, self.ranges, rows, self._rejects)
         labels = pc.value_counts(pc.struct_field(pc.list_flatten(rows["entities"]), "label")).to_pylist()
         entities = {label["values"]: label["counts"] for label in labels}
-        return RunStats(len(rows), len(self._rejects), entities, self._profile)
+        return RunStats(len(rows), len(self._rejects), entities, self._profile, self._model_seconds)

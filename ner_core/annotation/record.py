@@ -15,6 +15,7 @@ class RunStats(msgspec.Struct, frozen=True):
     rejected: int = 0
     entities: dict[str, int] = {}
     profile: TextProfile = TextProfile()
+    model_seconds: float = 0.0
 
     def __add__(self, other: "RunStats") -> "RunStats":
         return RunStats(
@@ -22,6 +23,7 @@ class RunStats(msgspec.Struct, frozen=True):
             self.rejected + other.rejected,
             dict(sorted((Counter(self.entities) + Counter(other.entities)).items())),
             self.profile + other.profile,
+            self.model_seconds + other.model_seconds,
         )
 
 
@@ -63,3 +65,4 @@ class RunRecord(msgspec.Struct, frozen=True):
     parts_removed: list[str]
     warnings: list[str]
     exit_status: int
+    model_seconds: float = 0.0  # the CPU time that workers spent inside the model

@@ -69,7 +69,7 @@ def annotate(job: Job, engine: Engine) -> RunRecord:
 def _settings(job: Job) -> Settings:
     options = job.options
     keep = tuple(sorted(set(options.keep)))
-    model = job.model.identity()
+    model = job.model.describe().identity
     return Settings(model, options.text_column, options.id_column, keep, options.encoding, job.min_score)
 
 
@@ -136,7 +136,7 @@ class _Run:
             tqdm(desc="annotate", total=total, unit="B", unit_scale=True, leave=False, disable=None) as bar,
         ):
             done = 0
-            last_message = time.monotonic()
+            start_time = last_message = time.monotonic()
             for result in results:
                 if result.error:
                     raise JobError(f"{result.error}; when that is fixed, the same command finishes the job")
@@ -148,7 +148,12 @@ class _Run:
                 bar.set_postfix_str(f"{self._stats.documents:,} documents", refresh=False)
                 bar.update(result.size)
                 if bar.disable and time.monotonic() - last_message > 30:  # a job's log, not a terminal
-                    logger.info("%d%% done, %s documents", 100 * done // total, f"{self._stats.documents:,}")
+                    left = tqdm.format_interval(
+                        (time.monotonic() - start_time) * (total - done) / max(done, 1)
+                    )
+                    logger.info(
+                        f"{100 * done // total}% done, {self._stats.documents:,} documents, {left} left"
+                    )
                     last_message = time.monotonic()
 
     def _record(self, plan: Plan, output: Output) -> RunRecord:
@@ -156,7 +161,7 @@ class _Run:
         stats = self._stats
         warnings = list(plan.warnings(job.prune))
         if stats.documents:
-            warnings += stats.profile.warnings(expected=job.model.training_profile())
+            warnings += stats.profile.warnings(expected=job.model.describe().training_profile)
         records = stats.documents + stats.rejected
         allowed = job.max_rejected * (records if isinstance(job.max_rejected, float) else 1)
         if stats.rejected > allowed:
@@ -179,6 +184,7 @@ class _Run:
             documents_rejected=stats.rejected,
             tokens=stats.profile.tokens,
             tokens_per_second=round(stats.profile.tokens / seconds),
+            model_seconds=round(stats.model_seconds, 3),
             entities=stats.entities,
             parts_added=sorted(output.parts.keys() - output.index.parts.keys()),
             parts_removed=sorted(output.index.parts.keys() - output.parts.keys()),

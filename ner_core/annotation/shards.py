@@ -24,6 +24,12 @@ class Limits(msgspec.Struct, frozen=True):
     part_seconds: float = 30  # the most work that a kill costs a worker, give or take a block
 
 
+# A transformer tags about two kilobytes a second on a core, so its work is done and saved in small steps.
+TEACHER_LIMITS = Limits(
+    smallest_shard_bytes=30_000, largest_shard_bytes=500_000, block_characters=12_000, part_seconds=10
+)
+
+
 class Shard(msgspec.Struct):
     """The file ranges of one task, and roughly how many bytes they hold."""
 

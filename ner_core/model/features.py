@@ -13,7 +13,7 @@ from ner_core.arrays import concat_ranges
 from ner_core.corpus.featuriser import Featuriser
 from ner_core.corpus.vocabulary import PAD, distinct_bigrams
 from ner_core.model.config import NetworkConfig
-from ner_core.model.vectors import RANK_FEATURES, Vectors
+from ner_core.model.vector_sources import AnyVectors
 from ner_core.text.encoded import Sentences
 
 CASELESS = 4  # the capitalisation of every word of a sentence that is all in one case
@@ -29,29 +29,26 @@ class WordFeatures:
     caps: np.ndarray  # [words]
     chars: np.ndarray  # [characters], word after word
     char_counts: np.ndarray  # [words]
-    vector_rows: np.ndarray  # [words]
-    ranks: np.ndarray  # [words, RANK_FEATURES]
+    frozen: np.ndarray  # [words, frozen_dim]: the pretrained vector and its rank features, not learned
 
     def take(self, index: np.ndarray) -> Self:
         """The features of the words at `index`."""
         counts = self.char_counts[index]
         chars = self.chars[concat_ranges(np.cumsum(self.char_counts)[index] - counts, counts)]
-        return type(self)(
-            self.ids[index], self.caps[index], chars, counts, self.vector_rows[index], self.ranks[index]
-        )
+        return type(self)(self.ids[index], self.caps[index], chars, counts, self.frozen[index])
 
 
 class Features:
     """Builds the inputs of one model, for training and for tagging."""
 
-    def __init__(self, featuriser: Featuriser, config: NetworkConfig, vectors: Vectors | None) -> None:
+    def __init__(self, featuriser: Featuriser, config: NetworkConfig, vectors: AnyVectors | None) -> None:
         self.featuriser = featuriser
         self.vectors = vectors
         by_character = featuriser.text.unit == "char"
         self.has_bigrams = by_character and config.bigram_dim > 0
         self.has_caseless_mode = config.caseless and not by_character
         self._has_ranks = config.vector_ranks
-        self.frozen_dim = vectors.dim + RANK_FEATURES * self._has_ranks if vectors else 0
+        self.frozen_dim = vectors.dim + vectors.rank_features * self._has_ranks if vectors else 0
         self.char_padding = featuriser.vocabularies["chars"].special_ids[PAD]
 
     def forms(self, sentences: Sentences, hide_case: np.ndarray | bool = False) -> np.ndarray:
@@ -78,20 +75,14 @@ class Features:
         is_caseless = np.array([caseless for _, caseless in forms], bool)
         spellings = self.featuriser.respell([word.lower() if caseless else word for word, caseless in forms])
         ids, caps, chars, char_counts = self.featuriser.encode_words(spellings, _END_CHARS)
-        if self.vectors:
-            vector_rows, ranks = self.vectors.find(spellings, is_caseless)
-        else:
-            vector_rows = np.zeros(len(forms), np.int64)
-            ranks = np.zeros((len(forms), 0), np.float32)
         caps = np.where(is_caseless, CASELESS, caps)
-        return WordFeatures(ids, caps, chars, char_counts, vector_rows, ranks)
+        return WordFeatures(ids, caps, chars, char_counts, self._frozen(spellings, is_caseless))
 
-    def frozen(self, words: WordFeatures) -> np.ndarray:
-        """[words, frozen_dim]: the part of the representation that is not learned."""
+    def _frozen(self, spellings: list[str], is_caseless: np.ndarray) -> np.ndarray:
         if not self.vectors:
-            return np.zeros((len(words.ids), 0), np.float32)
-        values = self.vectors.values(words.vector_rows)
-        return np.hstack([values, _RANK_GAIN * words.ranks]) if self._has_ranks else values
+            return np.zeros((len(spellings), 0), np.float32)
+        values, ranks = self.vectors.look_up(spellings, is_caseless)
+        return np.hstack([values, _RANK_GAIN * ranks]) if self._has_ranks else values
 
     def char_windows(self, words: WordFeatures) -> np.ndarray:
         """[characters, 3]: each character between its neighbours, with padding beyond its word's ends."""

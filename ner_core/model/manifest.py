@@ -17,7 +17,7 @@ from ner_core.schemes import Scheme
 from ner_core.text.profile import TextProfile
 from ner_core.text.settings import TextSettings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # which added word-piece vectors
 FILE_NAME = "model.json"
 
 
@@ -60,20 +60,20 @@ class ModelManifest(NamedTuple):
 
 
 class _Stored(msgspec.Struct, kw_only=True):
-    format_version: int = FORMAT_VERSION
+    format_version: int
     identity: str
     content: dict[str, Any]  # hashed as it was stored, so that later fields and defaults change nothing
     metrics: Metrics
 
 
-def publish(folder: storage.Location, content: Content, metrics: Metrics) -> None:
+def publish(folder: storage.Location, content: Content, metrics: Metrics, format_version: int) -> None:
     """Make the files already written into the folder's model, then remove those of the one before."""
     try:
         old_files = set(read(folder).content.files.values())
     except InputError:
         old_files = set()
     plain = msgspec.to_builtins(content)
-    stored = _Stored(identity=_identity(plain), content=plain, metrics=metrics)
+    stored = _Stored(format_version=format_version, identity=_identity(plain), content=plain, metrics=metrics)
     storage.write_record(storage.join(folder, FILE_NAME), stored)
     for name in old_files - set(content.files.values()):
         storage.remove(storage.join(folder, name))

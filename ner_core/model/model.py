@@ -17,7 +17,8 @@ from ner_core.model.calibration import Calibration
 from ner_core.model.config import Config
 from ner_core.model.features import Features
 from ner_core.model.files import local_file, write_file
-from ner_core.model.vectors import Vectors
+from ner_core.model.piece_vectors import PieceVectors
+from ner_core.model.vector_sources import map_vectors
 from ner_core.storage import Location
 
 
@@ -55,7 +56,7 @@ class Model:
         features = Features(
             Featuriser(content.text, content.scheme, vocabularies),
             content.config.network,
-            Vectors.memory_map(paths["vectors"]) if "vectors" in paths else None,
+            map_vectors(paths["vectors"]) if "vectors" in paths else None,
         )
         weights = safetensors.numpy.load_file(paths["weights"])
         mentions = safetensors.numpy.load_file(paths["mentions"])["hashes"]
@@ -79,4 +80,5 @@ class Model:
             calibration=self.calibration,
             files=files,
         )
-        manifest.publish(uri, content, self.metrics)
+        # The oldest version that holds this model, so that earlier releases open whatever they can.
+        manifest.publish(uri, content, self.metrics, 2 if isinstance(vectors, PieceVectors) else 1)

@@ -12,15 +12,17 @@ from ner_core.files.lines import lines_between
 from ner_core.files.streams import TOO_LARGE, open_bytes, open_text
 from ner_core.kernels.hashing import hash_strings
 from ner_core.messages import RecordError, error_at
-from ner_core.model.vectors import Vectors
+from ner_core.model.vectors import Vectors, quantise
 
 _BLOCK_ROWS = 2048
 _MAX_DIMENSIONS = 4096
 _NUMBER = re.compile(rb"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
-_FORMATS = "--vectors takes a GloVe, word2vec or fastText file in text form, or a spaCy model folder"
+_FORMATS = (
+    "--vectors takes a GloVe, word2vec or fastText text file, a spaCy model folder, builtin:en or hf:NAME"
+)
 
 
-def read_vectors(uri: str, encoding: str = "utf-8") -> Vectors:
+def read_vector_file(uri: str, encoding: str = "utf-8") -> Vectors:
     """The vectors of a text file or a spaCy model folder, quantised as they are read."""
     filesystem, path = storage.resolve(uri)
     if filesystem.isdir(path):
@@ -35,19 +37,20 @@ def read_vectors(uri: str, encoding: str = "utf-8") -> Vectors:
             hashes.append(hash_strings([key for key, _ in block]))
             yield np.stack([values for _, values in block])
 
-    table = _quantise(blocks())
+    table = _quantise_blocks(blocks())
     keys, first_rows = np.unique(np.concatenate(hashes), return_index=True)
     return Vectors(keys, first_rows.astype(np.int32), *table)
 
 
-def _quantise(blocks: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _quantise_blocks(blocks: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Int8 rows, their scales and their mean. The float rows are never all in memory."""
     content = bytearray()
     scales = []
     total = np.zeros(1)
     for block in blocks:
-        scales.append(np.maximum(np.abs(block).max(axis=1) / 127, 1e-30).astype(np.float32))
-        content += np.rint(block / scales[-1][:, None]).astype(np.int8).tobytes()
+        block_rows, block_scales = quantise(block)
+        content += block_rows.tobytes()
+        scales.append(block_scales)
         total = total + block.sum(axis=0, dtype=np.float64)
     rows = np.frombuffer(content, np.int8).reshape(-1, len(total))
     return rows, np.concatenate(scales), (total / len(rows)).astype(np.float32)
@@ -118,7 +121,7 @@ def _read_spacy(uri: str) -> Vectors:
         key_rows = msgspec.msgpack.decode(storage.read_bytes(f"{vocab}/key2row"), type=dict[int, int])
         if not key_rows:
             raise RecordError("it has no word vectors; take an `md` or `lg` model without floret vectors")
-        table = _quantise(_npy_blocks(f"{vocab}/vectors"))
+        table = _quantise_blocks(_npy_blocks(f"{vocab}/vectors"))
         keys = np.fromiter(key_rows, np.uint64)
         rows = np.fromiter(key_rows.values(), np.int32)
         if rows.max() >= len(table[0]) or not np.isfinite(table[2]).all():

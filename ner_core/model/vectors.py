@@ -5,10 +5,9 @@ Rows are int8 with one scale each, a quarter of the size of float32. They are in
 frequent word first, so a row number is also a frequency rank.
 """
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar
 
 import numpy as np
 import safetensors.numpy
@@ -16,11 +15,9 @@ import safetensors.numpy
 from ner_core.kernels.hashing import hash_strings
 
 MISSING = -1  # the row of a word that has no vector
-RANK_FEATURES = 3  # for a word's lower-case, capitalised and upper-case forms
 
-_TARGET_STD = 0.6  # every vector is scaled to this, so that any source suits the same training settings
+_TARGET_STD = 0.6
 _MAX_ACRONYM_LENGTH = 3
-_DTYPES = {"U64": "<u8", "I32": "<i4", "I8": "i1", "F32": "<f4"}  # safetensors' names, and NumPy's
 
 
 @dataclass(frozen=True)
@@ -33,6 +30,8 @@ class Vectors:
     scales: np.ndarray  # [rows]: a row times its scale is the source's vector
     mean: np.ndarray  # [dim]: of the source's vectors
 
+    rank_features: ClassVar[int] = 3  # for a word's lower-case, capitalised and upper-case forms
+
     @property
     def dim(self) -> int:
         """The number of values in a vector."""
@@ -42,21 +41,13 @@ class Vectors:
         """The content of its safetensors file."""
         return safetensors.numpy.save(vars(self))
 
-    @classmethod
-    def memory_map(cls, path: str) -> Self:
-        """Open a table's file in place, so that processes share it. The safetensors library would copy it."""
-        # The file is an 8-byte length, a JSON header of that length, and then the tensors.
-        content = np.asarray(np.memmap(path, np.uint8, "r"))
-        header_end = 8 + int(content[:8].view("<u8")[0])
-        tensors = {}
-        for name, entry in json.loads(content[8:header_end].tobytes()).items():
-            start, end = entry["data_offsets"]
-            values = content[header_end + start : header_end + end].view(_DTYPES[entry["dtype"]])
-            tensors[name] = values.reshape(entry["shape"])
-        return cls(**tensors)
+    def look_up(self, spellings: Sequence[str], is_caseless: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each word's vector [words, dim], or zeros if it has none, and its rank features (see `find`)."""
+        rows, ranks = self.find(spellings, is_caseless)
+        return self.values(rows), ranks
 
     def find(self, spellings: Sequence[str], is_caseless: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each word's row [words], or MISSING, and its rank features [words, RANK_FEATURES].
+        """Each word's row [words], or MISSING, and its rank features [words, 3].
 
         A word takes the row of the first of these that has one: as written, capitalised, lower-cased.
         A long word in capitals is a headline's, so it is tried capitalised first. A word whose case says
@@ -88,6 +79,23 @@ class Vectors:
     def values(self, rows: np.ndarray) -> np.ndarray:
         """[words, dim] float32: the vectors of `rows`, centred and scaled. A MISSING word gets zeros."""
         centred = self.rows[rows] * self.scales[rows, None] - self.mean
-        std = np.sqrt(np.einsum("ij,ij->i", centred, centred) / self.dim)
-        gain = (rows != MISSING) * np.float32(_TARGET_STD) / np.maximum(std, 1e-12)
-        return centred * gain[:, None]
+        return standardise(centred * (rows != MISSING)[:, None])
+
+
+def standardise(vectors: np.ndarray) -> np.ndarray:
+    """The rows scaled to one standard deviation, so that any source suits the same training settings."""
+    std = np.sqrt(np.einsum("ij,ij->i", vectors, vectors) / vectors.shape[1])
+    return vectors * (np.float32(_TARGET_STD) / np.maximum(std, 1e-12))[:, None]
+
+
+def quantise(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows as int8, and the scale of each."""
+    scales = np.maximum(np.abs(vectors).max(axis=1) / 127, 1e-30).astype(np.float32)
+    return np.rint(vectors / scales[:, None]).astype(np.int8), scales
+
+
+def principal_components(vectors: np.ndarray, dim: int) -> np.ndarray:
+    """The rows, centred and projected onto their `dim` directions of greatest variance."""
+    centred = vectors - vectors.mean(axis=0)
+    _, directions = np.linalg.eigh((centred.T @ centred).astype(np.float64))  # in ascending order
+    return centred @ directions[:, ::-1][:, :dim].astype(np.float32)

@@ -43,7 +43,7 @@ class Batch:
             tensor(words.caps),
             tensor(features.char_windows(words)),
             words.char_counts,
-            tensor(features.frozen(words)),
+            tensor(words.frozen),
             tensor(word_index),
             tensor(bigram_ids),
             lengths,

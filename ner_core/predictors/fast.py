@@ -6,7 +6,7 @@ import numpy as np
 
 from ner_core.entities import SpanArrays
 from ner_core.model.model import Model
-from ner_core.predictors.predictor import Predictions, Predictor
+from ner_core.predictors.predictor import Predictions
 from ner_core.tagging.oov_counter import OovCounter
 from ner_core.tagging.span_finder import SpanFinder
 from ner_core.text.encoded import Sentences
@@ -14,7 +14,7 @@ from ner_core.text.profile import TextProfile
 from ner_core.text.tokeniser import tokenise
 
 
-class FastPredictor(Predictor):
+class FastPredictor:
     """A BiLSTM or ID-CNN tagger. On a CPU it runs in Numba kernels, and elsewhere in PyTorch."""
 
     def __init__(self, model: Model, device: str = "cpu") -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +15,14 @@ from ner_core.text.settings import TextSettings
 
 if TYPE_CHECKING:
     from ner_core.model.model import Model
+
+
+class ModelInfo(NamedTuple):
+    """What is known of a predictor without loading it."""
+
+    identity: str
+    labels: list[str]  # empty if only running it shows them
+    training_profile: TextProfile = TextProfile()  # of the text that it was chosen on, if known
 
 
 @dataclass
@@ -44,7 +52,10 @@ class Predictor(Protocol):
     identity: str  # a hash of all that decides its predictions
     labels: list[str]
     text: TextSettings  # what it takes for a token
-    model: "Model | None"  # its own network and training history, if Tagmill trained it
+
+    @property
+    def model(self) -> "Model | None":
+        """Its network and training history, if Tagmill trained it."""
 
     def predict(self, texts: Sequence[str], min_score: float = 0.0) -> Predictions:
         """The entities of raw texts, without those that score below `min_score`."""

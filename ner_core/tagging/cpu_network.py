@@ -86,4 +86,4 @@ class CpuNetwork:
             parts.append(self._embeddings["caps.weight"][words.caps])
         if self._char_encoder:
             parts.append(self._char_encoder(words))
-        return self._word_projection(np.hstack([*parts, self._features.frozen(words)]))
+        return self._word_projection(np.hstack([*parts, words.frozen]))

@@ -3,9 +3,9 @@
 import numpy as np
 import torch
 
-from ner_core.errors import InputError
 from ner_core.model.model import Model
 from ner_core.networks.batch import Batch
+from ner_core.networks.device import check_device
 from ner_core.networks.network import Network
 from ner_core.tagging.cpu_network import Form
 
@@ -16,8 +16,7 @@ class TorchNetwork:
     batch_tokens = 65536
 
     def __init__(self, model: Model, device: str) -> None:
-        if device.startswith("cuda") and not torch.cuda.is_available():
-            raise InputError("PyTorch finds no CUDA device here; tag on the CPU, or install a CUDA build")
+        check_device(device)
         self._features = model.features
         self._device = torch.device(device)
         # Initial weights must not disturb the caller's random numbers.

@@ -8,6 +8,7 @@ from ner_core.text.settings import Unit
 _HAN_OR_KANA = re.compile(
     "[\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af]"
 )
+_ROUGH_TOKEN = re.compile(rf"(?:(?!{_HAN_OR_KANA.pattern})\w){{1,100}}|\S")
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -16,3 +17,13 @@ def choose_unit(tokens: Iterable[str]) -> Unit:
     words = [token for token in tokens if _LETTER.search(token)]
     han_or_kana = sum(bool(_HAN_OR_KANA.search(word)) for word in words)
     return "char" if 2 * han_or_kana > len(words) else "word"
+
+
+def choose_text_unit(texts: Iterable[str]) -> Unit:
+    """The same for untokenised texts, judged by the start of each."""
+    return choose_unit(token for text in texts for token in _ROUGH_TOKEN.findall(text, 0, 500))
+
+
+def estimate_tokens(text: str) -> int:
+    """About how many tokens a text has, in either unit."""
+    return sum(1 for _ in _ROUGH_TOKEN.finditer(text))

@@ -8,7 +8,6 @@ import numpy as np
 from ner_core.corpus.stream import RowGroup, read_share
 from ner_core.model.features import Features
 from ner_core.model.model import mention_hashes
-from ner_core.model.vectors import MISSING
 
 
 @dataclass
@@ -39,8 +38,10 @@ def collect_stats(groups: Sequence[RowGroup], features: Features) -> CorpusStats
         mentions = {tuple(word_index[start:end].tolist()) for start, end in zip(starts, ends, strict=True)}
         hashes.append(mention_hashes([words[word] for word in mention] for mention in mentions))
         if features.vectors and words:
-            rows, _ = features.vectors.find(features.featuriser.respell(words), np.zeros(len(words), bool))
-            is_covered = (rows != MISSING)[word_index]
+            values, _ = features.vectors.look_up(
+                features.featuriser.respell(words), np.zeros(len(words), bool)
+            )
+            is_covered = np.isin(word_index, np.flatnonzero(values.any(axis=1)))
             is_in_entity = np.array([tag != "O" for tag in part.tags])[part.tag_index]
             stats.tokens += len(word_index)
             stats.covered_tokens += is_covered.sum()

@@ -18,8 +18,7 @@ from ner_core.model.config import Config, stable_settings
 from ner_core.model.features import Features
 from ner_core.model.files import local_file, write_file
 from ner_core.model.model import Model
-from ner_core.model.vector_files import read_vectors
-from ner_core.model.vectors import Vectors
+from ner_core.model.vector_sources import map_vectors, read_vectors
 from ner_core.training.checkpoint import Checkpoint
 from ner_core.training.corpus_stats import collect_stats
 from ner_core.training.schedule import Schedule
@@ -84,7 +83,7 @@ class TrainingRun:
     def features(self) -> Features:
         """The builder of the network's inputs, with the vectors mapped on this machine."""
         path = self.vectors_file and local_file(work_folder(self.output), self.vectors_file)
-        vectors = Vectors.memory_map(path) if path else None
+        vectors = map_vectors(path) if path else None
         return Features(Featuriser.load(self.corpus.uri), self.config.network, vectors)
 
     def finish(self) -> manifest.Metrics:

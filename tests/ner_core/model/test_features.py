@@ -24,7 +24,7 @@ def test_a_sentence_all_in_one_case_looks_the_same_in_either():
     np.testing.assert_equal(vars(lower), vars(upper))
     assert set(lower.caps) == {CASELESS}
     mixed = features_of(features, ["Ana", "left", "."])
-    assert CASELESS not in mixed.caps and (mixed.vector_rows == lower.vector_rows).all()
+    assert CASELESS not in mixed.caps and (mixed.frozen == lower.frozen).all()
 
 
 def test_bigrams_are_those_that_the_corpus_counted():

@@ -7,8 +7,8 @@ import pytest
 
 from ner_core import InputError
 from ner_core.kernels.hashing import hash_strings
-from ner_core.model.vector_files import read_vectors
-from ner_core.model.vectors import MISSING, Vectors
+from ner_core.model.vector_sources import map_vectors, read_vectors
+from ner_core.model.vectors import MISSING
 from tests.support.networks import random_vectors
 
 
@@ -102,7 +102,7 @@ def test_values_are_centred_and_of_one_spread_and_zero_for_a_missing_word(tmp_pa
 def test_stored_vectors_are_mapped_not_copied(tmp_path):
     vectors = random_vectors(["a", "b", "c"])
     (tmp_path / "v").write_bytes(vectors.to_bytes())
-    mapped = Vectors.memory_map(str(tmp_path / "v"))
+    mapped = map_vectors(str(tmp_path / "v"))
     for name, values in vars(mapped).items():
         assert not values.flags.owndata and not values.flags.writeable
         np.testing.assert_array_equal(values, getattr(vectors, name))

@@ -1,0 +1,49 @@
+"""The options that name a model, shared by the commands that run one."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from ner_core.errors import InputError
+from ner_core.model.builtin import DEFAULT_MODEL
+
+if TYPE_CHECKING:
+    from ner_core.predictors.registry import ModelSpec
+
+MODEL_KINDS = "a model folder, builtin:en, hf:NAME, spacy:NAME or python:MODULE:NAME"
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    """Add `--model` and `--map`."""
+    parser.add_argument("--model", default=DEFAULT_MODEL, help=f"{MODEL_KINDS} (default: {DEFAULT_MODEL})")
+    add_map_option(parser)
+
+
+def add_map_option(parser: argparse.ArgumentParser) -> None:
+    """Add `--map`, whose value is a list of pairs."""
+    parser.add_argument(
+        "--map",
+        type=_label_pairs,
+        action="extend",
+        default=[],
+        metavar="FROM=TO",
+        help="rename one of the model's labels, or drop it with FROM=O; repeatable",
+    )
+
+
+def model_spec(name: str, label_pairs: list[tuple[str, str]]) -> "ModelSpec":
+    """The model of that name, with its labels mapped."""
+    from ner_core.predictors.registry import ModelSpec
+
+    mapping: dict[str, str] = {}
+    for old, new in label_pairs:
+        if mapping.setdefault(old, new) != new:
+            raise InputError(f"--map: {old} is mapped to both {mapping[old]} and {new}; keep one")
+    return ModelSpec(name, tuple(sorted(mapping.items())))
+
+
+def _label_pairs(text: str) -> list[tuple[str, str]]:
+    """`A=B`, or several parted by commas. Nothing after the `=` drops the label, as `O` does."""
+    pairs = [[side.strip() for side in pair.split("=")] for pair in text.split(",")]
+    if not all(len(pair) == 2 and pair[0] for pair in pairs):
+        raise argparse.ArgumentTypeError(f"expected FROM=TO, such as PERSON=PER or MISC=O, got {text!r}")
+    return [(old, new or "O") for old, new in pairs]

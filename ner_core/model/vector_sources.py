@@ -1,0 +1,46 @@
+"""Every kind of `--vectors`, chosen in one place, and the way back from a stored table."""
+
+import json
+
+import numpy as np
+
+from ner_core.model import manifest
+from ner_core.model.builtin import builtin_folder
+from ner_core.model.files import local_file
+from ner_core.model.piece_vectors import PieceVectors, read_piece_vectors
+from ner_core.model.vector_files import read_vector_file
+from ner_core.model.vectors import Vectors
+
+AnyVectors = Vectors | PieceVectors
+
+_DTYPES = {
+    "U64": "<u8",
+    "I32": "<i4",
+    "I8": "i1",
+    "U8": "u1",
+    "F32": "<f4",
+}  # safetensors' names, and NumPy's
+
+
+def read_vectors(source: str, encoding: str = "utf-8") -> AnyVectors:
+    """The table that `builtin:NAME`, `hf:NAME`, or the path or URI of a file or spaCy model stands for."""
+    kind, colon, name = source.partition(":")
+    if colon and kind.lower() == "builtin":
+        folder = builtin_folder(name.lower())
+        return map_vectors(local_file(folder, manifest.read(folder).content.files["vectors"]))
+    if colon and kind.lower() == "hf" and not name.startswith("//"):
+        return read_piece_vectors(name)
+    return read_vector_file(source, encoding)
+
+
+def map_vectors(path: str) -> AnyVectors:
+    """Open a stored table in place, so that processes share it. The safetensors library would copy it."""
+    # The file is an 8-byte length, a JSON header of that length, and then the tensors.
+    content = np.asarray(np.memmap(path, np.uint8, "r"))
+    header_end = 8 + int(content[:8].view("<u8")[0])
+    tensors = {}
+    for name, entry in json.loads(content[8:header_end].tobytes()).items():
+        start, end = entry["data_offsets"]
+        values = content[header_end + start : header_end + end].view(_DTYPES[entry["dtype"]])
+        tensors[name] = values.reshape(entry["shape"])
+    return PieceVectors(**tensors) if "tokenizer" in tensors else Vectors(**tensors)

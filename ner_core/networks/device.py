@@ -1,0 +1,22 @@
+"""The device that PyTorch is asked to run on."""
+
+import torch
+from llvmlite.binding import get_host_cpu_features
+
+from ner_core.errors import InputError
+
+
+def check_device(device: str) -> None:
+    """Raise InputError for a CUDA device that is not there."""
+    if device.startswith("cuda") and not torch.cuda.is_available():
+        raise InputError("PyTorch finds no CUDA device here; tag on the CPU, or install a CUDA build")
+
+
+def mixed_precision(device: str, enabled: bool = True) -> torch.autocast:
+    """Autocast to bfloat16, which doubles a transformer's speed. It is off where it would be emulated."""
+    kind = torch.device(device).type
+    if kind == "cuda":
+        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        is_native = get_host_cpu_features().get("avx512bf16", False)
+    return torch.autocast(kind, torch.bfloat16, enabled=enabled and is_native)

@@ -1,0 +1,51 @@
+"""`--map FROM=TO`: any predictor with its labels renamed or dropped."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from ner_core.arrays import lengths_to_offsets
+from ner_core.entities import SpanArrays
+from ner_core.predictors.predictor import Predictions, Predictor
+from ner_core.text.encoded import Sentences
+from ner_core.text.profile import TextProfile
+
+DROPPED = "O"
+
+
+def mapped_labels(labels: Iterable[str], mapping: Mapping[str, str]) -> list[str]:
+    """The labels that are left after the mapping, in order."""
+    return sorted({mapping.get(label, label) for label in labels} - {DROPPED})
+
+
+class LabelMap:
+    """Each label is mapped once, so two can be swapped. Those not in the mapping stay as they are."""
+
+    def __init__(self, predictor: Predictor, mapping: Mapping[str, str], identity: str) -> None:
+        self._predictor = predictor
+        self._mapping = mapping
+        self.identity = identity
+        self.labels = mapped_labels(predictor.labels, mapping)
+        self.text = predictor.text
+        self.model = predictor.model
+
+    def predict(self, texts: Sequence[str], min_score: float = 0.0) -> Predictions:
+        predictions = self._predictor.predict(texts, min_score)
+        self.labels = mapped_labels(self._predictor.labels, self._mapping)  # a function may have shown more
+        starts, ends, labels, mentions, scores = predictions.columns
+        labels = [self._mapping.get(label, label) for label in labels]
+        is_kept = np.array([label != DROPPED for label in labels], bool)
+        kept = np.flatnonzero(is_kept).tolist()
+        columns = [[column[row] for row in kept] for column in (starts, ends, labels, mentions, scores)]
+        return Predictions(columns, lengths_to_offsets(is_kept)[predictions.offsets], predictions.sentences)
+
+    def predict_tokens(self, sentences: Sequence[Sequence[str]], with_scores: bool = True) -> SpanArrays:
+        spans = self._predictor.predict_tokens(sentences, with_scores)
+        self.labels = mapped_labels(self._predictor.labels, self._mapping)
+        names = [self._mapping.get(label, label) for label in self._predictor.labels]
+        new_ids = np.array([-1 if name == DROPPED else self.labels.index(name) for name in names], np.int64)
+        spans = spans._replace(labels=new_ids[spans.labels])
+        return spans.take(spans.labels >= 0)
+
+    def profile(self, sentences: Sentences) -> TextProfile:
+        return self._predictor.profile(sentences)

@@ -1,0 +1,23 @@
+"""Tagmill's own models, by path or URI, and the built-in ones by name."""
+
+from pathlib import Path
+
+from ner_core.corpus.vocabulary import Vocabulary
+from ner_core.model import manifest
+from ner_core.model.files import local_file
+from ner_core.predictors.predictor import ModelInfo, Predictor
+
+
+def describe(folder: str) -> ModelInfo:
+    """The model's identity, labels and text profile. Each of its files is checked, but none is loaded."""
+    identity = manifest.verify(folder)
+    _, content, metrics = manifest.read(folder)
+    tags = Vocabulary.from_parquet("tags", Path(local_file(folder, content.files["tags"])).read_bytes())
+    return ModelInfo(identity, sorted({tag[2:] for tag in tags.tokens} - {""}), metrics.dev_profile)
+
+
+def load(folder: str, device: str) -> Predictor:
+    from ner_core.model.model import Model
+    from ner_core.predictors.fast import FastPredictor
+
+    return FastPredictor(Model.load(folder), device)

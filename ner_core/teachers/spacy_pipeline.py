@@ -1,0 +1,104 @@
+"""`spacy:NAME_OR_FOLDER`: a spaCy pipeline, as an installed package or a folder."""
+
+import json
+import os
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from ner_core.arrays import lengths_to_offsets
+from ner_core.errors import InputError
+from ner_core.extras import require
+from ner_core.predictors.predictor import ModelInfo
+from ner_core.tagging.windows import split_into_windows
+from ner_core.teachers.teacher import ScoredSpan, Teacher, hash_files, length_batches
+
+# spaCy holds a whole text's activations, so a longer text is read in overlapping windows. In characters:
+_MAX_WHOLE = 30_000
+_MARGIN = 1000
+_BATCH_CHARACTERS = {"cpu": 10_000, "cuda": 200_000}
+
+
+def describe(name: str) -> ModelInfo:
+    """The pipeline's identity and labels, without loading it."""
+    folder = _folder(name)
+    files = [file for file in folder.rglob("*") if file.is_file() and "__pycache__" not in file.parts]
+    try:
+        components = json.loads((folder / "meta.json").read_bytes()).get("labels", {})
+    except ValueError as error:
+        raise InputError(f"spacy:{name}: its meta.json is damaged ({error})") from None
+    labels = {
+        label for component, own in components.items() if _may_find_entities(component) for label in own
+    }
+    return ModelInfo(hash_files(folder, files), sorted(labels))
+
+
+def load(name: str, device: str) -> "SpacyTeacher":
+    return SpacyTeacher(name, device)
+
+
+class SpacyTeacher(Teacher):
+    """The pipeline's `doc.ents`. spaCy gives them no probability, so each scores 1."""
+
+    def __init__(self, name: str, device: str) -> None:
+        super().__init__(describe(name))
+        import spacy
+
+        self._device = device
+        try:
+            if device.startswith("cuda"):
+                spacy.require_gpu(int(device.partition(":")[2] or 0))
+            self._nlp = spacy.load(_folder(name))
+        except Exception as error:  # a missing plug-in, an old version, a damaged file
+            cause = str(error).strip().partition("\n")[0]
+            raise InputError(f"spacy:{name}: cannot be loaded: {cause}") from error
+        if not any("doc.ents" in self._nlp.get_pipe_meta(pipe).assigns for pipe in self._nlp.pipe_names):
+            raise InputError(f"spacy:{name}: none of its components finds entities; name one that has `ner`")
+
+    def find(self, texts: Sequence[str]) -> list[list[ScoredSpan]]:
+        from ner_core.networks.device import mixed_precision
+
+        block = "".join(texts).encode(errors="replace").decode()  # a lone surrogate becomes one "?"
+        offsets = lengths_to_offsets(np.array(list(map(len, texts)), np.int64))
+        windows = split_into_windows(offsets, _MAX_WHOLE, _MAX_WHOLE - 2 * _MARGIN, _MARGIN)
+        window_ends = windows.starts + windows.lengths
+        spans: list[list[ScoredSpan]] = [[] for _ in texts]
+        for batch in length_batches(
+            windows.lengths.tolist(), _BATCH_CHARACTERS[self._device.partition(":")[0]]
+        ):
+            excerpts = [block[windows.starts[index] : window_ends[index]] for index in batch]
+            with mixed_precision(self._device):
+                docs = list(self._nlp.pipe(excerpts))
+            for index, doc in zip(batch, docs, strict=True):
+                text = int(np.searchsorted(offsets, windows.own_starts[index], "right")) - 1
+                for entity in doc.ents:
+                    start = int(windows.starts[index]) + entity.start_char
+                    if windows.own_starts[index] <= start < windows.own_ends[index]:
+                        start -= int(offsets[text])
+                        spans[text].append((start, start + len(entity.text), entity.label_, 1.0))
+        return spans
+
+
+def _may_find_entities(component: str) -> bool:
+    return "ner" in component or "ruler" in component
+
+
+def _folder(name: str) -> Path:
+    """The folder with the pipeline's config. A package or a conda prefix holds it further down."""
+    require("spacy", "teachers", f"spacy:{name}")
+    if os.path.isdir(name):
+        root = Path(name)
+    elif name.isidentifier() and (package := find_spec(name)) and package.origin:
+        root = Path(package.origin).parent
+    else:
+        raise InputError(
+            f"spacy:{name}: is no folder and no installed package; install it with `python -m spacy download`"
+        )
+    folders = [config.parent for config in root.rglob("config.cfg") if config.with_name("meta.json").exists()]
+    if root in folders:
+        return root
+    if len(folders) != 1:
+        raise InputError(f"spacy:{name}: holds {len(folders)} spaCy pipelines (with config.cfg), not one")
+    return folders[0]

@@ -1,0 +1,106 @@
+"""What all teachers share: character spans from any source become well-formed predictions."""
+
+import os
+from abc import ABC, abstractmethod
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple
+from itertools import accumulate, chain
+from pathlib import Path
+
+import numpy as np
+import xxhash
+
+from ner_core.arrays import lengths_to_offsets
+from ner_core.entities import ENTITY_TYPE, Entity, SpanArrays
+from ner_core.predictors.predictor import ModelInfo, Predictions
+from ner_core.text.encoded import Sentences
+from ner_core.text.profile import TextProfile
+from ner_core.text.script import choose_text_unit, choose_unit
+from ner_core.text.settings import TextSettings
+from ner_core.text.tokeniser import tokenise
+
+ScoredSpan = tuple[int, int, str, float]  # start and end in characters, label, score
+
+
+class Teacher(ABC):
+    """A predictor whose subclass has only to `find` spans."""
+
+    model = None
+    text = TextSettings()
+
+    def __init__(self, info: ModelInfo) -> None:
+        self.identity = info.identity
+        self.labels = list(info.labels)  # a function's are known only as it uses them
+
+    @abstractmethod
+    def find(self, texts: Sequence[str]) -> Iterable[Iterable[ScoredSpan]]:
+        """The spans of each text, in any order. They may overlap, or have spaces at their edges."""
+
+    def predict(self, texts: Sequence[str], min_score: float = 0.0) -> Predictions:
+        found = [[e for e in entities if e.score >= min_score] for entities in self._entities(texts)]
+        columns = list(zip(*map(astuple, chain.from_iterable(found)), strict=True)) or [()] * len(ENTITY_TYPE)
+        offsets = lengths_to_offsets(np.array(list(map(len, found)), np.int64))
+        # Tagmill's own tokens are counted, so that all models' speeds are in one unit.
+        tokens = tokenise(texts, TextSettings(unit=choose_text_unit(texts)))
+        sentences = Sentences(tokens.words, tokens.word_index, np.diff(tokens.sentence_offsets))
+        return Predictions(columns, offsets, sentences)
+
+    def predict_tokens(self, sentences: Sequence[Sequence[str]], with_scores: bool = True) -> SpanArrays:
+        """Each sentence is joined into a text. An entity takes every free token that it touches."""
+        gap = "" if choose_unit(chain.from_iterable(sentences)) == "char" else " "
+        rows: list[tuple[int, int, int, float]] = []
+        origin = 0
+        for tokens, entities in zip(sentences, self._entities(list(map(gap.join, sentences))), strict=True):
+            token_starts = list(accumulate((len(token + gap) for token in tokens), initial=0))
+            for entity in entities:
+                start = max(origin + bisect_right(token_starts, entity.start) - 1, rows[-1][1] if rows else 0)
+                end = origin + bisect_left(token_starts, entity.end)
+                if start < end:
+                    rows.append((start, end, self.labels.index(entity.label), entity.score))
+            origin += len(tokens)
+        starts, ends, labels, scores = np.array(rows).reshape(-1, 4).T
+        return SpanArrays(starts.astype(np.int64), ends.astype(np.int64), labels.astype(np.int64), scores)
+
+    def profile(self, sentences: Sentences) -> TextProfile:
+        return TextProfile(tokens=len(sentences.word_index))
+
+    def _entities(self, texts: Sequence[str]) -> list[list[Entity]]:
+        found = [_well_formed(text, spans) for text, spans in zip(texts, self.find(texts), strict=True)]
+        self.labels += sorted({entity.label for entity in chain.from_iterable(found)} - set(self.labels))
+        return found
+
+
+def _well_formed(text: str, spans: Iterable[ScoredSpan]) -> list[Entity]:
+    """The spans in order, without spaces at their edges. Of two that overlap, the longer stays."""
+    entities = []
+    is_taken = bytearray(len(text))
+    for start, end, label, score in sorted(spans, key=lambda span: (span[0] - span[1], span[0])):
+        start = end - len(text[start:end].lstrip())
+        mention = text[start:end].rstrip()
+        end = start + len(mention)
+        if mention and not any(is_taken[start:end]):
+            is_taken[start:end] = b"\1" * len(mention)
+            entities.append(Entity(start, end, label, mention, score))
+    return sorted(entities, key=lambda entity: entity.start)
+
+
+def length_batches(lengths: Sequence[int], max_padded: int) -> Iterator[list[int]]:
+    """Indices in batches of similar length, at most `max_padded` when padded. A longer item goes alone."""
+    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
+    first = 0
+    while first < len(order):
+        size = max(1, max_padded // max(1, lengths[order[first]]))
+        yield order[first : first + size]
+        first += size
+
+
+def hash_files(folder: Path, files: Iterable[Path]) -> str:
+    """A hash of some files' contents and their names within `folder`, wherever that folder is."""
+    digest = xxhash.xxh3_128()
+    for file in sorted(files):
+        digest.update(os.fsencode(file.relative_to(folder).as_posix()))
+        with file.open("rb") as stream:
+            while chunk := stream.read(1 << 20):
+                digest.update(chunk)
+    return digest.hexdigest()
