@@ -8,8 +8,19 @@ from ner_core.errors import InputError
 
 def check_device(device: str) -> None:
     """Raise InputError for a CUDA device that is not there."""
-    if device.startswith("cuda") and not torch.cuda.is_available():
-        raise InputError("PyTorch finds no CUDA device here; tag on the CPU, or install a CUDA build")
+    if device.startswith("cuda") and (problem := why_no_cuda()):
+        raise InputError(problem)
+
+
+def why_no_cuda() -> str | None:
+    """The cause and the remedy if PyTorch cannot use a GPU in this process, and otherwise None."""
+    if torch.cuda.is_available():
+        return None
+    if not torch.backends.cuda.is_built():
+        cause = f"PyTorch {torch.__version__} is a CPU build; install a CUDA build"
+    else:
+        cause = f"check with nvidia-smi that there is a GPU, with a driver for CUDA {torch.version.cuda}"
+    return f"PyTorch finds no CUDA device: {cause}, or use the CPU (leave out --gpu)"
 
 
 def mixed_precision(device: str, enabled: bool = True) -> torch.autocast:

@@ -3,13 +3,14 @@ import sys
 
 import psutil
 import pytest
+import torch
 
 from ner_core import Tagger, storage
 from ner_core.model.manifest import verify
 from ner_core.training.work_folder import sole_writer
 from tagmill.jobs import cli
 from tests.support.models import tiny, train_here
-from tests.support.nodes import wait_until
+from tests.support.nodes import Cluster, wait_until
 
 
 def train(corpus, output, *words):
@@ -22,6 +23,47 @@ def test_ray_trains_the_model_that_the_plain_loop_does(toy_corpus, toy_model, ra
     assert "Epoch 3/3" in printed.err and printed.out.startswith("Best dev F1")
     assert verify(tmp_path) == verify(toy_model)
     assert not (tmp_path / "_training").exists()
+
+
+@pytest.fixture
+def no_ray(monkeypatch):
+    """No cluster is configured, and any import of Ray, or of our code for it, fails."""
+    monkeypatch.delenv("RAY_ADDRESS", raising=False)
+    monkeypatch.setitem(sys.modules, "ray", None)
+    monkeypatch.setitem(sys.modules, "tagmill.pipelines.ray_train", None)
+
+
+def test_one_cpu_worker_trains_the_same_model_without_ray(toy_corpus, toy_model, no_ray, tmp_path, capsys):
+    threads = torch.get_num_threads()
+    assert train(toy_corpus, tmp_path) == 0
+    assert "Epoch 3/3" in capsys.readouterr().err
+    assert verify(tmp_path) == verify(toy_model)
+    assert torch.get_num_threads() == threads
+
+
+needs_cpu_build = pytest.mark.skipif(torch.backends.cuda.is_built(), reason="PyTorch is a CUDA build")
+
+
+@needs_cpu_build
+def test_a_cpu_build_is_named_before_ray_starts(toy_corpus, no_ray, tmp_path, capsys):
+    assert train(toy_corpus, tmp_path, "--gpu") == 2
+    assert "is a CPU build; install a CUDA build" in capsys.readouterr().err
+
+
+@pytest.mark.slow
+@needs_cpu_build
+def test_a_cpu_build_on_the_gpu_workers_is_named(toy_corpus, toy_model, tmp_path):
+    documents = tmp_path / "a.txt"
+    documents.write_text("Ana flew to Lima.")
+    with Cluster() as cluster:
+        cluster.start_head(1, "--num-gpus=1")
+        training = cluster.run("train", "--corpus", toy_corpus, "--output", tmp_path / "model", "--gpu")
+        tagging = cluster.run(
+            "annotate", "--model", toy_model, "--input", documents, "--output", tmp_path / "out", "--gpu"
+        )
+    assert training.returncode == 2 and "on the cluster's GPU workers" in training.stderr
+    for done in (training, tagging):
+        assert "is a CPU build" in done.stderr and "Traceback" not in done.stderr
 
 
 @pytest.mark.slow
