@@ -15,6 +15,7 @@ ENTITY_TYPE = pa.struct(
         ("score", pa.float64()),
     ]
 )
+ENTITY_WITH_ID_TYPE = pa.struct([*ENTITY_TYPE, ("id", pa.string())])  # only with rules
 
 
 @dataclass(frozen=True, slots=True)

@@ -75,6 +75,11 @@ class Output:
 
     def check_settings(self, part: PartFooter) -> None:
         """Raise an `InputError` if the part was made with another model or other settings than this run's."""
+        if part.settings.rules != self.settings.rules:  # first, because they change the model's identity too
+            raise InputError(
+                f"{self.folder}: this output was made with {'other' if part.settings.rules else 'no'} rules; "
+                "an output keeps its --rules, as their files then read, so give a new --output folder"
+            )
         for field in Settings.__struct_fields__:
             before, now = getattr(part.settings, field), getattr(self.settings, field)
             if before != now:

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from ner_core import storage
 from ner_core.annotation.file_ranges import FileRange
 from ner_core.documents.reader import DocumentOptions, Reject
-from ner_core.entities import ENTITY_TYPE
+from ner_core.entities import ENTITY_TYPE, ENTITY_WITH_ID_TYPE
 from ner_core.errors import InputError
 
 FORMAT_VERSION = 1
@@ -32,7 +32,7 @@ _COLUMNS = {
 }
 
 
-class Settings(msgspec.Struct, frozen=True):
+class Settings(msgspec.Struct, frozen=True, omit_defaults=True):
     """The options that decide the rows, with the model's identity. All parts of an output share them."""
 
     model: str
@@ -41,6 +41,8 @@ class Settings(msgspec.Struct, frozen=True):
     keep: tuple[str, ...]
     encoding: str
     min_score: float
+    # A hash of their content. `model` covers it too, so a release that knows no rules refuses the output.
+    rules: str | None = None
 
     def document_options(self) -> DocumentOptions:
         return DocumentOptions(
@@ -50,6 +52,8 @@ class Settings(msgspec.Struct, frozen=True):
     def schema(self) -> pa.Schema:
         """The columns of a part. A kept column whose name is taken gets the prefix `input_`."""
         columns = dict(_COLUMNS)
+        if self.rules:
+            columns["entities"] = pa.list_(ENTITY_WITH_ID_TYPE)
         for name in self.keep:
             while name.lower() in map(str.lower, columns):  # SQL engines ignore case
                 name = f"input_{name}"

@@ -69,8 +69,16 @@ def annotate(job: Job, engine: Engine) -> RunRecord:
 def _settings(job: Job) -> Settings:
     options = job.options
     keep = tuple(sorted(set(options.keep)))
-    model = job.model.describe().identity
-    return Settings(model, options.text_column, options.id_column, keep, options.encoding, job.min_score)
+    info = job.model.describe()
+    return Settings(
+        info.identity,
+        options.text_column,
+        options.id_column,
+        keep,
+        options.encoding,
+        job.min_score,
+        info.rules,
+    )
 
 
 def _list_inputs(job: Job) -> Store:
