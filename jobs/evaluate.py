@@ -1,15 +1,26 @@
-"""Score a model on labelled files: entity-level precision, recall and F1."""
+"""Score a model on labelled files, or compare two: entity-level precision, recall and F1."""
 
 import argparse
+import logging
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
+from ner_core.errors import InputError
+from ner_core.messages import listed, printable
+from ner_core.model.builtin import DEFAULT_MODEL
 from tagmill.jobs.cli import main
 from tagmill.jobs.input_options import add_files_option, add_labelled_options, labelled_options
 from tagmill.jobs.model_options import add_model_options, model_spec
 
+if TYPE_CHECKING:
+    from ner_core.predictors.predictor import Predictor
+
+log = logging.getLogger("tagmill.jobs.evaluate")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add_model_options(parser)
+    add_model_options(parser, compares=True)
     add_files_option(parser, "--input", "labelled files, folders or globs", required=True)
     add("--raw", action="store_true", help="tag whole documents as untokenised text; score character spans")
     add("--predictions", metavar="OUT", help="write `token gold predicted` lines, which conlleval reads")
@@ -19,28 +30,61 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from ner_core.files.listing import list_files
     from ner_core.labelled.reader import detect_all
     from ner_core.reports.output import check_outputs, write_output
-    from ner_core.reports.terminal import json_line, score_table
-    from ner_core.scoring.evaluation import evaluate
+    from ner_core.reports.terminal import comparison_report, json_line, score_report
+    from ner_core.scoring.caveats import caveats
+    from ner_core.scoring.comparison import compare
+    from ner_core.scoring.evaluation import evaluate, read_files
 
-    layouts = detect_all(arguments.input, labelled_options(arguments))
-    check_outputs([arguments.predictions, arguments.html], [layout.uri for layout in layouts])
+    check_outputs([arguments.predictions, arguments.html], [file.uri for file in list_files(arguments.input)])
+    names = arguments.model or [DEFAULT_MODEL]
+    if len(names) > 2:
+        names = names[-2:]
+        log.warning("warning: --model was given more than twice; comparing the last two")
+    predictors = _load(names, arguments)
+    # A teacher has no unit of its own.
+    by_word = any(predictor.model and predictor.text.unit == "word" for predictor in predictors)
+    files = read_files(detect_all(arguments.input, replace(labelled_options(arguments), by_word=by_word)))
 
-    predictor = model_spec(arguments.model, arguments.map).load()
-    evaluation = evaluate(predictor, layouts, arguments.raw)
+    evaluations = [evaluate(predictor, files, arguments.raw) for predictor in predictors]
+    for name, predictor, evaluation in zip(names, predictors, evaluations, strict=True):
+        for warning in caveats(predictor, files, evaluation.passages):
+            log.warning("warning: %s%s", f"{printable(name)}: " if len(names) > 1 else "", warning)
+
+    # With two models, all that one would give is given for the second.
+    evaluation = evaluations[-1]
+    comparison = compare(*evaluations) if len(names) > 1 else None
     if arguments.predictions:
         write_output(arguments.predictions, "".join(evaluation.predictions()))
     if arguments.html:
-        from ner_core.reports.evaluation_page import evaluation_page
+        from ner_core.reports.evaluation_page import comparison_page, evaluation_page
 
-        write_output(arguments.html, evaluation_page(evaluation, predictor, arguments.model))
-    scores = evaluation.scores()
+        if comparison:
+            page = comparison_page(comparison, evaluation, predictors[-1], *names)
+        else:
+            page = evaluation_page(evaluation, predictors[-1], *names)
+        write_output(arguments.html, page)
     if arguments.json:
-        print(json_line(scores))
+        print(json_line(evaluation.scores | (comparison.to_json() if comparison else {})))
+    elif comparison:
+        print(comparison_report(comparison, *names))
     else:
-        print(f"{score_table(scores)}\n\nExpected calibration error: {scores['ece']:.3f}")
+        print(score_report(evaluation.scores))
     return 0
+
+
+def _load(names: list[str], arguments: argparse.Namespace) -> list["Predictor"]:
+    """The models. Of two, each takes the entries of `--map` that fit it."""
+    maps = [arguments.map] * len(names)
+    if len(names) > 1 and arguments.map:
+        labels = [model_spec(name, []).describe().labels for name in names]  # a function's are unknown
+        maps = [[(old, new) for old, new in arguments.map if old in own or not own] for own in labels]
+        if unused := [pair[0] for pair in arguments.map if not any(pair in pairs for pairs in maps)]:
+            known = sorted({label for own in labels for label in own})
+            raise InputError(f"--map: neither model has a label {listed(unused)}; they have {listed(known)}")
+    return [model_spec(name, pairs).load() for name, pairs in zip(names, maps, strict=True)]
 
 
 if __name__ == "__main__":

@@ -12,9 +12,13 @@ if TYPE_CHECKING:
 MODEL_KINDS = "a model folder, builtin:en, hf:NAME, spacy:NAME or python:MODULE:NAME"
 
 
-def add_model_options(parser: argparse.ArgumentParser) -> None:
+def add_model_options(parser: argparse.ArgumentParser, compares: bool = False) -> None:
     """Add `--model` and `--map`."""
-    parser.add_argument("--model", default=DEFAULT_MODEL, help=f"{MODEL_KINDS} (default: {DEFAULT_MODEL})")
+    text = f"{MODEL_KINDS} (default: {DEFAULT_MODEL})"
+    if compares:
+        parser.add_argument("--model", action="append", help=f"{text}; give it twice to compare two")
+    else:
+        parser.add_argument("--model", default=DEFAULT_MODEL, help=text)
     add_map_option(parser)
 
 

@@ -77,6 +77,7 @@ def _summarise_sources(slices: Sequence[CleanedSlice]) -> list[SourceSummary]:
         empty = SourceSummary(split=split, uri=layout.uri, read_as=layout.describe(), sentences=0)
         summary = sources.setdefault((split, layout.uri), empty)
         summary.sentences += sum(part.sentences for part in item.parts)
+        summary.entities = sum_counts([summary.entities, *(part.entities for part in item.parts)])
         summary.diagnostics.merge(item.diagnostics)
     return list(sources.values())
 

@@ -45,6 +45,7 @@ class SourceSummary(msgspec.Struct, kw_only=True):
     read_as: str
     sentences: int
     diagnostics: Diagnostics = msgspec.field(name="notes", default_factory=Diagnostics)
+    entities: dict[str, int] = {}  # by label; the first release did not store them
 
 
 class Manifest(msgspec.Struct, kw_only=True):

@@ -1,10 +1,14 @@
 """A finished corpus in words."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
-from ner_core.corpus.layout import Manifest
+from ner_core.corpus.layout import Manifest, SourceSummary
+from ner_core.messages import listed, place
 
 _MAX_SOURCES = 12
+_MAX_WARNED = 5  # files that lack a type
+_MIN_EXPECTED = 5  # entities of a type; by chance, a file lacks that many less than once in a hundred
 
 
 def describe(manifest: Manifest) -> Iterator[str]:
@@ -37,9 +41,38 @@ def corpus_warnings(manifest: Manifest) -> Iterator[str]:
     for source in manifest.sources:
         if not source.sentences:
             yield f"{source.uri} holds no sentences"
+    yield from _missing_types([source for source in manifest.sources if source.split == "train"])
     known = manifest.splits["train"].entities
     for name, split in manifest.splits.items():
         if not split.entities:
             yield f"{name} has no entities, so its F1 will be 0"
         if unknown := [label for label in split.entities if label not in known]:
             yield f"{name} has types that train lacks ({', '.join(unknown)}); they will count as missed"
+
+
+def _missing_types(sources: Sequence[SourceSummary]) -> Iterator[str]:
+    """Warnings about files that never label a type of the others, and so teach that it is no entity.
+
+    A small file lacks a rare type by chance, so that counts only if the file also has a type of its own.
+    """
+    totals = Counter[str]()
+    for source in sources:
+        totals.update(source.entities)
+    sentences = sum(source.sentences for source in sources)
+    warnings = []
+    for source in sources:
+        has_own_type = any(count == totals[label] for label, count in source.entities.items())
+        missing = [
+            label
+            for label in sorted(totals.keys() - source.entities.keys())
+            if has_own_type
+            or totals[label] * source.sentences >= _MIN_EXPECTED * (sentences - source.sentences)
+        ]
+        if missing:
+            warnings.append(
+                f"the training files label different types: {place(source.uri)} never labels "
+                f"{listed(missing)}, so any that it holds are learnt as no entity; label the same in all"
+            )
+    yield from warnings[:_MAX_WARNED]
+    if rest := warnings[_MAX_WARNED:]:
+        yield f"{len(rest):,} more training files lack a type; the manifest lists the types of each"

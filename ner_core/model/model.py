@@ -38,6 +38,7 @@ class Model:
     metrics: manifest.Metrics = field(default_factory=manifest.Metrics)
     mentions: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))  # sorted hashes
     identity: str = ""  # known once it is stored
+    sentences: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))  # see `sentence_sample`
 
     def has_seen(self, tokens: Sequence[str]) -> bool:
         """Whether the training split had this mention, under any label."""
@@ -59,15 +60,18 @@ class Model:
             map_vectors(paths["vectors"]) if "vectors" in paths else None,
         )
         weights = safetensors.numpy.load_file(paths["weights"])
-        mentions = safetensors.numpy.load_file(paths["mentions"])["hashes"]
-        return cls(content.config, features, weights, content.calibration, metrics, mentions, identity)
+        seen = safetensors.numpy.load_file(paths["mentions"])
+        model = cls(content.config, features, weights, content.calibration, metrics, seen["hashes"], identity)
+        model.sentences = seen.get("sentences", model.sentences)  # the first release stored none
+        return model
 
     def save(self, uri: Location) -> None:
         """Write a model folder, in place of any model that it holds."""
         featuriser = self.features.featuriser
+        seen = {"hashes": self.mentions, "sentences": self.sentences}
         files = {
             role: write_file(uri, role, "safetensors", safetensors.numpy.save(arrays))
-            for role, arrays in [("weights", self.weights), ("mentions", {"hashes": self.mentions})]
+            for role, arrays in [("weights", self.weights), ("mentions", seen)]
         }
         for kind, vocabulary in featuriser.vocabularies.items():
             files[kind] = write_file(uri, kind, "parquet", vocabulary.to_parquet())

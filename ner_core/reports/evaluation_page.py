@@ -14,11 +14,13 @@ from ner_core.reports.segments import Segment, split_at_entities
 from ner_core.schemes import Span
 from ner_core.scoring import analysis
 from ner_core.scoring.analysis import Mistake
+from ner_core.scoring.comparison import Comparison
 from ner_core.scoring.evaluation import Evaluation
 
 _THRESHOLDS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _MAX_CONFIDENT = 40
 _MAX_MISSED = 15
+_MAX_CHANGES = 50
 _CONTEXT = 60  # characters on each side
 
 
@@ -36,17 +38,42 @@ def evaluation_page(evaluation: Evaluation, predictor: Predictor, model_name: st
 
     Seen and unseen entities and the learning curve are shown only for a model that Tagmill trained.
     """
+    return _render("evaluation.html", list(evaluation.scores["per_label"]), evaluation, predictor, model_name)
+
+
+def comparison_page(
+    comparison: Comparison, evaluation: Evaluation, predictor: Predictor, baseline_name: str, model_name: str
+) -> str:
+    """An HTML report of what a model changed, fixed and broke, followed by its own report."""
+    return _render(
+        "comparison.html",
+        list(comparison.difference["per_label"]),
+        evaluation,
+        predictor,
+        model_name,
+        comparison=comparison,
+        baseline_name=baseline_name,
+        fixed=_most_frequent(comparison.fixed)[:_MAX_CHANGES],
+        broken=_most_frequent(comparison.broken)[:_MAX_CHANGES],
+    )
+
+
+def _render(
+    template: str,
+    labels: list[str],
+    evaluation: Evaluation,
+    predictor: Predictor,
+    model_name: str,
+    **more: object,
+) -> str:
     model = predictor.model
     passages = evaluation.passages
-    scores = evaluation.scores()
-    labels = list(scores["per_label"])
     mistakes = [mistake for passage in passages for mistake in analysis.mistakes_in(passage)]
     confident = _examples(sorted((m for m in mistakes if m.found), key=lambda mistake: -mistake.score))
-    missed = sorted(_examples([m for m in mistakes if not m.found]), key=lambda example: -example.times)
+    missed = _most_frequent([m for m in mistakes if not m.found])
     by_threshold = {threshold: evaluation.counts(threshold).scores() for threshold in _THRESHOLDS}
-    *intervals, overall_intervals = analysis.bootstrap(passages, labels)
     return render(
-        "evaluation.html",
+        template,
         labels,
         model=model,
         identity=predictor.identity,
@@ -54,9 +81,7 @@ def evaluation_page(evaluation: Evaluation, predictor: Predictor, model_name: st
         sources=list(dict.fromkeys(passage.source for passage in passages)),
         is_raw=evaluation.is_raw,
         sentences=len(passages),
-        scores=scores,
-        intervals=dict(zip(labels, intervals, strict=True)),
-        overall_intervals=overall_intervals,
+        scores=evaluation.scores,
         confusions=analysis.confusions(passages),
         kinds=dict.fromkeys(analysis.KINDS, 0) | Counter(mistake.kind for mistake in mistakes),
         seen_and_unseen=_seen_and_unseen(evaluation, model) if model else {},
@@ -65,6 +90,7 @@ def evaluation_page(evaluation: Evaluation, predictor: Predictor, model_name: st
         learning_charts=_learning_charts(model.metrics.epochs if model else []),
         confident=confident[:_MAX_CONFIDENT],
         missed=missed[:_MAX_MISSED],
+        **more,
     )
 
 
@@ -87,6 +113,10 @@ def _learning_charts(epochs: Sequence[Epoch]) -> list[Chart]:
         line_chart("epoch", "percent", {"dev F1": [(epoch.number, epoch.dev_f1) for epoch in epochs]}),
         line_chart("epoch", "per token", {"training loss": [(epoch.number, epoch.loss) for epoch in epochs]}),
     ]
+
+
+def _most_frequent(mistakes: Sequence[Mistake]) -> list[ErrorExample]:
+    return sorted(_examples(mistakes), key=lambda example: -example.times)
 
 
 def _examples(mistakes: Sequence[Mistake]) -> list[ErrorExample]:

@@ -28,7 +28,9 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(percent="{:.1f}".format, score="{:.2f}".format, number="{:,}".format)
+_TEMPLATES.filters.update(
+    percent="{:.1f}".format, signed="{:+.1f}".format, score="{:.2f}".format, number="{:,}".format
+)
 
 
 def render(template: str, labels: Sequence[str], **values: object) -> str:

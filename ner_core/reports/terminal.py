@@ -3,12 +3,16 @@
 import json
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ner_core.entities import Entity
 from ner_core.messages import printable
 from ner_core.reports.segments import split_at_entities
 
+if TYPE_CHECKING:
+    from ner_core.scoring.comparison import Comparison
+
+_TOO_FEW = "too few examples"
 _COLOURS = (36, 33, 32, 35, 34, 31)
 _COLUMNS = {"precision": ".2f", "recall": ".2f", "f1": ".2f", "gold": ",", "found": ",", "correct": ","}
 
@@ -34,14 +38,38 @@ def json_line(value: object) -> str:
     return line if printable(line) == line else json.dumps(value)
 
 
-def score_table(scores: dict[str, Any]) -> str:
-    """`EntityCounts.scores` as an aligned table, with a row per label and one overall."""
-    rows = [(printable(label), each) for label, each in scores["per_label"].items()] + [("overall", scores)]
-    width = max(_width(label) for label, _ in rows)
-    lines = [" " * width + "".join(f"{'F1' if name == 'f1' else name:>11}" for name in _COLUMNS)]
-    for label, each in rows:
-        cells = (f"{each[name]:>11{form}}" for name, form in _COLUMNS.items())
-        lines.append(label + " " * (width - _width(label)) + "".join(cells))
+def score_report(scores: dict[str, Any]) -> str:
+    """`Evaluation.scores` as a table, with a row per label and one overall."""
+    rows = [["", "precision", "recall", "F1", "gold", "found", "correct", "95% interval of F1", ""]]
+    for label, each in [*scores["per_label"].items(), ("overall", scores)]:
+        cells = [format(each[name], form) for name, form in _COLUMNS.items()]
+        low, high = each["intervals"]["f1"]
+        rows.append([label, *cells, f"{low:.1f} to {high:5.1f}", _TOO_FEW if each["too_few"] else ""])
+    return f"{_table(rows)}\n\nExpected calibration error: {scores['ece']:.3f}"
+
+
+def comparison_report(comparison: "Comparison", baseline_name: str, name: str) -> str:
+    """A table of two models' F1 and its change."""
+    rows = [["", "F1 of A", "F1 of B", "gold", "B - A", "95% interval", ""]]
+    for label, old, new, change in comparison.rows():
+        low, high = change["intervals"]["f1"]
+        cells = [f"{old['f1']:.2f}", f"{new['f1']:.2f}", f"{new['gold']:,}", f"{change['f1']:+.2f}"]
+        verdict = _TOO_FEW if change["too_few"] else change["verdict"]
+        rows.append([label or "overall", *cells, f"{low:+.1f} to {high:+5.1f}", verdict])
+    return (
+        f"A: {printable(baseline_name)}\nB: {printable(name)}\n\n{_table(rows)}\n\n"
+        f"B fixed {len(comparison.fixed):,} of A's mistakes, and made {len(comparison.broken):,} new."
+    )
+
+
+def _table(rows: list[list[str]]) -> str:
+    """Rows of a label, figures and a remark, with the figures aligned on the right."""
+    rows = [list(map(printable, row)) for row in rows]
+    label_width, *widths, _ = (max(map(_width, column)) for column in zip(*rows, strict=True))
+    lines = []
+    for label, *figures, remark in rows:
+        cells = (figure.rjust(max(width + 2, 9)) for figure, width in zip(figures, widths, strict=True))
+        lines.append(f"{label}{' ' * (label_width - _width(label))}{''.join(cells)}  {remark}".rstrip())
     return "\n".join(lines)
 
 

@@ -1,21 +1,14 @@
-"""Where an evaluation's errors lie, and how far its scores can be trusted."""
+"""Where an evaluation's errors lie."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
-
-import numpy as np
-from scipy import sparse
 
 from ner_core.schemes import Span
 from ner_core.scoring.counts import EntityCounts
 from ner_core.scoring.passages import Passage
 
 KINDS = MISSED, SPURIOUS, WRONG_TYPE, WRONG_BOUNDARY = "missed", "spurious", "wrong type", "wrong boundary"
-
-_RESAMPLES = 1000
-
-Intervals = dict[str, tuple[float, float]]  # of precision, recall and F1, in percent
 
 
 class Mistake(NamedTuple):
@@ -75,31 +68,3 @@ def seen_and_unseen(
         seen.count(gold & known, found & known)
         unseen.count(gold - known, found - known)
     return seen, unseen
-
-
-def bootstrap(passages: Sequence[Passage], labels: Sequence[str]) -> list[Intervals]:
-    """95% percentile bootstrap intervals over the passages: for each label, and then overall."""
-    columns = {label: 3 * index for index, label in enumerate(labels)}
-    cells = [
-        (columns[span.label] + count, row)
-        for row, passage in enumerate(passages)
-        for count, spans in enumerate([passage.gold, passage.found, passage.found.keys() & passage.gold])
-        for span in spans
-    ]
-    size = len(passages)
-    coordinates = np.array(cells, np.int64).reshape(-1, 2).T
-    counts = sparse.csr_array((np.ones(len(cells)), tuple(coordinates)), shape=(3 * len(labels), size))
-    random = np.random.default_rng(0)  # so that the same results always give the same page
-    resamples = (np.bincount(random.integers(size, size=size), minlength=size) for _ in range(_RESAMPLES))
-    totals = np.array([counts @ times_drawn for times_drawn in resamples]).reshape(_RESAMPLES, len(labels), 3)
-    return [_intervals(*sample.T) for sample in (*totals.swapaxes(0, 1), totals.sum(1))]
-
-
-def _intervals(gold: np.ndarray, found: np.ndarray, correct: np.ndarray) -> Intervals:
-    intervals = {}
-    for name, denominator in [("precision", found), ("recall", gold), ("f1", (gold + found) / 2)]:
-        # A resample that lacks a rare label says nothing about it.
-        shares = 100 * correct[denominator > 0] / denominator[denominator > 0]
-        low, high = np.percentile(shares, [2.5, 97.5]) if len(shares) else (0, 0)
-        intervals[name] = float(low), float(high)
-    return intervals

@@ -2,8 +2,9 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,14 @@ import numpy as np
 from ner_core.errors import InputError
 from ner_core.labelled.diagnostics import Diagnostics
 from ner_core.labelled.reader import Layout, read
-from ner_core.messages import listed, place
+from ner_core.labelled.sentence import Sentence
+from ner_core.messages import place
 from ner_core.model.calibration import expected_error
 from ner_core.predictors.predictor import Predictor
 from ner_core.schemes import spans_to_tags
 from ner_core.scoring.counts import EntityCounts
+from ner_core.scoring.intervals import MIN_EXAMPLES, score_intervals
 from ner_core.scoring.passages import Passage, tag_as_raw, tag_as_tokenised
-from ner_core.text.encoded import Sentences
 
 log = logging.getLogger(__name__)
 
@@ -44,9 +46,16 @@ class Evaluation:
         is_correct = [span in passage.gold for passage in self.passages for span in passage.found]
         return expected_error(np.array(scores), np.array(is_correct))
 
+    @cached_property
     def scores(self) -> dict[str, Any]:
-        """`EntityCounts.scores`, with the calibration error under `ece`."""
-        return self.counts().scores() | {"ece": self.calibration_error()}
+        """`EntityCounts.scores` with `intervals` and `too_few` in each row, and `ece`."""
+        scores = self.counts().scores()
+        rows = [*scores["per_label"].values(), scores]
+        for row, intervals in zip(
+            rows, score_intervals(self.passages, list(scores["per_label"])), strict=True
+        ):
+            row.update(intervals=intervals, too_few=row["gold"] < MIN_EXAMPLES)
+        return scores | {"ece": self.calibration_error()}
 
     def predictions(self) -> Iterator[str]:
         """`token gold predicted` lines for conlleval. A space inside a column becomes `_`."""
@@ -59,39 +68,34 @@ class Evaluation:
             yield "\n"
 
 
-def evaluate(predictor: Predictor, layouts: Sequence[Layout], raw: bool) -> Evaluation:
-    """Tag labelled files: from their own tokens or, with `raw`, as untokenised documents."""
+def read_files(layouts: Sequence[Layout]) -> dict[str, list[Sentence]]:
+    """The sentences of each labelled file, by URI. How each was read is logged."""
     diagnostics = Diagnostics()
-    passages: list[Passage] = []
+    files = {}
     for layout in layouts:
         log.info("%s: %s", place(layout.uri), layout.describe())
-        sentences = list(read(layout, diagnostics))
-        if raw:
-            passages += tag_as_raw(predictor, layout.uri, sentences, diagnostics)
-        else:
-            passages += tag_as_tokenised(predictor, layout.uri, sentences)
+        files[layout.uri] = list(read(layout, diagnostics))
     for line in diagnostics.describe():
         log.info("%s", line)
-    if not passages:
+    if not any(files.values()):
         raise InputError(f"{place(layouts[0].uri)}: no sentences to score; give a file of labelled text")
-    for warning in _warnings(predictor, passages):
-        log.warning("warning: %s", warning)
+    return files
+
+
+def evaluate(predictor: Predictor, files: Mapping[str, Sequence[Sentence]], raw: bool) -> Evaluation:
+    """Tag labelled files: from their own tokens or, with `raw`, as untokenised documents."""
+    diagnostics = Diagnostics()
+    passages = []
+    earlier_sentences = 0
+    for uri, sentences in files.items():
+        if raw:
+            tagged = tag_as_raw(predictor, uri, sentences, diagnostics)
+        else:
+            tagged = tag_as_tokenised(predictor, uri, sentences)
+        for passage in tagged:
+            passage.first_sentence += earlier_sentences
+            passages.append(passage)
+        earlier_sentences += len(sentences)
+    for line in diagnostics.describe():
+        log.info("%s", line)
     return Evaluation(passages, raw)
-
-
-def _warnings(predictor: Predictor, passages: list[Passage]) -> Iterator[str]:
-    labels = {span.label for passage in passages for span in passage.gold}
-    known = set(predictor.labels)
-    if not labels:
-        yield "the input labels no entity, so every score is 0; `tagmill inspect` shows how it was read"
-    elif unknown := sorted(labels - known):
-        yield (
-            f"the model does not know {listed(unknown)}, so those entities count as missed; "
-            f"its labels are {listed(sorted(known))}"
-        )
-    if labels and (unlabelled := sorted({span.label for each in passages for span in each.found} - labels)):
-        yield f"the input never labels {listed(unlabelled)}, so all that were found count as wrong"
-    is_by_character = predictor.text.unit == "char"
-    units = (list("".join(each.text.split())) if is_by_character else each.tokens() for each in passages)
-    if predictor.model:
-        yield from predictor.profile(Sentences.of(units)).warnings(predictor.model.metrics.dev_profile)

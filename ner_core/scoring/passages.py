@@ -29,6 +29,7 @@ class Passage:
     offsets: list[Offsets]  # of each token in the text
     gold: list[Span]
     found: dict[Span, float] = field(default_factory=dict)  # with their scores
+    first_sentence: int = 0  # its number among the labelled sentences
 
     def tokens(self, start: int = 0, end: int | None = None) -> list[str]:
         """The text of each token from `start` up to `end`."""
@@ -43,11 +44,11 @@ def tag_as_tokenised(predictor: Predictor, source: str, sentences: Sequence[Sent
     """Tag each sentence from its own tokens, and yield it as a passage."""
     by_character = predictor.text.unit == "char"
     found = predict_spans(predictor, (sentence.tokens for sentence in sentences))
-    for sentence, spans in zip(sentences, found, strict=True):
+    for number, (sentence, spans) in enumerate(zip(sentences, found, strict=True)):
         gap = "" if by_character else " "
         starts = accumulate((len(token + gap) for token in sentence.tokens), initial=0)
         offsets = [(start, following - len(gap)) for start, following in pairwise(starts)]
-        yield Passage(source, gap.join(sentence.tokens), offsets, tags_to_spans(sentence.tags), spans)
+        yield Passage(source, gap.join(sentence.tokens), offsets, tags_to_spans(sentence.tags), spans, number)
 
 
 def tag_as_raw(
@@ -58,14 +59,18 @@ def tag_as_raw(
     documents = [sentences[first:last] for first, last in pairwise([*firsts, len(sentences)])]
     detokenised = [_detokenise(document, predictor.text, diagnostics) for document in documents]
     predictions = predict_entities(predictor, [text for text, _ in detokenised])
-    for document, (text, offsets), entities in zip(documents, detokenised, predictions, strict=True):
+    for first, document, (text, offsets), entities in zip(
+        firsts, documents, detokenised, predictions, strict=False
+    ):
         gold = [
             Span(tokens[start][0], tokens[end - 1][1], label)
             for sentence, tokens in zip(document, offsets, strict=True)
             for start, end, label in tags_to_spans(sentence.tags)
         ]
         found = {Span(entity.start, entity.end, entity.label): entity.score for entity in entities}
-        yield from _split_into_passages(source, text, offsets, gold, found)
+        for passage in _split_into_passages(source, text, offsets, gold, found):
+            passage.first_sentence += first
+            yield passage
 
 
 def _detokenise(
@@ -105,13 +110,15 @@ def _split_into_passages(
     gold = list(map(in_pieces, gold))
     found = {in_pieces(span): score for span, score in found.items()}
     inside = {index for span in (*gold, *found) for index in range(span.start + 1, span.end)}
-    firsts = sorted({0, *(bisect_left(starts, sentence[0][0]) for sentence in sentences)} - inside)
+    sentence_firsts = [0, *(bisect_left(starts, sentence[0][0]) for sentence in sentences[1:])]
+    firsts = sorted(set(sentence_firsts) - inside)
 
     passages = []
     for first, last in pairwise([*firsts, len(pieces)]):
         shift = starts[first]
         offsets = [(start - shift, end - shift) for start, end in pieces[first:last]]
-        passages.append(Passage(source, text[shift : pieces[last - 1][1]], offsets, []))
+        number = bisect_left(sentence_firsts, first)
+        passages.append(Passage(source, text[shift : pieces[last - 1][1]], offsets, [], {}, number))
 
     def in_passage(span: Span) -> tuple[Passage, Span]:
         index = bisect_right(firsts, span.start) - 1

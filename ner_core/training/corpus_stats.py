@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
 from ner_core.corpus.stream import RowGroup, read_share
 from ner_core.model.features import Features
 from ner_core.model.model import mention_hashes
+from ner_core.model.sentence_sample import smallest_hashes
 
 
 @dataclass
 class CorpusStats:
-    """The hashes of a split's entities, and how many of its tokens have a pretrained vector."""
+    """The hashes of a split's entities and sentences, and how many of its tokens have a pretrained vector."""
 
     mentions: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))
+    sentences: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))
     tokens: int = 0
     covered_tokens: int = 0
     entity_tokens: int = 0
@@ -37,6 +40,9 @@ def collect_stats(groups: Sequence[RowGroup], features: Features) -> CorpusStats
         starts, ends, _ = part.mentions()
         mentions = {tuple(word_index[start:end].tolist()) for start, end in zip(starts, ends, strict=True)}
         hashes.append(mention_hashes([words[word] for word in mention] for mention in mentions))
+        tokens = np.array(words, object)[word_index].tolist()
+        sentences = (tokens[start:end] for start, end in pairwise(part.sentences.offsets.tolist()))
+        stats.sentences = smallest_hashes([stats.sentences, mention_hashes(sentences)])
         if features.vectors and words:
             values, _ = features.vectors.look_up(
                 features.featuriser.respell(words), np.zeros(len(words), bool)

@@ -39,6 +39,7 @@ class TrainingRun:
     output: str
     vectors_file: str | None  # in the work folder
     mentions: np.ndarray  # hashes of the training split's entities
+    sentences: np.ndarray  # and of a sample of its sentences
 
     @classmethod
     def prepare(
@@ -66,7 +67,7 @@ class TrainingRun:
             logger.info("%s vectors of %d values cover %s", f"{len(vectors.rows):,}", vectors.dim, stats)
             vectors_file = write_file(work_folder(output), "vectors", "safetensors", vectors.to_bytes())
         output = storage.absolute(output)
-        return cls(corpus, train, dev, config, workers, output, vectors_file, stats.mentions)
+        return cls(corpus, train, dev, config, workers, output, vectors_file, stats.mentions, stats.sentences)
 
     @property
     def schedule(self) -> Schedule:
@@ -102,6 +103,7 @@ class TrainingRun:
             model = Model(
                 self.config, self.features(), checkpoint.best, progress.calibration, metrics, self.mentions
             )
+            model.sentences = self.sentences
             model.save(target)
         clear(self.output)
         if progress.has_diverged:

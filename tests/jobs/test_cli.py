@@ -21,7 +21,7 @@ def warnings(monkeypatch):
         (["demo"], "--output"),
         (["build-vocab", "--train", "a"], "--output"),
         (["train", "--corpus", "c"], "--output"),
-        (["evaluate", "--input", "a"], "--model"),
+        (["evaluate", "--input", "a"], "--html"),
         (ANNOTATE, "--text-column"),  # in an argument group
         (["tag", "one", "two"], "--model"),
     ],

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 
 import pytest
 
@@ -43,9 +44,11 @@ def test_json_holds_percentages_overall_and_by_label(evaluate, gold, mode, caplo
 
 def test_the_table_has_a_row_for_each_label(evaluate, gold):
     rows = [line.split() for line in evaluate("--input", gold).out.splitlines()]
-    assert rows[0] == ["precision", "recall", "F1", "gold", "found", "correct"]
+    assert rows[0][:6] == ["precision", "recall", "F1", "gold", "found", "correct"]
     assert [row[0] for row in rows[1:4]] == ["DATE", "LOC", "PER"]
-    assert rows[4] == ["overall", "75.00", "60.00", "66.67", "5", "4", "3"]
+    assert rows[4][:7] == ["overall", "75.00", "60.00", "66.67", "5", "4", "3"]
+    assert float(rows[4][7]) < 40 < 85 < float(rows[4][9])
+    assert rows[4][10:] == ["too", "few", "examples"]
 
 
 @pytest.mark.parametrize("mode", [[], ["--raw"]])
@@ -124,3 +127,57 @@ def test_predictions_can_go_to_a_pipe(evaluate, gold, tmp_path):
     with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
         evaluate("--input", gold, "--predictions", pipe)
         assert reader.read().startswith("Ana B-PER B-PER\nRuiz I-PER I-PER\n")
+
+
+def test_input_that_was_trained_on_gets_a_warning(evaluate, toy_corpus, tmp_path, caplog):
+    backwards = [(tokens[::-1], tags[::-1]) for tokens, tags in toy_sentences(60)]
+    evaluate("--input", write_sentences(tmp_path / "new.conll", backwards))
+    assert "trained on" not in caplog.text
+
+    export = tmp_path / "export.jsonl"  # the same sentences in another format, with other spacing
+    texts = [" ".join(tokens).replace(" .", ".") for tokens, _ in toy_sentences(30)]
+    export.write_text(
+        "".join(json.dumps({"text": text, "label": [[0, len(text), "PER"]]}) + "\n" for text in texts)
+    )
+    evaluate("--input", tmp_path / "new.conll", export, toy_corpus / "train", "--raw")
+    assert caplog.text.count("the model was trained on 100% of its sentences") == 2
+    assert "export.jsonl: the model was trained on" in caplog.text
+
+
+def test_labels_under_other_names_suggest_map(evaluate, tmp_path, caplog):
+    evaluate("--input", write_sentences(tmp_path / "gold.conll", [(["Al", "left"], ["B-PERSON", "O"])]))
+    assert "--map FROM=TO" in caplog.text
+
+
+def test_a_word_model_reads_span_exports_by_word(evaluate, tmp_path):
+    (tmp_path / "gold.jsonl").write_text(json.dumps({"text": "我们 去 北京", "label": [[5, 7, "LOC"]]}))
+    evaluate("--input", tmp_path / "gold.jsonl", "--predictions", tmp_path / "out")
+    assert (tmp_path / "out").read_text().split()[::3] == ["我们", "去", "北京"]
+
+
+def rival(texts):
+    """Right about Oslo and Monday, where the toy model is wrong, and blind to Lima."""
+    names = {"Ana Ruiz": "PERSON", "Omar Haddad": "PERSON", "Oslo": "PERSON", "Monday": "DATE"}
+    return [
+        [(text.find(name), text.find(name) + len(name), names[name]) for name in names if name in text]
+        for text in texts
+    ]
+
+
+@pytest.mark.parametrize("mode", [[], ["--raw"]])
+def test_two_models_are_compared(evaluate, gold, mode):
+    words = ["--input", gold, *mode]
+    alone = json.loads(evaluate(*words, "--json").out)
+    words += ["--model", f"python:{__name__}:rival", "--map", "PERSON=PER"]
+    both = json.loads(evaluate(*words, "--json").out)
+    assert both["baseline"] == alone
+    assert both["f1"] == pytest.approx(800 / 9)
+    assert both["difference"]["f1"] == pytest.approx(800 / 9 - 200 / 3)
+    assert both["difference"]["per_label"]["DATE"]["recall"] == 100
+    assert (both["fixed"], both["broken"]) == (2, 1)
+    assert re.search(r"overall +66.67 +88.89 +5 +\+22.22 +-\S+ to +\+\S+ +too few", evaluate(*words).out)
+
+
+def test_a_map_must_fit_one_of_two_models(evaluate, gold, toy_model):
+    printed = evaluate("--input", gold, "--model", toy_model, "--map", "GPE=LOC", status=2)
+    assert "neither model has a label 'GPE'" in printed.err

@@ -51,6 +51,10 @@ def predictor(toy_model):
     return FastPredictor(Model.load(toy_model))
 
 
+def knows_markup(texts):
+    return [[(text.index("token"), text.index(IMAGE), f"label{SCRIPT}")] for text in texts]
+
+
 @pytest.fixture(scope="module")
 def hostile_pages(toy_model, tmp_path_factory):
     """Pages in which markup is a token, a label, a file's name and a model's name."""
@@ -60,9 +64,11 @@ def hostile_pages(toy_model, tmp_path_factory):
     file.parent.mkdir()
     tokens = ["Ana", "Ruiz", "flew", "to", f"token{SCRIPT}", IMAGE]
     file.write_text(json.dumps({"tokens": tokens, "tags": ["O"] * 4 + [f"B-label{SCRIPT}", f"B-{IMAGE}"]}))
-    pages = {name: folder / f"{name}.html" for name in ("evaluate", "tag", "label")}
+    pages = {name: folder / f"{name}.html" for name in ("evaluate", "compare", "tag", "label")}
     for command, words in [("evaluate", ["--input", file]), ("tag", [" ".join(tokens)])]:
         assert cli.run([command, *map(str, ["--model", model, "--html", pages[command], *words])]) == 0
+    models = ["--model", "python:tests.ner_core.reports.test_pages:knows_markup", "--model", str(model)]
+    assert cli.run(["evaluate", *models, "--input", str(file), "--html", str(pages["compare"])]) == 0
     labels = [f"label{SCRIPT}", IMAGE]
     entities = [Entity(index, index + 1, label, "a", 0.5) for index, label in enumerate(labels)]
     pages["label"].write_text(tagged_page([("aa", entities)], labels, "model"), encoding="utf-8")
@@ -70,6 +76,7 @@ def hostile_pages(toy_model, tmp_path_factory):
 
 
 PLACES = [("evaluate", ["token", "label", "gold", "model"]), ("tag", ["model"]), ("label", ["label"])]
+PLACES.append(("compare", ["token", "label", "gold", "model"]))
 
 
 def assert_markup_is_text(html, places):
@@ -126,7 +133,7 @@ def test_the_report_shows_every_view_of_the_results(predictor):
     ]
     page = Page(evaluation_page(Evaluation(passages), predictor, "news"))
     assert re.search(
-        r"PER 85\.7 [\d.]+–100\.0 75\.0 \S+ 80\.0 \S+ 8 7 6 Overall 60\.0", page.section("labels")
+        r"PER 85\.7 [\d.]+–100\.0 75\.0 \S+ 80\.0 \S+ 8 ?\* 7 6 Overall 60\.0", page.section("labels")
     )
     assert re.findall(r"\d+", page.section("kinds")) == ["1", "1", "2", "1"]
     assert "Seen in training 100.0 100.0 100.0 6 Unseen 0.0 0.0 0.0 4" in page.section("seen")

@@ -1,5 +1,5 @@
 from ner_core import Entity
-from ner_core.reports.terminal import highlighted, json_line, score_table
+from ner_core.reports.terminal import highlighted, json_line, score_report
 from ner_core.scoring.evaluation import Evaluation
 from tests.support.passages import passage
 
@@ -7,11 +7,11 @@ from tests.support.passages import passage
 def test_a_label_cannot_command_the_terminal():
     label = "\x1b[2J"
     assert highlighted("Ana", [Entity(0, 3, label, "Ana", 1.0)]) == "[Ana \\x1b[2J]"
-    assert "\x1b" not in score_table(Evaluation([passage(f"B-{label}", "O")]).scores())
+    assert "\x1b" not in score_report(Evaluation([passage(f"B-{label}", "O")]).scores)
 
 
 def test_columns_line_up_beside_wide_labels():
-    _, narrow, wide, _ = score_table(Evaluation([passage("B-PER B-人名", "O O")]).scores()).split("\n")
+    _, narrow, wide, *_ = score_report(Evaluation([passage("B-PER B-人名", "O O")]).scores).split("\n")
     assert len(narrow) == len(wide) + 2
 
 

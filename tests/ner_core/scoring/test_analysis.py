@@ -1,5 +1,3 @@
-import math
-
 import pytest
 
 from ner_core.scoring import analysis
@@ -34,16 +32,7 @@ def test_seen_and_unseen_go_by_each_entitys_own_words():
     assert (unseen.gold, unseen.found) == ({"PER": 1}, {})
 
 
-def test_bootstrap_intervals_match_the_binomial_ones():
-    passages = [passage("B-PER", "B-PER")] * 320 + [passage("B-PER", "O")] * 80 + [passage("B-LOC", "B-LOC")]
-    rare, common, overall = analysis.bootstrap(passages, ["LOC", "PER"])
-    reach = 196 * math.sqrt(0.8 * 0.2 / 400)
-    assert common["recall"] == pytest.approx((80 - reach, 80 + reach), abs=0.5)
-    assert common["precision"] == rare["f1"] == (100, 100)
-    assert overall["f1"][0] < Evaluation(passages).scores()["f1"] < overall["f1"][1] < 93
-
-
 def test_a_threshold_keeps_entities_that_reach_it():
     evaluation = Evaluation([passage("B-PER", "B-PER", score=0.8), passage("O", "B-PER", score=0.3)])
     assert [evaluation.counts(at).found.total() for at in (0.3, 0.8, 0.9)] == [2, 1, 0]
-    assert evaluation.scores()["ece"] == pytest.approx(0.25)
+    assert evaluation.scores["ece"] == pytest.approx(0.25)

@@ -66,7 +66,7 @@ def test_raw_scores_are_those_of_character_spans(candidates):
         if is_trimmed and (not spans or spans[-1][1] <= start):
             spans.append((start, end))
     evaluation = scored(ScriptedTagger(*spans))
-    scores = evaluation.scores()
+    scores = evaluation.scores
     assert (scores["gold"], scores["found"], scores["correct"]) == (4, len(spans), len(GOLD & {*spans}))
     shown = [
         each.text[slice(*each.in_characters(span)[:2])] for each in evaluation.passages for span in each.found

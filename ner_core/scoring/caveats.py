@@ -1,0 +1,63 @@
+"""Warnings about what makes an evaluation's scores misleading."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from ner_core.labelled.sentence import Sentence
+from ner_core.messages import listed, place
+from ner_core.model import sentence_sample
+from ner_core.model.model import Model, mention_hashes
+from ner_core.predictors.predictor import Predictor
+from ner_core.scoring.passages import Passage
+from ner_core.text.encoded import Sentences
+
+# Short sentences and a little boilerplate recur between any two samples of one source.
+_MIN_TOKENS = 5
+_MIN_SHARE_TRAINED_ON = 0.1
+_MAX_FILES = 3
+
+
+def caveats(
+    predictor: Predictor, files: Mapping[str, Sequence[Sentence]], passages: Sequence[Passage]
+) -> Iterator[str]:
+    """The warnings for a predictor's results on some files' sentences."""
+    yield from _label_warnings(set(predictor.labels), passages)
+    if model := predictor.model:
+        yield from _leakage_warnings(model, files)
+        is_by_character = predictor.text.unit == "char"
+        units = (list("".join(each.text.split())) if is_by_character else each.tokens() for each in passages)
+        yield from predictor.profile(Sentences.of(units)).warnings(model.metrics.dev_profile)
+
+
+def _label_warnings(known: set[str], passages: Sequence[Passage]) -> Iterator[str]:
+    labels = {span.label for passage in passages for span in passage.gold}
+    if not labels:
+        yield "the input labels no entity, so every score is 0; `tagmill inspect` shows how it was read"
+        return
+    if unknown := sorted(labels - known):
+        remedy = "; give them the input's names with --map FROM=TO" if known - labels else ""
+        yield (
+            f"the model does not know {listed(unknown)}, so those entities count as missed; "
+            f"its labels are {listed(sorted(known))}{remedy}"
+        )
+    if unlabelled := sorted({span.label for passage in passages for span in passage.found} - labels):
+        yield (
+            f"the input never labels {listed(unlabelled)}, so all that were found count as wrong; "
+            "--map LABEL=O leaves a label out"
+        )
+
+
+def _leakage_warnings(model: Model, files: Mapping[str, Sequence[Sentence]]) -> Iterator[str]:
+    warnings = []
+    for uri, sentences in files.items():
+        long_enough = [sentence for sentence in sentences if len(sentence.tokens) >= _MIN_TOKENS]
+        hashes = mention_hashes(sentence.tokens for sentence in long_enough or sentences)
+        is_trained_on = sentence_sample.look_up(model.sentences, hashes)
+        if is_trained_on.any() and is_trained_on.mean() >= _MIN_SHARE_TRAINED_ON:
+            warnings.append(
+                f"{place(uri)}: the model was trained on {is_trained_on.mean():.0%} of its sentences "
+                f"({is_trained_on.sum():,} of {len(is_trained_on):,} checked), so the scores are too high; "
+                "evaluate on text that was kept out of training"
+            )
+    yield from warnings[:_MAX_FILES]
+    if rest := warnings[_MAX_FILES:]:
+        yield f"the model was also trained on {len(rest):,} more of the files"
