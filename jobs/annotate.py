@@ -2,7 +2,7 @@
 
 import argparse
 import logging
-from collections.abc import Generator, Iterable
+from collections.abc import Iterable
 
 from tagmill.jobs.cli import main
 from tagmill.jobs.input_options import add_document_options, document_options
@@ -48,12 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
     from ner_core.annotation.run import Job, annotate, preview
     from ner_core.annotation.shards import TEACHER_LIMITS, Limits
     from ner_core.annotation.summary import describe_plan, describe_run
-    from ner_core.annotation.worker import Task, TaskResult, WorkerConfig
-
-    def engine(config: WorkerConfig, tasks: list[Task]) -> Generator[TaskResult, None, None]:
-        from tagmill.pipelines.annotate import tag_on_ray  # only now: a run with nothing to do needs no Ray
-
-        return tag_on_ray(config, tasks, arguments.input, arguments.workers, arguments.gpu)
+    from tagmill.pipelines.engines import annotation_engine
 
     model = model_spec(arguments.model, arguments.map)
     job = Job(
@@ -72,7 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
         as_data = {"files": plan.counts(), **plan.actions(job.prune)}
         print(_as_json(as_data) if arguments.json else "\n".join(describe_plan(plan, job.prune)))
         return 0
-    record = annotate(job, engine)
+    record = annotate(job, annotation_engine(job.inputs, arguments.workers, arguments.gpu))
     _warn(record.warnings)
     for reason in list(record.failed_files.values())[:_MAX_FAILURES_SHOWN]:
         logger.error("failed: %s", reason)

@@ -10,7 +10,7 @@ import ray
 import ray.data
 from threadpoolctl import threadpool_limits
 
-from ner_core.annotation.worker import Task, TaskResult, WorkerConfig, run_task
+from ner_core.annotation.worker import Task, TaskResult, Worker, WorkerConfig
 from ner_core.errors import JobError
 from tagmill.pipelines import cluster, cluster_checks
 from tagmill.pipelines.logs import engine_log
@@ -23,23 +23,12 @@ class TaggerActor:
     """
 
     def __init__(self, config: WorkerConfig, gpu: bool) -> None:
-        self._config = config
-        self._error = None
-        try:
-            self._predictor = config.model.load("cuda" if gpu else "cpu")
-            if self._predictor.identity != config.settings.model:
-                self._error = f"{config.model.name}: the model was replaced during the run"
-        except Exception as error:  # reported as one message, which Ray would wrap in tracebacks
-            self._error = f"a worker cannot load the model {config.model.name}: {error}"
+        self._worker = Worker(config, "cuda" if gpu else "cpu")
         threadpool_limits(1)
         pa.set_cpu_count(1)
 
     def __call__(self, row: dict[str, str]) -> dict[str, str]:
-        task = msgspec.json.decode(row["task"], type=Task)
-        if self._error:
-            result = TaskResult(0, error=self._error)
-        else:
-            result = run_task(task, self._config, self._predictor)
+        result = self._worker.run(msgspec.json.decode(row["task"], type=Task))
         return {"result": msgspec.json.encode(result).decode()}
 
 

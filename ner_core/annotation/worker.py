@@ -96,6 +96,25 @@ class _InputFileError(Exception):
         self.failure = Failure(reason, is_retryable)
 
 
+class Worker:
+    """Loads the model once, and runs tasks with it. A model that fails to load is each task's `error`."""
+
+    def __init__(self, config: WorkerConfig, device: str = "cpu") -> None:
+        self._config = config
+        self._error = None
+        try:
+            self._predictor = config.model.load(device)
+            if self._predictor.identity != config.settings.model:
+                self._error = f"{config.model.name}: the model was replaced during the run"
+        except Exception as error:  # reported as one message, which Ray would wrap in tracebacks
+            self._error = f"a worker cannot load the model {config.model.name}: {error}"
+
+    def run(self, task: Task) -> TaskResult:
+        if self._error:
+            return TaskResult(0, error=self._error)
+        return run_task(task, self._config, self._predictor)
+
+
 def run_task(task: Task, config: WorkerConfig, predictor: Predictor) -> TaskResult:
     """Tag a task's shard, from where any earlier attempt stopped, and return what was staged and what failed.
 

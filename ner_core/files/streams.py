@@ -31,7 +31,7 @@ WRONG_ENCODING = (
     "--encoding, such as cp1252, gb18030 or utf-16"
 )
 
-_COMPRESSED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd")
+COMPRESSED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd")
 # Compression is told by content, because downloads are often unpacked or renamed on the way.
 _COMPRESSION_MAGIC = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](1AY&SY|\x17rE8P\x90))"
@@ -54,7 +54,7 @@ class TextStream:
 def suffix_of(uri: str) -> str:
     """Return the extension that names the format: `.csv` for `News.CSV.gz`."""
     stem, suffix = os.path.splitext(uri.lower())
-    return os.path.splitext(stem)[1] if suffix in _COMPRESSED_SUFFIXES else suffix
+    return os.path.splitext(stem)[1] if suffix in COMPRESSED_SUFFIXES else suffix
 
 
 def decode(content: bytes) -> str:

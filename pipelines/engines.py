@@ -1,0 +1,67 @@
+"""Choosing where annotation's tasks run: in this process if there is little to do, otherwise on Ray."""
+
+import logging
+import os
+import sys
+from collections.abc import Generator, Sequence
+
+from ner_core import storage
+from ner_core.annotation.output import STAGING
+from ner_core.annotation.run import Engine
+from ner_core.annotation.worker import Task, TaskResult, Worker, WorkerConfig
+from ner_core.files import parquet_records
+from ner_core.files.streams import COMPRESSED_SUFFIXES
+
+logger = logging.getLogger(__name__)
+
+# About as much text as one core tags while Ray would be starting.
+_SMALL_JOB_BYTES = 20_000_000
+_SMALL_TEACHER_JOB_BYTES = 50_000
+_COMPRESSION_RATIO = 4
+_MARKER_SUFFIX = "-in-process"
+
+
+def annotation_engine(inputs: Sequence[str], workers: int | None = None, gpu: bool = False) -> Engine:
+    """The engine for `annotate(job, engine)`. It chooses when it sees the tasks, importing Ray late."""
+
+    def engine(config: WorkerConfig, tasks: list[Task]) -> Generator[TaskResult, None, None]:
+        wants_ray = gpu or (workers or 1) > 1 or _has_cluster()
+        if not wants_ray and _is_small(config, tasks) and not _died_in_process(config.output):
+            return _tag_in_process(config, tasks)
+        from tagmill.pipelines.annotate import tag_on_ray
+
+        return tag_on_ray(config, tasks, inputs, workers, gpu)
+
+    return engine
+
+
+def _has_cluster() -> bool:
+    ray = sys.modules.get("ray")
+    return bool(os.environ.get("RAY_ADDRESS") or (ray and ray.is_initialized()))
+
+
+def _is_small(config: WorkerConfig, tasks: list[Task]) -> bool:
+    packed = (*COMPRESSED_SUFFIXES, *parquet_records.SUFFIXES)
+    text_bytes = 0
+    for task in tasks:
+        is_packed = any(file_range.uri.lower().endswith(packed) for file_range in task.shard.ranges)
+        text_bytes += task.shard.size * (_COMPRESSION_RATIO if is_packed else 1)
+    return text_bytes <= (_SMALL_TEACHER_JOB_BYTES if config.model.is_teacher else _SMALL_JOB_BYTES)
+
+
+def _died_in_process(output: str) -> bool:
+    """Whether a run was killed while tagging in its own process. If a document did it, only Ray survives."""
+    has_died = any(name.endswith(_MARKER_SUFFIX) for name in storage.sizes(storage.join(output, STAGING)))
+    if has_died:
+        logger.info("The last run was killed while it tagged, so this one starts Ray to tag apart from it")
+    return has_died
+
+
+def _tag_in_process(config: WorkerConfig, tasks: list[Task]) -> Generator[TaskResult, None, None]:
+    marker = storage.join(config.output, STAGING, config.run_id + _MARKER_SUFFIX)
+    storage.write_bytes(marker, b"")
+    try:
+        worker = Worker(config)
+        yield from map(worker.run, tasks)
+    finally:
+        storage.remove(marker)
