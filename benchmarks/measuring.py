@@ -16,7 +16,7 @@ import psutil
 import resources
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-_PEER_PACKAGES = ["spacy>=3.8,<3.9", "click", "python-crfsuite", "matplotlib"]
+_PEER_PACKAGES = ["spacy>=3.8,<3.9", "click", "python-crfsuite", "pysbd", "matplotlib"]
 
 
 class Usage(NamedTuple):
@@ -29,10 +29,11 @@ def peers_python() -> str:
     """The peers live in an environment of their own, made on first use."""
     folder = resources.WORK / "peers"
     python = str(folder / "bin/python")
-    if not (folder / "installed").exists():
+    installed = folder / "installed"
+    if not installed.exists() or installed.read_text().split() != _PEER_PACKAGES:
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
         subprocess.run([python, "-m", "pip", "install", "--quiet", *_PEER_PACKAGES], check=True)
-        (folder / "installed").touch()
+        installed.write_text(" ".join(_PEER_PACKAGES))
     return python
 
 

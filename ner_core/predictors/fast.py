@@ -9,6 +9,7 @@ from ner_core.model.model import Model
 from ner_core.predictors.predictor import Predictions
 from ner_core.tagging.oov_counter import OovCounter
 from ner_core.tagging.span_finder import SpanFinder
+from ner_core.text.dashes import hyphenate_names
 from ner_core.text.encoded import Sentences
 from ner_core.text.profile import TextProfile
 from ner_core.text.tokeniser import tokenise
@@ -27,7 +28,7 @@ class FastPredictor:
 
     def predict(self, texts: Sequence[str], min_score: float = 0.0) -> Predictions:
         tokens = tokenise(texts, self.text)
-        sentences = Sentences(tokens.words, tokens.word_index, np.diff(tokens.sentence_offsets))
+        sentences = hyphenate_names(tokens)
         spans = self._finder.find(sentences)
         spans = spans.take(spans.scores >= min_score)
 

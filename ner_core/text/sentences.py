@@ -1,56 +1,14 @@
 """Finds where sentences start, for all the tokens of a block at once."""
 
-from enum import IntEnum, auto
-
 import numpy as np
 
 from ner_core.arrays import IntSet
-from ner_core.text.words import COMMON_ABBREVIATIONS
+from ner_core.text.roles import Role, TokenRoles
 
-
-class _Role(IntEnum):
-    OTHER = auto()
-    STOP = auto()
-    EXCLAMATION = auto()  # also a question mark or an ellipsis: the sentence may go on in lower case
-    WIDE_STOP = auto()  # needs no space after it
-    CLOSER = auto()
-    BULLET = auto()
-    NUMBER = auto()  # small enough to number a list
-    LOWER = auto()
-    ABBREVIATION = auto()
-    OPENER = auto()  # capitalised only to open a sentence, so it shows one after an abbreviation
-
-
-_ROLES = {
-    token: role
-    for role, tokens in [
-        (_Role.STOP, ".।۔։።"),
-        (_Role.WIDE_STOP, "。！？｡"),
-        (_Role.CLOSER, "\"'”’)]»」』）》】"),
-        (_Role.BULLET, "-*•·‣▪●◦–"),
-        (
-            _Role.OPENER,
-            ["The", "He", "She", "It", "They", "We", "This", "That", "But", "In", "There", "However"],
-        ),
-    ]
-    for token in tokens
-}
-_ENDINGS = IntSet([_Role.STOP, _Role.EXCLAMATION, _Role.WIDE_STOP, _Role.ABBREVIATION])
+_ENDINGS = IntSet([Role.STOP, Role.EXCLAMATION, Role.WIDE_STOP, Role.ABBREVIATION])
 _AFTER_LIST_NUMBER = IntSet([ord("."), ord(")")])
 _LINE_BREAKS = IntSet([0x0A, 0x0B, 0x0C, 0x0D, 0x85, 0x2028, 0x2029])
 _MIN_WRAP, _MAX_WRAP = 30, 130  # a text whose longest line is in this range may be hard-wrapped
-
-
-def _role(word: str) -> _Role:
-    if word in _ROLES:
-        return _ROLES[word]
-    if word[0] in "!?….؟" and not word[-1].isalnum():
-        return _Role.EXCLAMATION
-    if word[-1] == ".":
-        return _Role.ABBREVIATION
-    if word[0].islower():
-        return _Role.LOWER
-    return _Role.NUMBER if len(word) <= 3 and word.isdecimal() else _Role.OTHER
 
 
 def sentence_starts(
@@ -68,35 +26,38 @@ def sentence_starts(
     `word_index` [tokens] into the distinct `words`, and `doc_index` [tokens] says which text each token is
     from. With `stops_are_split`, an abbreviation's full stop is a token of its own.
     """
-    roles = np.fromiter(map(_role, words), np.int8, len(words))[word_index]
     is_spaced = np.append(True, starts[1:] > ends[:-1])
+    tokens = TokenRoles(words, word_index, is_spaced, doc_index)
     if stops_are_split:
-        is_stem = np.fromiter(map(_is_abbreviation_stem, words), bool, len(words))[word_index]
-        roles[(roles == _Role.STOP) & ~is_spaced & np.append(False, is_stem[:-1])] = _Role.ABBREVIATION
+        tokens.join_split_abbreviations()
+    tokens.settle_stops()
+    tokens.settle_exclamations()
+    roles = tokens.roles
 
     lines, opens_paragraph = _lines(codes, starts, doc_index)
-    numbers = lines[(roles[lines] == _Role.NUMBER) & _AFTER_LIST_NUMBER.among(codes[ends[lines]])]
-    roles[numbers] = _Role.BULLET
-    roles[numbers + 1] = _Role.OTHER  # the stop of "1." ends nothing
+    numbers = lines[(roles[lines] == Role.NUMBER) & _AFTER_LIST_NUMBER.among(codes[ends[lines]])]
+    roles[numbers] = Role.BULLET
+    roles[numbers + 1] = Role.OTHER  # the stop of "1." ends nothing
 
-    # A sentence's closing quotes and brackets come after its stop, so look back past them.
-    closes = ~is_spaced & (roles == _Role.CLOSER)
-    last_mark = roles[np.maximum.accumulate(np.where(closes, 0, np.arange(len(roles))))]
-    before = np.append(_Role.OTHER, last_mark[:-1])
-    opens = is_spaced & (
-        (before == _Role.STOP)
-        | ((before == _Role.EXCLAMATION) & (roles != _Role.LOWER))
-        | ((before == _Role.ABBREVIATION) & (roles == _Role.OPENER))
-    )
-    opens |= (before == _Role.WIDE_STOP) & ~closes & (roles != _Role.WIDE_STOP)
+    # A sentence's closing quotes, brackets and footnotes come after its stop, so look back past them.
+    trails = tokens.trailing_marks(lines)
+    last_mark = roles[np.maximum.accumulate(np.where(trails, 0, np.arange(len(roles))))]
+    before = np.append(np.int8(Role.OTHER), last_mark[:-1])
+    may_open = is_spaced & ~trails
+    goes_on = (roles == Role.LOWER) | (roles == Role.EXCLAMATION)
+    opens = may_open & ((before == Role.STOP) | ((before == Role.EXCLAMATION) & ~goes_on))
+    after_abbreviations = np.flatnonzero(may_open & (before == Role.ABBREVIATION))
+    opens[after_abbreviations] = tokens.are_openers(after_abbreviations)
+    opens |= (before == Role.WIDE_STOP) & ~trails & (roles != Role.WIDE_STOP)
+    opens[tokens.unspaced_starts()] = True
 
     opens[0] = True
     if len(lines) == 1:  # the rest is about line breaks, and is much of the cost of one short text
         return opens
 
-    is_lower = roles[lines] == _Role.LOWER
+    is_lower = roles[lines] == Role.LOWER
     is_wrapped, may_be_wrapped = _wrapped_lines(starts, ends, lines, doc_index[lines])
-    may_continue = ~opens_paragraph & (roles[lines] != _Role.BULLET)
+    may_continue = ~opens_paragraph & (roles[lines] != Role.BULLET)
     continues = may_continue & (is_wrapped | (may_be_wrapped & is_lower))
     opens[lines[~continues]] = True
 
@@ -105,11 +66,6 @@ def sentence_starts(
     sentence_index = np.cumsum(opens)[lines] - 1
     opens[lines[~is_lower & ~is_finished[sentence_index]]] = True
     return opens
-
-
-def _is_abbreviation_stem(word: str) -> bool:
-    """Whether a stop after this word is likelier to shorten it than to end a sentence."""
-    return (len(word) == 1 and word.isupper()) or f"{word.lower()}." in COMMON_ABBREVIATIONS
 
 
 def _lines(codes: np.ndarray, starts: np.ndarray, doc_index: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ import unicodedata
 
 LOWER, UPPER, TITLE, MIXED = range(4)
 
+_MAX_NORMALISED = 256  # characters at once: Python sorts a run of combining marks in quadratic time
 _DIGIT = re.compile(r"\d")
 _PLAIN_MARKS = str.maketrans("‘’‚‛ʼ“”„‟«»‐‑‒–—―−", '\'\'\'\'\'""""""-------')
 
@@ -25,5 +26,10 @@ def capitalisation(token: str) -> int:
 
 def plain(token: str) -> str:
     """The token without typography: straight quotes, no ligatures, composed accents, nothing invisible."""
-    visible = "".join(character for character in token if unicodedata.category(character) != "Cf")
-    return unicodedata.normalize("NFKC", visible.translate(_PLAIN_MARKS)) or token
+    pieces = (token[start : start + _MAX_NORMALISED] for start in range(0, len(token), _MAX_NORMALISED))
+    return "".join(map(_plain_piece, pieces)) or token
+
+
+def _plain_piece(piece: str) -> str:
+    visible = "".join(character for character in piece if unicodedata.category(character) != "Cf")
+    return unicodedata.normalize("NFKC", visible.translate(_PLAIN_MARKS))

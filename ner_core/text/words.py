@@ -1,22 +1,42 @@
 """Splits a run of text between spaces into tokens, by the conventions of a corpus."""
 
+from array import array
+from collections.abc import Sequence
 from functools import lru_cache
 
 import regex
 
+from ner_core.text import lexicon
 from ner_core.text.conventions import Conventions
 
-# Only those that are no word without their stop, so that they can be matched in any letter case.
-COMMON_ABBREVIATIONS = frozenset(
-    "adm. apr. aug. ave. blvd. brig. bros. capt. cmdr. co. col. corp. dec. dept. dr. esq. etc. feb. ft. "  # noqa: SIM905
-    "gen. gov. hon. inc. jan. jr. lt. ltd. maj. messrs. mlle. mme. mr. mrs. ms. mt. nov. oct. ph.d. "
-    "prof. pvt. rep. rev. sen. sep. sept. sgt. sr. sra. st. vol. vs.".split()
-)
+SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹ᵃᵇᶜᵈ"
+
+# The regex engine keeps memory for each repeat of a group, so a longer token is cut into pieces.
+_MAX_REPEATS = 2000
+
+_URL = rf"""(?:https?://|www\.)
+    (?:\([^\s()<>]{{0,200}}+\)|\[[^\s\[\]<>]{{0,200}}+\]  # a bracket closes only if it opened in the URL
+    |[^\s<>"“”«».,;:!?)\]'’{SUPERSCRIPTS}]
+    |[.,;:!?'’]{{1,8}}+(?=[\w/])){{1,{_MAX_REPEATS}}}+"""
+_EMAIL = r"\w[\w.+\-]{0,63}+@[\w\-]{1,63}+(?:\.[\w\-]{1,63}+){1,8}"
+_DEGREE = r"""(?=\p{L}{1,5}+\.\p{L})
+    (?i:(?:ph|ed|sc|th|ll|eng|litt|psy|pharm)\.[bdm]
+    |[bdm]\.(?:sc|phil|eng|ed|tech|litt|arch|mus|div|res|pharm))(?!\p{L})"""
+_CAPITALISED = r"\p{Lu}[\p{L}\p{M}]{0,30}"
+
+
+def _inner_stop() -> str:
+    """A pattern for the stop in `Amazon.com` or `os.path`, but not the one in `Quito.then` or `left.then`."""
+    openers = "|".join(sorted(word.lower() for word in lexicon.SENTENCE_OPENERS))
+    suffixes = "|".join(sorted(lexicon.DOMAIN_AND_FILE_SUFFIXES))
+    is_address = rf"(?=(?:[\w\-]{{1,63}}+\.){{0,4}}(?:{suffixes}|(?!{openers}|of|or)[a-z]{{2}}|[a-z])\b)"
+    is_identifier = rf"(?<!{_CAPITALISED}\.)(?!(?!at|in|is|it|to)(?:{openers})\b)"
+    return rf"\.(?=\p{{Ll}})(?<!\.\.)(?:{is_address}|{is_identifier})"
 
 
 def _token_pattern(conventions: Conventions) -> regex.Pattern[str]:
-    """Every repeat is possessive or bounded, so that matching takes linear time on any text."""
-    letter = r"[\p{L}\p{N}]"
+    """The pattern of one token. Repeats are possessive or bounded, so any text takes linear time."""
+    letter = rf"[[\p{{L}}\p{{N}}]--[{SUPERSCRIPTS}]]"
     has_clitics = conventions.split_clitics and not conventions.split_apostrophes
     clitic = rf"(?i:['’](?:s|re|ve|ll|d|m)|n['’]t)(?!{letter})" if has_clitics else "(?!)"
     elision = r"(?i:[cdjlmnst]|qu|dell|all|nell|un)['’](?=\p{L})" if conventions.split_elisions else "(?!)"
@@ -34,24 +54,35 @@ def _token_pattern(conventions: Conventions) -> regex.Pattern[str]:
     initials = r"(?:\p{L}\.){2,8}(?!\p{L})"
     if not conventions.split_abbreviations:
         initials += r"|(?![Ii])(?:\p{Lu}\p{M}?+|^\p{Ll})\.(?!\.|\p{Ll}{2})"
+    name_dash = "(?!)" if conventions.split_hyphens else rf"–(?<={_CAPITALISED}–)\p{{Lu}}"
+    degree = _DEGREE if conventions.split_abbreviations else rf"{_DEGREE}\.?"
     return regex.compile(
-        rf"""(?:https?://|www\.)(?:[^\s<>"”.,;:!?)\]'’]|[.,;:!?'’]{{1,8}}+(?=[\w/]))++
-        |\w[\w.+\-]{{0,63}}+@[\w\-]{{1,63}}+(?:\.[\w\-]{{1,63}}+){{1,8}}
+        rf"""{_URL}
+        |{_EMAIL}
         |{clitic}
         |{elision}
+        |{degree}                                 # Ph.D.
         |[A-Z]{{1,3}}\$                           # US$
         |(?:^[+\-.](?=\d)|{sigil})(?:{initials}|{letter})
             (?:(?!{clitic})
-                (?:(?<!\.)[\p{{L}}\p{{N}}\p{{M}}]
-                |\p{{Cf}}{{1,8}}+{letter}        # an invisible character inside a word
+                (?:(?<!\.)(?:{letter}|[\p{{M}}׳״]) # with Hebrew's geresh and gershayim
+                |\p{{Cf}}{{1,8}}+{letter}         # an invisible character inside a word
                 |[{joiners}](?:{initials}|{letter})
-                |(?<=\d)[.,:/]\d                 # 1,000.5 and 12:30
-                |(?<!\.)\.\p{{Ll}}               # example.org
-                |(?<=\b\p{{Lu}})\.\p{{Lu}}\b))*+ # U.S without its last stop
+                |(?<=\d)[.,:/]\d                  # 1,000.5 and 12:30
+                |{_inner_stop()}\p{{Ll}}          # example.org
+                |(?<=\b\p{{Lu}})\.\p{{Lu}}\b      # U.S without its last stop
+                |{name_dash}                      # Export–Import
+                |[·‧](?:(?<=\p{{Ll}}.)\p{{Ll}}|(?<=L.)L) # col·legi
+                |["”](?<=[א-ת].)[א-ת](?:ים|ות|ית)?\b # a quote typed for gershayim
+                |[²³](?<=(?<!\p{{L}})[kcm]?m.)    # km²
+                )
+            ){{0,{_MAX_REPEATS}}}+
+        |[{SUPERSCRIPTS}](?:[,˒⁻–\-]?[{SUPERSCRIPTS}]){{0,30}}+
+        |°[CF]\b
         |[!?]++|\.{{3,}}+|-++|=++|\*++|_++|~++
         |\p{{Regional_Indicator}}{{2}}             # a flag; \X would take quadratic time on a row of them
-        |\P{{Cf}}(?:[\p{{M}}\p{{Emoji_Modifier}}]|\u200d\p{{Extended_Pictographic}})*+""",
-        regex.VERBOSE,
+        |\P{{Cf}}(?:[\p{{M}}\p{{Emoji_Modifier}}]|\u200d\p{{Extended_Pictographic}}){{0,{_MAX_REPEATS}}}+""",
+        regex.VERBOSE | regex.VERSION1,
     )
 
 
@@ -63,21 +94,21 @@ class WordSplitter:
         self._keeps_stops = not conventions.split_abbreviations
         self._abbreviations = frozenset(conventions.abbreviations)
 
-    def edges(self, chunk: str) -> list[int]:
+    def edges(self, chunk: str) -> Sequence[int]:
         """The offsets of the chunk's tokens, as a flat list: start, end, start, end and so on."""
         stem = chunk[:-1]
         if chunk[-1] in ",.:;" and len(stem) > 1 and stem.isalpha() and stem.isascii():  # most, so no regex
             return [0, len(chunk)] if self._is_abbreviation(chunk) else [0, len(stem), len(stem), len(chunk)]
-        edges: list[int] = []
+        edges = array("q")  # a fifth of the memory of a list, for a chunk of millions of tokens
         for match in self._pattern.finditer(chunk):
             if match[0] == "." and edges and self._is_abbreviation(chunk[edges[-2] : match.end()]):
                 edges[-1] = match.end()
             else:
-                edges += match.span()
+                edges.extend(match.span())
         return edges
 
     def _is_abbreviation(self, token: str) -> bool:
-        return self._keeps_stops and (token in self._abbreviations or token.lower() in COMMON_ABBREVIATIONS)
+        return self._keeps_stops and (token in self._abbreviations or lexicon.is_abbreviation(token))
 
 
 splitter_for = lru_cache(maxsize=16)(WordSplitter)

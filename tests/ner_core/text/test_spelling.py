@@ -1,3 +1,5 @@
+import unicodedata
+
 import pytest
 
 from ner_core.text.spelling import capitalisation, plain, zero_digits
@@ -26,3 +28,11 @@ def test_capitalisation():
 )
 def test_plain_spelling(token, expected):
     assert plain(token) == expected
+
+
+def test_combining_marks_are_sorted_in_short_runs_so_that_time_stays_linear():
+    token = "x" + "\u0301\u0316" * 2000
+    classes = "".join(chr(unicodedata.combining(mark)) for mark in plain(token))
+    assert sorted(plain(token)) == sorted(token)
+    assert chr(220) * 100 in classes
+    assert chr(220) * 200 not in classes  # sorting them all at once would put 2,000 in a row

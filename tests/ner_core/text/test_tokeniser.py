@@ -1,3 +1,4 @@
+import tracemalloc
 import unicodedata
 from itertools import pairwise
 
@@ -8,11 +9,13 @@ from hypothesis import strategies as st
 from ner_core.text.conventions import Conventions
 from ner_core.text.settings import TextSettings
 from ner_core.text.tokeniser import tokenise
+from ner_core.text.words import splitter_for
 
 WORDS, CHARACTERS = TextSettings(), TextSettings(unit="char")
 PIECES = [
     *" \t\r\n.,!?'’\"“”-/@#$&_()。\u00a0\u2028\u200b\u200d\ufeff\u0301\ufe0f\x00\x85\ud800",
     *["Ana", "n't", "'s", "Dr", "U.S", "1", "http://", "a@b.org", "l'", "ﬁ", "好", "😀", "🇵", "\r\n", "J"],
+    *["[", "]", "»", "²", "–", " . ", "der ", "1. ", "No.", "The", "Inc.", "Yahoo!", "FC"],
 ]
 TEXTS = st.lists(st.sampled_from(PIECES) | st.characters(), max_size=30).map("".join)
 SWITCHES = {name: st.booleans() for name in Conventions.__struct_fields__ if name.startswith("split_")}
@@ -67,7 +70,18 @@ def test_a_text_is_split_the_same_alone_and_among_others(texts, settings):
         ("Jose\u0301, E\u0301. Zola", "Jose\u0301 , E\u0301. Zola"),
         ("\ufeffAna\u200b Li\u00adma\u200e, Pe\u200dru", "Ana Li\u00adma , Pe\u200dru"),
         ("Ana\u00a0Ruiz\u2009met\u3000Bo\x00Li", "Ana Ruiz met Bo Li"),
-        ("Lima—Quito–Cali--Leticia…", "Lima — Quito – Cali -- Leticia …"),
+        ("Lima—Quito–or Cali--Leticia…", "Lima — Quito – or Cali -- Leticia …"),
+        (
+            "Export–Import, York–based, said–Ana, 1990–95",
+            "Export–Import , York – based , said – Ana , 1990 – 95",
+        ),
+        ("Zentra²³, Li¹,² ³Bo Evaᵃ 9 km² CO₂ 20°C.", "Zentra ²³ , Li ¹,² ³ Bo Eva ᵃ 9 km² CO₂ 20 °C ."),
+        ("Quito.then Lima.we Ana.visited left.then", "Quito . then Lima . we Ana . visited left . then"),
+        ("Ph.D., M.Sc. LL.M. (D.Phil) B.A. Ph.D.s", "Ph.D. , M.Sc. LL.M. ( D.Phil ) B.A. Ph.D. s"),
+        ("PARAL·LEL, Lima·Quito", "PARAL·LEL , Lima · Quito"),
+        ('צה״ל, ג׳ורג׳ צה"ל ב"הארץ"', 'צה״ל , ג׳ורג׳ צה"ל ב " הארץ "'),
+        ("(http://a.org/B_(c)), http://a.org/?d[]=1.", "( http://a.org/B_(c) ) , http://a.org/?d[]=1 ."),
+        ("[a](http://a.org/(b)_c) «www.a.org»", "[ a ] ( http://a.org/(b)_c ) « www.a.org »"),
         ("See https://example.org/a-b?c=1&d=2.", "See https://example.org/a-b?c=1&d=2 ."),
         ("(www.example.org/x), <ana.r@example.org>", "( www.example.org/x ) , < ana.r@example.org >"),
         ("Dr. J.R. Ruiz of Acme Inc.. U.S.-led", "Dr. J.R. Ruiz of Acme Inc. . U.S.-led"),
@@ -102,6 +116,14 @@ def test_each_convention_decides_its_own_split(switch, text, apart):
     assert words(text, TextSettings(conventions=Conventions(**{switch: False}))) == [text]
 
 
+@pytest.mark.parametrize(
+    "name",
+    ["Amazon.com", "Node.js", "Spiegel.de", "News.bbc.co.uk", "Report.pdf", "os.path", "repubblica.it"],
+)
+def test_a_stop_stays_inside_an_address_or_a_file_name(name):
+    assert words(f"({name}).") == ["(", name, ")", "."]
+
+
 def test_a_corpus_adds_its_own_abbreviations():
     assert words("Calif., too") == ["Calif", ".", ",", "too"]
     own = TextSettings(conventions=Conventions(abbreviations=("Calif.",)))
@@ -127,3 +149,15 @@ def test_each_visible_character_is_a_token_for_chinese():
 def test_a_huge_run_without_spaces_moves_nothing(unit):
     run = unit * (200_000 // len(unit))
     assert edges(f"{run} Ana")[-1] == (200_001, 200_004)
+
+
+@pytest.mark.parametrize(("head", "unit"), [("", "3f"), ("", "a-"), ("http://", "a/"), ("☃", "\u0301\u0316")])
+def test_the_regex_needs_no_memory_for_each_character_of_a_token(head, unit):
+    run = head + unit * 50_000
+    splitter = splitter_for(Conventions())
+    tracemalloc.start()
+    found = splitter.edges(run)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 2_000_000
+    assert "".join(run[start:end] for start, end in zip(found[::2], found[1::2], strict=True)) == run
