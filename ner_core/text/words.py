@@ -21,7 +21,7 @@ _URL = rf"""(?:https?://|www\.)
 _EMAIL = r"\w[\w.+\-]{0,63}+@[\w\-]{1,63}+(?:\.[\w\-]{1,63}+){1,8}"
 _DEGREE = r"""(?=\p{L}{1,5}+\.\p{L})
     (?i:(?:ph|ed|sc|th|ll|eng|litt|psy|pharm)\.[bdm]
-    |[bdm]\.(?:sc|phil|eng|ed|tech|litt|arch|mus|div|res|pharm))(?!\p{L})"""
+    |[bdm]\.(?:sc|phil|eng|ed|tech|litt|arch|mus|div|res|pharm|(?-i:Com)))(?!\p{L})"""
 _CAPITALISED = r"\p{Lu}[\p{L}\p{M}]{0,30}"
 
 
@@ -51,7 +51,7 @@ def _token_pattern(conventions: Conventions) -> regex.Pattern[str]:
         ]
         if not is_split
     )
-    initials = r"(?:\p{L}\.){2,8}(?!\p{L})"
+    initials = r"(?:\p{L}\.){2,8}(?!\p{L})|(?:\p{Lu}\.){2,8}(?=\p{Ll}{2})"
     if not conventions.split_abbreviations:
         initials += r"|(?![Ii])(?:\p{Lu}\p{M}?+|^\p{Ll})\.(?!\.|\p{Ll}{2})"
     name_dash = "(?!)" if conventions.split_hyphens else rf"–(?<={_CAPITALISED}–)\p{{Lu}}"
@@ -96,8 +96,11 @@ class WordSplitter:
 
     def edges(self, chunk: str) -> Sequence[int]:
         """The offsets of the chunk's tokens, as a flat list: start, end, start, end and so on."""
+        # Most chunks are a plain word or number and at most one mark, which needs no regex.
+        if _is_plain(chunk):
+            return [0, len(chunk)]
         stem = chunk[:-1]
-        if chunk[-1] in ",.:;" and len(stem) > 1 and stem.isalpha() and stem.isascii():  # most, so no regex
+        if chunk[-1] in ',.:;!?)"”' and _is_plain(stem):
             return [0, len(chunk)] if self._is_abbreviation(chunk) else [0, len(stem), len(stem), len(chunk)]
         edges = array("q")  # a fifth of the memory of a list, for a chunk of millions of tokens
         for match in self._pattern.finditer(chunk):
@@ -109,6 +112,10 @@ class WordSplitter:
 
     def _is_abbreviation(self, token: str) -> bool:
         return self._keeps_stops and (token in self._abbreviations or lexicon.is_abbreviation(token))
+
+
+def _is_plain(text: str) -> bool:
+    return text.isalnum() and text.isascii() and 1 < len(text) <= _MAX_REPEATS
 
 
 splitter_for = lru_cache(maxsize=16)(WordSplitter)

@@ -78,6 +78,7 @@ def test_a_text_is_split_the_same_alone_and_among_others(texts, settings):
         ("Zentra²³, Li¹,² ³Bo Evaᵃ 9 km² CO₂ 20°C.", "Zentra ²³ , Li ¹,² ³ Bo Eva ᵃ 9 km² CO₂ 20 °C ."),
         ("Quito.then Lima.we Ana.visited left.then", "Quito . then Lima . we Ana . visited left . then"),
         ("Ph.D., M.Sc. LL.M. (D.Phil) B.A. Ph.D.s", "Ph.D. , M.Sc. LL.M. ( D.Phil ) B.A. Ph.D. s"),
+        ("the U.S.then B.Com. b.com.", "the U.S. then B.Com. b.com ."),
         ("PARAL·LEL, Lima·Quito", "PARAL·LEL , Lima · Quito"),
         ('צה״ל, ג׳ורג׳ צה"ל ב"הארץ"', 'צה״ל , ג׳ורג׳ צה"ל ב " הארץ "'),
         ("(http://a.org/B_(c)), http://a.org/?d[]=1.", "( http://a.org/B_(c) ) , http://a.org/?d[]=1 ."),
