@@ -77,7 +77,8 @@ def _word_spans(
     pieces = offsets[picked] + np.repeat(starts[is_mixed], counts[chunk_index])
     starts = np.append(starts[~is_mixed], pieces[0::2])
     ends = np.append(ends[~is_mixed], pieces[1::2])
-    return np.sort(starts), np.sort(ends)
+    # Each is two sorted runs, which a stable sort merges in one pass.
+    return np.sort(starts, kind="stable"), np.sort(ends, kind="stable")
 
 
 def _dictionary_encode(

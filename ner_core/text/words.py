@@ -1,5 +1,6 @@
 """Splits a run of text between spaces into tokens, by the conventions of a corpus."""
 
+import string
 from array import array
 from collections.abc import Sequence
 from functools import lru_cache
@@ -96,12 +97,13 @@ class WordSplitter:
 
     def edges(self, chunk: str) -> Sequence[int]:
         """The offsets of the chunk's tokens, as a flat list: start, end, start, end and so on."""
-        # Most chunks are a plain word or number and at most one mark, which needs no regex.
-        if _is_plain(chunk):
-            return [0, len(chunk)]
         stem = chunk[:-1]
-        if chunk[-1] in ',.:;!?)"”' and _is_plain(stem):
-            return [0, len(chunk)] if self._is_abbreviation(chunk) else [0, len(stem), len(stem), len(chunk)]
+        if stem.isalnum() and stem.isascii() and 1 < len(stem) < _MAX_REPEATS:  # most, so no regex
+            last = chunk[-1]
+            if last in string.digits or (last == "." and self._is_abbreviation(chunk)):
+                return [0, len(chunk)]
+            if last in ',.:;!?)"”':
+                return [0, len(stem), len(stem), len(chunk)]
         edges = array("q")  # a fifth of the memory of a list, for a chunk of millions of tokens
         for match in self._pattern.finditer(chunk):
             if match[0] == "." and edges and self._is_abbreviation(chunk[edges[-2] : match.end()]):
@@ -112,10 +114,6 @@ class WordSplitter:
 
     def _is_abbreviation(self, token: str) -> bool:
         return self._keeps_stops and (token in self._abbreviations or lexicon.is_abbreviation(token))
-
-
-def _is_plain(text: str) -> bool:
-    return text.isalnum() and text.isascii() and 1 < len(text) <= _MAX_REPEATS
 
 
 splitter_for = lru_cache(maxsize=16)(WordSplitter)

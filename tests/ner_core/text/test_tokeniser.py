@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ner_core.tagger import Tagger
 from ner_core.text.conventions import Conventions
 from ner_core.text.settings import TextSettings
 from ner_core.text.tokeniser import tokenise
@@ -162,3 +163,12 @@ def test_the_regex_needs_no_memory_for_each_character_of_a_token(head, unit):
     tracemalloc.stop()
     assert peak < 2_000_000
     assert "".join(run[start:end] for start, end in zip(found[::2], found[1::2], strict=True)) == run
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("unit", ["3f", "a-"])
+def test_a_document_with_a_token_of_six_megabytes_is_tagged(toy_model, unit):
+    text = f"Ana Ruiz flew to Lima.\n\n{unit * 3_000_000}\n\nMei Chen flew to Oslo."
+    [entities] = Tagger.load(toy_model).tag([text])
+    names = [text[entity.start : entity.end] for entity in entities]
+    assert names[:2] + names[-2:] == ["Ana Ruiz", "Lima", "Mei Chen", "Oslo"]
