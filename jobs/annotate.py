@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from tagmill.jobs.cli import main
 from tagmill.jobs.input_options import add_document_options, document_options
-from tagmill.jobs.model_options import add_model_options, model_spec
+from tagmill.jobs.model_options import add_model_options, add_rules_option, model_spec
 from tagmill.jobs.values import positive_number, probability
 
 logger = logging.getLogger("tagmill.jobs.annotate")
@@ -17,6 +17,7 @@ _MAX_FAILURES_SHOWN = 10
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add_model_options(parser)
+    add_rules_option(parser)
     add("--input", required=True, nargs="+", action="extend", metavar="STORE", help="files, folders or globs")
     add("--output", required=True, metavar="OUT", help="a new folder, or that of an earlier run")
     add_document_options(parser)
@@ -50,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
     from ner_core.annotation.summary import describe_plan, describe_run
     from tagmill.pipelines.engines import annotation_engine
 
-    model = model_spec(arguments.model, arguments.map)
+    model = model_spec(arguments.model, arguments.map, arguments.rules)
     job = Job(
         model=model,
         inputs=arguments.input,

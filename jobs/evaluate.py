@@ -10,7 +10,7 @@ from ner_core.messages import listed, printable
 from ner_core.model.builtin import DEFAULT_MODEL
 from tagmill.jobs.cli import main
 from tagmill.jobs.input_options import add_files_option, add_labelled_options, labelled_options
-from tagmill.jobs.model_options import add_model_options, model_spec
+from tagmill.jobs.model_options import add_model_options, add_rules_option, model_spec
 
 if TYPE_CHECKING:
     from ner_core.predictors.predictor import Predictor
@@ -21,6 +21,7 @@ log = logging.getLogger("tagmill.jobs.evaluate")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add_model_options(parser, compares=True)
+    add_rules_option(parser)
     add_files_option(parser, "--input", "labelled files, folders or globs", required=True)
     add("--raw", action="store_true", help="tag whole documents as untokenised text; score character spans")
     add("--predictions", metavar="OUT", help="write `token gold predicted` lines, which conlleval reads")
@@ -38,7 +39,8 @@ def run(arguments: argparse.Namespace) -> int:
     from ner_core.scoring.comparison import compare
     from ner_core.scoring.evaluation import evaluate, read_files
 
-    check_outputs([arguments.predictions, arguments.html], [file.uri for file in list_files(arguments.input)])
+    inputs = [file.uri for file in list_files(arguments.input)]
+    check_outputs([arguments.predictions, arguments.html], [*inputs, *arguments.rules])
     names = arguments.model or [DEFAULT_MODEL]
     if len(names) > 2:
         names = names[-2:]
@@ -84,7 +86,7 @@ def _load(names: list[str], arguments: argparse.Namespace) -> list["Predictor"]:
         if unused := [pair[0] for pair in arguments.map if not any(pair in pairs for pairs in maps)]:
             known = sorted({label for own in labels for label in own})
             raise InputError(f"--map: neither model has a label {listed(unused)}; they have {listed(known)}")
-    return [model_spec(name, pairs).load() for name, pairs in zip(names, maps, strict=True)]
+    return [model_spec(name, pairs, arguments.rules).load() for name, pairs in zip(names, maps, strict=True)]
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The options that name a model, shared by the commands that run one."""
 
 import argparse
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ner_core.errors import InputError
@@ -34,15 +35,27 @@ def add_map_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def model_spec(name: str, label_pairs: list[tuple[str, str]]) -> "ModelSpec":
-    """The model of that name, with its labels mapped."""
+def add_rules_option(parser: argparse.ArgumentParser) -> None:
+    """Add `--rules`, whose value is a list of names."""
+    parser.add_argument(
+        "--rules",
+        action="append",
+        default=[],
+        metavar="F",
+        help="terms or regular expressions that overrule the model: a .csv, .tsv, .txt, .regex or .jsonl file, "
+        "or builtin:email, builtin:url or builtin:phone; repeatable",
+    )
+
+
+def model_spec(name: str, label_pairs: list[tuple[str, str]], rules: Sequence[str] = ()) -> "ModelSpec":
+    """The model of that name, with its labels mapped and then its rules applied."""
     from ner_core.predictors.registry import ModelSpec
 
     mapping: dict[str, str] = {}
     for old, new in label_pairs:
         if mapping.setdefault(old, new) != new:
             raise InputError(f"--map: {old} is mapped to both {mapping[old]} and {new}; keep one")
-    return ModelSpec(name, tuple(sorted(mapping.items())))
+    return ModelSpec(name, tuple(sorted(mapping.items())), rules=tuple(rules))
 
 
 def _label_pairs(text: str) -> list[tuple[str, str]]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from ner_core.messages import error_at
 from tagmill.jobs.cli import main
-from tagmill.jobs.model_options import add_model_options, model_spec
+from tagmill.jobs.model_options import add_model_options, add_rules_option, model_spec
 from tagmill.jobs.values import probability
 
 log = logging.getLogger("tagmill.jobs.tag")
@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("texts", nargs="*", metavar="TEXT", help="default: each line of standard input")
     add_model_options(parser)
+    add_rules_option(parser)
     add("--min-score", type=probability, default=0.0, metavar="P", help="leave out less likely entities")
     add("--html", metavar="OUT", help="also write the highlighted texts as one page")
     add("--json", action="store_true", help="print a line of JSON for each text")
@@ -32,16 +33,17 @@ def run(arguments: argparse.Namespace) -> int:
     from ner_core.reports.terminal import highlighted, json_line
     from ner_core.tagger import Tagger
 
-    check_outputs([arguments.html])
+    check_outputs([arguments.html], arguments.rules)
     texts = [_decoded(os.fsencode(text), f"TEXT {n}") for n, text in enumerate(arguments.texts, start=1)]
     for name in filter(os.path.isfile, texts):
         log.warning("warning: %r is tagged as a text; for the file's lines, pass it on standard input", name)
-    tagger = Tagger(model_spec(arguments.model, arguments.map), "cpu")
+    tagger = Tagger(model_spec(arguments.model, arguments.map, arguments.rules), "cpu")
     for_page = []
     for block in [texts] if texts else _standard_input():
         for text, entities in zip(block, tagger.tag(block, arguments.min_score), strict=True):
             if arguments.json:
-                line = json_line({"text": text, "entities": list(map(asdict, entities))})
+                records = [asdict(e) | {"id": e.id} if arguments.rules else asdict(e) for e in entities]
+                line = json_line({"text": text, "entities": records})
             else:
                 line = highlighted(text, entities, tagger.labels if _wants_colour() else [])
             sys.stdout.buffer.write(f"{line}\n".encode())  # UTF-8 whatever the locale

@@ -28,6 +28,18 @@ class Entity:
     text: str
     score: float
 
+    @property
+    def id(self) -> str | None:
+        """The id of the rule that found it, if that has one. It is no field, so `astuple` gives five."""
+        return None
+
+
+@dataclass(frozen=True, slots=True)
+class LinkedEntity(Entity):
+    """An entity from a rule with an id."""
+
+    id: str | None = None
+
 
 class SpanArrays(NamedTuple):
     """Entities as ranges of tokens, one array per field. Tokens are counted through a whole batch."""

@@ -14,16 +14,27 @@ from ner_core.storage import Location
 
 
 class Tagger:
-    """A loaded model. Get one from `Tagger.load`. It pickles as a reference to its model."""
+    """A loaded model. Get one from `Tagger.load`. It pickles as a reference to its model and rules."""
 
     def __init__(self, spec: ModelSpec, device: str) -> None:
         self._predictor = spec.load(device)
         self._reference = (spec.absolute(), device, self._predictor.identity)
 
     @classmethod
-    def load(cls, model: Location = DEFAULT_MODEL, device: str = "cpu") -> Self:
-        """Open a model folder by path or URI, `builtin:en`, or a teacher. `device` may be `"cuda"`."""
-        return cls(ModelSpec(os.fspath(model)), device)
+    def load(
+        cls,
+        model: Location = DEFAULT_MODEL,
+        device: str = "cpu",
+        rules: Iterable[Location] | Location | None = None,
+    ) -> Self:
+        """Open a model folder by path or URI, `builtin:en`, or a teacher. `device` may be `"cuda"`.
+
+        `rules` are term lists and regular expressions that overrule the model, by path, URI or `builtin:NAME`.
+        """
+        if not isinstance(device, str) and isinstance(device, Iterable):
+            raise TypeError("the second argument is the device; pass rules by name, as rules=[...]")
+        names = [rules] if isinstance(rules, str | os.PathLike) else rules or []
+        return cls(ModelSpec(os.fspath(model), rules=tuple(map(os.fspath, names))), device)
 
     @property
     def identity(self) -> str:
@@ -32,7 +43,7 @@ class Tagger:
 
     @property
     def labels(self) -> list[str]:
-        """The entity types that the model knows."""
+        """The entity types that the model and its rules know."""
         return list(self._predictor.labels)
 
     def tag(self, texts: Iterable[str], min_score: float = 0.0) -> list[list[Entity]]:
@@ -57,7 +68,10 @@ class Tagger:
 def _unpickle(cls: type[Tagger], spec: ModelSpec, device: str, identity: str) -> Tagger:
     tagger = cls(spec, device)
     if tagger.identity != identity:
-        raise InputError(f"{spec.name}: the model was replaced after this tagger was loaded; load it again")
+        change = (
+            "the model was replaced, or its rules were edited," if spec.rules else "the model was replaced"
+        )
+        raise InputError(f"{spec.name}: {change} after this tagger was loaded; load it again")
     return tagger
 
 

@@ -38,7 +38,9 @@ class FastPredictor:
         labels = [self.labels[label] for label in spans.labels.tolist()]
         mentions = [texts[doc][start:end] for doc, start, end in zip(doc_index, starts, ends, strict=True)]
         offsets = np.searchsorted(spans.starts, tokens.document_offsets)
-        return Predictions([starts, ends, labels, mentions, spans.scores.tolist()], offsets, sentences)
+        return Predictions(
+            [starts, ends, labels, mentions, spans.scores.tolist()], offsets, sentences, tokens
+        )
 
     def predict_tokens(self, sentences: Sequence[Sequence[str]], with_scores: bool = True) -> SpanArrays:
         encoded = Sentences.of(sentences)

@@ -1,6 +1,7 @@
 """`--map FROM=TO`: any predictor with its labels renamed or dropped."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class LabelMap:
         is_kept = np.array([label != DROPPED for label in labels], bool)
         kept = np.flatnonzero(is_kept).tolist()
         columns = [[column[row] for row in kept] for column in (starts, ends, labels, mentions, scores)]
-        return Predictions(columns, lengths_to_offsets(is_kept)[predictions.offsets], predictions.sentences)
+        return replace(predictions, columns=columns, offsets=lengths_to_offsets(is_kept)[predictions.offsets])
 
     def predict_tokens(self, sentences: Sequence[Sequence[str]], with_scores: bool = True) -> SpanArrays:
         spans = self._predictor.predict_tokens(sentences, with_scores)

@@ -16,6 +16,9 @@ from ner_core.model.builtin import builtin_folder
 from ner_core.predictors import stored
 from ner_core.predictors.label_map import LabelMap, mapped_labels
 from ner_core.predictors.predictor import ModelInfo, Predictor
+from ner_core.rules.predictor import WithRules, describe_with_rules
+from ner_core.rules.rule_set import RuleSet
+from ner_core.rules.sources.registry import is_builtin
 
 # By prefix. Like `stored`, each has `describe(target) -> ModelInfo` and `load(target, device) -> Predictor`.
 _TEACHERS = {
@@ -31,6 +34,7 @@ class ModelSpec(msgspec.Struct, frozen=True):
     name: str  # a path, a URI or `KIND:TARGET`
     label_map: tuple[tuple[str, str], ...] = ()
     working_folder: str | None = None  # where a `python:` module may lie, if not in this process's own
+    rules: tuple[str, ...] = ()  # paths, URIs or `builtin:NAME`
 
     @property
     def is_teacher(self) -> bool:
@@ -40,28 +44,37 @@ class ModelSpec(msgspec.Struct, frozen=True):
     def absolute(self) -> "ModelSpec":
         """The same model, named so that any process and working folder finds it."""
         kind, _ = self._parts()
-        names = [f"{kind}:{location}" if kind else location for location in self.locations()]
-        return replace(self, name=[*names, self.name][0], working_folder=self.working_folder or os.getcwd())
+        names = [f"{kind}:{location}" if kind else location for location in self._model_locations()]
+        rules = tuple(name if is_builtin(name) else storage.absolute(name) for name in self.rules)
+        working_folder = self.working_folder or os.getcwd()
+        return replace(self, name=[*names, self.name][0], working_folder=working_folder, rules=rules)
 
     def locations(self) -> list[str]:
         """The paths and URIs that a worker has to reach to load it."""
-        kind, target = self._parts()
-        is_stored = not kind or (kind in ("hf", "spacy") and os.path.isdir(target))
-        return [storage.absolute(target)] if is_stored else []
+        return self._model_locations() + [
+            storage.absolute(name) for name in self.rules if not is_builtin(name)
+        ]
 
     def describe(self) -> ModelInfo:
         """What is known without loading it. Raises InputError if it is missing, damaged or unsuitable."""
         module, target = self._resolve()
-        return self._mapped(module.describe(target))
+        info = self._mapped(module.describe(target))
+        return describe_with_rules(info, RuleSet(self.rules)) if self.rules else info
 
     def load(self, device: str = "cpu") -> Predictor:
         """Its predictor, on `"cpu"` or a CUDA device."""
         module, target = self._resolve()
+        rules = RuleSet(self.rules) if self.rules else None  # first, since a teacher is slow to load
         predictor: Predictor = module.load(target, device)
-        if not self.label_map:
-            return predictor
-        identity = self._mapped(ModelInfo(predictor.identity, predictor.labels)).identity
-        return LabelMap(predictor, dict(self.label_map), identity)
+        if self.label_map:
+            identity = self._mapped(ModelInfo(predictor.identity, predictor.labels)).identity
+            predictor = LabelMap(predictor, dict(self.label_map), identity)
+        return WithRules(predictor, rules) if rules else predictor
+
+    def _model_locations(self) -> list[str]:
+        kind, target = self._parts()
+        is_stored = not kind or (kind in ("hf", "spacy") and os.path.isdir(target))
+        return [storage.absolute(target)] if is_stored else []
 
     def _parts(self) -> tuple[str, str]:
         """The kind, which is empty for a path or URI, and what follows it."""

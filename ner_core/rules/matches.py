@@ -1,0 +1,42 @@
+"""Where rules match, and which matches stand when they overlap."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Matches(NamedTuple):
+    """Ranges of characters, each with the row of its rule."""
+
+    starts: np.ndarray
+    ends: np.ndarray  # exclusive
+    rules: np.ndarray
+
+    def take(self, index: np.ndarray) -> "Matches":
+        """The matches that an index array or a mask selects."""
+        return Matches(*(column[index] for column in self))
+
+
+def concatenate(parts: list[Matches]) -> Matches:
+    nothing = Matches(*np.zeros((3, 0), np.int64))
+    return Matches(*map(np.concatenate, zip(nothing, *parts, strict=True)))
+
+
+def longest_first(matches: Matches, ranks: np.ndarray) -> Matches:
+    """The matches that stand, in order of position: the longer wins, then the earlier, then the lower rank."""
+    order = np.argsort(matches.starts, kind="stable")
+    starts, ends, _ = matches.take(order)
+    is_clear = np.ones(len(order) + 1, bool)  # whether no match spans the point before each one
+    is_clear[1:-1] = starts[1:] >= np.maximum.accumulate(ends)[:-1]
+    stands = is_clear[:-1] & is_clear[1:]
+
+    rivals = np.flatnonzero(~stands)
+    rivals = rivals[np.lexsort((ranks[order[rivals]], starts[rivals], (starts - ends)[rivals]))]
+    is_taken = bytearray(ends.max(initial=0))
+    for rival, start, end in zip(
+        rivals.tolist(), starts[rivals].tolist(), ends[rivals].tolist(), strict=True
+    ):
+        if not is_taken[start] and not is_taken[end - 1]:  # what was taken is no shorter, so covers an edge
+            is_taken[start:end] = b"\1" * (end - start)
+            stands[rival] = True
+    return matches.take(order[stands])

@@ -1,0 +1,128 @@
+"""`--rules`: any predictor, with the matches of rules laid over its entities."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xxhash
+
+from ner_core.arrays import lengths_to_offsets
+from ner_core.entities import SpanArrays
+from ner_core.predictors.predictor import ModelInfo, Predictions, Predictor
+from ner_core.rules.pieces import Pieces
+from ner_core.rules.rule import BLOCK
+from ner_core.rules.rule_set import RuleSet
+from ner_core.rules.rule_table import BLOCK_INDEX
+from ner_core.text.encoded import Sentences
+from ner_core.text.profile import TextProfile
+from ner_core.text.tokeniser import tokenise
+
+
+def describe_with_rules(info: ModelInfo, rules: RuleSet) -> ModelInfo:
+    """What is known of a model once it has these rules."""
+    identity = xxhash.xxh3_128_hexdigest(f"{info.identity} {rules.digest}".encode())
+    labels = _all_labels(info.labels, _spelled_as(info.labels, rules.label_names)) if info.labels else []
+    return info._replace(identity=identity, labels=labels, rules=rules.digest)
+
+
+class WithRules:
+    """A rule's match scores 1, and removes every entity of the model that it overlaps."""
+
+    def __init__(self, predictor: Predictor, rules: RuleSet) -> None:
+        self._predictor = predictor
+        self._rules = rules
+        self._rule_labels = _spelled_as(predictor.labels, rules.label_names)
+        self.identity = describe_with_rules(ModelInfo(predictor.identity, []), rules).identity
+        self.labels = _all_labels(predictor.labels, self._rule_labels)
+        self.text = predictor.text
+        self.model = predictor.model
+
+    def predict(self, texts: Sequence[str], min_score: float = 0.0) -> Predictions:
+        predictions = self._predictor.predict(texts, min_score)
+        self.labels = _all_labels(self._predictor.labels, self._rule_labels)  # a function may have shown more
+        tokens = predictions.tokens or tokenise(texts, self.text)
+        pieces = Pieces(texts)
+        origins = pieces.text_starts[:-1]
+        token_origins = np.repeat(origins, np.diff(tokens.document_offsets))
+        matches = self._rules.find(pieces, tokens.starts + token_origins, tokens.ends + token_origins)
+
+        starts, ends, labels, mentions, scores = predictions.columns
+        entity_origins = np.repeat(origins, np.diff(predictions.offsets))
+        starts = np.array(starts, np.int64) + entity_origins
+        ends = np.array(ends, np.int64) + entity_origins
+        is_free = _is_free(starts, ends, matches.starts, matches.ends)
+        matches = matches.take(self._rules.labels[matches.rules] != BLOCK_INDEX)
+
+        # The model's entities and then the rules', of which `order` picks those that stay.
+        starts = np.append(starts, matches.starts)
+        ends = np.append(ends, matches.ends)
+        kept = np.flatnonzero(np.append(is_free, np.ones(len(matches.rules), bool)))
+        order = kept[np.argsort(starts[kept], kind="stable")]
+        ids = [None] * len(labels) + [id_ or None for id_ in self._rules.ids[matches.rules].tolist()]
+        labels = [*labels, *map(self._rule_labels.__getitem__, self._rules.labels[matches.rules].tolist())]
+        ranges = map(slice, matches.starts.tolist(), matches.ends.tolist())
+        mentions = [*mentions, *map(pieces.joined.__getitem__, ranges)]
+        scores = [*scores, *[1.0] * len(matches.rules)]
+
+        offsets = np.searchsorted(starts[order], pieces.text_starts)
+        shifts = np.repeat(origins, np.diff(offsets))
+        rows = order.tolist()
+        columns = [(column[order] - shifts).tolist() for column in (starts, ends)]
+        columns += [list(map(column.__getitem__, rows)) for column in (labels, mentions, scores, ids)]
+        return Predictions(columns, offsets, predictions.sentences, predictions.tokens)
+
+    def predict_tokens(self, sentences: Sequence[Sequence[str]], with_scores: bool = True) -> SpanArrays:
+        spans = self._predictor.predict_tokens(sentences, with_scores)
+        self.labels = _all_labels(self._predictor.labels, self._rule_labels)
+        pieces, token_starts, token_ends = self._join(sentences)
+        matches = self._rules.find_in_tokens(pieces, token_starts, token_ends)
+        starts = np.searchsorted(token_ends, matches.starts, "right")
+        ends = np.searchsorted(token_starts, matches.ends)
+        labels = self._label_indices(self._rule_labels)[self._rules.labels[matches.rules]]
+        from_rules = SpanArrays(starts, ends, labels, np.ones(len(starts))).take(labels >= 0)
+
+        spans = spans.take(_is_free(spans.starts, spans.ends, starts, ends))
+        spans = spans._replace(labels=self._label_indices(self._predictor.labels)[spans.labels])
+        spans = SpanArrays(*map(np.concatenate, zip(spans, from_rules, strict=True)))
+        return spans.take(np.argsort(spans.starts))
+
+    def profile(self, sentences: Sentences) -> TextProfile:
+        return self._predictor.profile(sentences)
+
+    def _join(self, sentences: Sequence[Sequence[str]]) -> tuple[Pieces, np.ndarray, np.ndarray]:
+        """The sentences as texts, and where each token starts and ends in them."""
+        gaps = ["" if self._is_by_character(tokens) else " " for tokens in sentences]
+        pieces = Pieces(list(map(str.join, gaps, sentences)))
+        counts = np.array(list(map(len, sentences)), np.int64)
+        widths = np.array([len(token) for tokens in sentences for token in tokens], np.int64)
+        steps = lengths_to_offsets(widths + np.repeat(np.array(list(map(len, gaps)), np.int64), counts))
+        shifts = pieces.text_starts[:-1] - steps[lengths_to_offsets(counts)[:-1]]
+        starts = steps[:-1] + np.repeat(shifts, counts)
+        return pieces, starts, starts + widths
+
+    def _is_by_character(self, tokens: Sequence[str]) -> bool:
+        if any(len(token) != 1 for token in tokens):
+            return False
+        return self.text.unit == "char" or not all(map(str.isascii, tokens))
+
+    def _label_indices(self, names: Sequence[str]) -> np.ndarray:
+        index_of = {label: index for index, label in enumerate(self.labels)}
+        return np.array([index_of.get(name, -1) for name in names], np.int64)
+
+
+def _spelled_as(model_labels: Sequence[str], rule_labels: Sequence[str]) -> list[str]:
+    """The rules' labels, in the model's letter case where it has them too."""
+    spellings = {label.casefold(): label for label in model_labels} | {BLOCK.casefold(): BLOCK}
+    return [
+        label if label in model_labels else spellings.get(label.casefold(), label) for label in rule_labels
+    ]
+
+
+def _all_labels(model_labels: Sequence[str], rule_labels: Sequence[str]) -> list[str]:
+    return sorted({*model_labels, *rule_labels} - {BLOCK})
+
+
+def _is_free(
+    starts: np.ndarray, ends: np.ndarray, taken_starts: np.ndarray, taken_ends: np.ndarray
+) -> np.ndarray:
+    """Whether each range overlaps none of the taken ones, which are in order and apart."""
+    return np.searchsorted(taken_ends, starts, "right") == np.searchsorted(taken_starts, ends)

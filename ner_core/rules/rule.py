@@ -1,0 +1,24 @@
+"""One rule, as its source gives it."""
+
+from typing import NamedTuple
+
+BLOCK = "O"  # the label of text that is no entity
+
+_PADDING = (
+    "\ufeff\u200b\u200e\u200f"  # invisible marks that come along when text is pasted or files are joined
+)
+
+
+class Rule(NamedTuple):
+    """A term or a regular expression, and what its matches become."""
+
+    text: str
+    label: str
+    id: str  # empty for none
+    line: int
+    is_regex: bool = False
+
+
+def trim(text: str) -> str:
+    """The text without spaces or invisible marks at its edges."""
+    return text.strip().strip(_PADDING).strip()

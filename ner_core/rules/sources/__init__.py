@@ -1,0 +1,1 @@
+"""Where rules come from, a module per source. `registry` chooses one by name."""

@@ -1,0 +1,49 @@
+"""A spreadsheet's CSV or TSV: a term or a regular expression, a label and perhaps an id in each row."""
+
+from collections.abc import Iterator
+
+from ner_core.files.streams import TextStream
+from ner_core.files.tables import read_rows, repeats_header
+from ner_core.messages import RecordError, error_at, quoted
+from ner_core.rules.rule import Rule, trim
+from ner_core.rules.sources.file_label import file_label
+from ner_core.rules.sources.table_layout import Layout, detect_layout
+
+
+def read(source: TextStream) -> Iterator[Rule]:
+    """A rule per row. With no column of labels, the file's name is the label."""
+    layout = detect_layout(source)
+    default_label = "" if "label" in layout.columns else file_label(source.uri)
+    # A missing column reads the empty cell with which each row is padded.
+    indices = [layout.columns.get(role, layout.width) for role in ("term", "regex", "label", "id")]
+    padding = [""] * (layout.width + 1)
+    for line, cells in read_rows(source, layout.separator, layout.skipped_lines, layout.width):
+        try:
+            if isinstance(cells, RecordError):
+                raise cells
+            if not any(map(trim, cells)) or repeats_header(cells, layout.header):
+                continue
+            if any(map(trim, cells[layout.width :])):
+                raise RecordError(f"the row has too many cells; {_quoting_advice(layout)}")
+            cells += padding
+            term, regex, label, id_ = [trim(cells[index]) for index in indices]
+            rule = Rule(term or regex, label or default_label, id_, line, bool(regex))
+            if term and regex:
+                raise RecordError("the row has both a term and a regex; give each a row")
+            _check(rule, layout)
+        except RecordError as error:
+            raise error_at(source.uri, line, error) from None
+        yield rule
+
+
+def _check(rule: Rule, layout: Layout) -> None:
+    if not rule.text:
+        raise RecordError("the row has no term; fill it in, or delete the row")
+    if not rule.label:
+        raise RecordError(f"{quoted(rule.text)} has no label; fill it in, or delete the row")
+    if rule.id in layout.common_labels and rule.label not in layout.common_labels:  # Acme, Inc.,ORG
+        raise RecordError(f"the label {quoted(rule.id)} is in the id's column; {_quoting_advice(layout)}")
+
+
+def _quoting_advice(layout: Layout) -> str:
+    return f"put quotes around a cell that holds {layout.separator!r}, or add a header that names each column"
