@@ -42,8 +42,8 @@ def add_rules_option(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="F",
-        help="terms or regular expressions that overrule the model: a .csv, .tsv, .txt, .regex or .jsonl file, "
-        "or builtin:email, builtin:url or builtin:phone; repeatable",
+        help="terms or regular expressions that overrule the model: a .csv, .tsv, .txt, .regex or .jsonl "
+        "file, or builtin:email, builtin:url or builtin:phone; repeatable",
     )
 
 

@@ -29,12 +29,14 @@ class Tagger:
     ) -> Self:
         """Open a model folder by path or URI, `builtin:en`, or a teacher. `device` may be `"cuda"`.
 
-        `rules` are term lists and regular expressions that overrule the model, by path, URI or `builtin:NAME`.
+        `rules` are term lists and regular expressions that overrule the model: paths, URIs or built-in names.
         """
         if not isinstance(device, str) and isinstance(device, Iterable):
             raise TypeError("the second argument is the device; pass rules by name, as rules=[...]")
-        names = [rules] if isinstance(rules, str | os.PathLike) else rules or []
-        return cls(ModelSpec(os.fspath(model), rules=tuple(map(os.fspath, names))), device)
+        if isinstance(rules, str | os.PathLike):
+            rules = [rules]
+        names = () if rules is None else tuple(os.fspath(name) for name in rules)
+        return cls(ModelSpec(os.fspath(model), rules=names), device)
 
     @property
     def identity(self) -> str:

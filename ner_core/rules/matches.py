@@ -23,7 +23,7 @@ def concatenate(parts: list[Matches]) -> Matches:
 
 
 def longest_first(matches: Matches, ranks: np.ndarray) -> Matches:
-    """The matches that stand, in order of position: the longer wins, then the earlier, then the lower rank."""
+    """The matches that stand, by position: the longer wins, then the earlier, then the lower rank."""
     order = np.argsort(matches.starts, kind="stable")
     starts, ends, _ = matches.take(order)
     is_clear = np.ones(len(order) + 1, bool)  # whether no match spans the point before each one

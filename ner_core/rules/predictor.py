@@ -45,10 +45,10 @@ class WithRules:
         token_origins = np.repeat(origins, np.diff(tokens.document_offsets))
         matches = self._rules.find(pieces, tokens.starts + token_origins, tokens.ends + token_origins)
 
-        starts, ends, labels, mentions, scores = predictions.columns
+        model_starts, model_ends, labels, mentions, scores = predictions.columns
         entity_origins = np.repeat(origins, np.diff(predictions.offsets))
-        starts = np.array(starts, np.int64) + entity_origins
-        ends = np.array(ends, np.int64) + entity_origins
+        starts = np.array(model_starts, np.int64) + entity_origins
+        ends = np.array(model_ends, np.int64) + entity_origins
         is_free = _is_free(starts, ends, matches.starts, matches.ends)
         matches = matches.take(self._rules.labels[matches.rules] != BLOCK_INDEX)
 

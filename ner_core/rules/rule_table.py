@@ -70,10 +70,8 @@ class RuleTable:
 
     def _conflict(self, row: int, other: int, count: int) -> InputError:
         more = f" (of {count:,} such conflicts)" if count > 1 else ""
-        return self.error(
-            row,
-            f"is {self._meaning(row)} here, but {self._meaning(other)} at {self.place(other)}{more}; keep one",
-        )
+        elsewhere = f"{self._meaning(other)} at {self.place(other)}"
+        return self.error(row, f"is {self._meaning(row)} here, but {elsewhere}{more}; keep one")
 
     def _meaning(self, row: int) -> str:
         label = self.label_names[self.labels[row]]

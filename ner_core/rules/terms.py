@@ -40,7 +40,7 @@ class TermMatcher:
         folded = folded[distinct]
         has_upper = has_upper[distinct]
 
-        # A node for each prefix of a term, blind to case. A whole term's node names the best of its spellings.
+        # A node for each prefix of a term, blind to case. A whole term's node names its best spelling.
         prefixes.sort()
         self._nodes = prefixes[_starts_run(prefixes)]
         best = np.lexsort((table.labels[self.rows], has_upper, folded))

@@ -155,7 +155,7 @@ def test_the_digest_follows_what_the_rules_do_and_never_changes(tmp_path):
         return RuleSet([write(tmp_path, *file) for file in files]).digest
 
     first = digest(("a.csv", "Acme Corp,ORG\nZürich,LOC"))
-    assert first == "PINNED"  # outputs store it
+    assert first == "0ff4f7a863e0764157e159af95af8df8"  # outputs store it
     assert first == digest(
         ("LOC.txt", "Zürich\r\n"), ("b.tsv", "label\tterm\nORG\tAcme  Corp\nORG\tAcme Corp")
     )

@@ -1,0 +1,89 @@
+"""`--rules` and `Tagger.load(rules=…)`, through each way in."""
+
+import json
+import pickle
+from dataclasses import asdict, astuple, replace
+
+import pytest
+
+from ner_core import Entity, InputError, Tagger
+from ner_core.annotation.run import annotate
+from ner_core.predictors.registry import ModelSpec
+from tagmill.jobs import cli
+from tests.support.annotation import Project, in_process, read_output
+from tests.support.models import write_sentences
+from tests.support.rules import CAPITALS, write
+
+TEXT = "Amazon left Lima"
+AMAZON = {"start": 0, "end": 6, "label": "ORG", "text": "Amazon", "score": 1.0, "id": "Q3884"}
+LIMA = {"start": 12, "end": 16, "label": "LOC", "text": "Lima", "score": 0.5}
+
+
+@pytest.fixture
+def terms(tmp_path):
+    return write(tmp_path, "terms.csv", "Amazon,ORG,Q3884\n")
+
+
+@pytest.fixture
+def run_json(capsys):
+    def run(command, *words):
+        assert cli.run([command, "--model", CAPITALS, "--json", *map(str, words)]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    return run
+
+
+def test_tag_has_ids_only_with_rules(run_json, terms):
+    assert run_json("tag", "--rules", terms, TEXT)["entities"] == [AMAZON, LIMA | {"id": None}]
+    assert run_json("tag", TEXT)["entities"][1] == LIMA
+
+
+@pytest.mark.parametrize("mode", [[], ["--raw"]])
+def test_evaluate_scores_the_model_with_its_rules(run_json, terms, tmp_path, mode):
+    gold = write_sentences(tmp_path / "gold.conll", [(TEXT.split(), ["B-ORG", "O", "B-LOC"])])
+    assert run_json("evaluate", "--input", gold, *mode)["f1"] == 50
+    assert run_json("evaluate", "--input", gold, "--rules", terms, *mode)["f1"] == 100
+
+
+def test_an_entity_with_no_id_is_as_it_is_without_rules(terms):
+    [[amazon, lima]] = Tagger.load(CAPITALS, "cpu", rules=[terms]).tag([TEXT])
+    assert isinstance(amazon, Entity) and asdict(amazon) == AMAZON
+    assert lima == Entity(**LIMA) and astuple(lima) == tuple(LIMA.values()) and lima.id is None
+    with pytest.raises(TypeError, match="rules="):
+        Tagger.load(CAPITALS, [terms])
+
+
+def test_a_tagger_pickles_as_a_reference_to_its_rules(tmp_path, monkeypatch):
+    write(tmp_path, "ORG.txt", "\n".join(["Amazon", *(f"Firm {number}" for number in range(1000))]))
+    monkeypatch.chdir(tmp_path)
+    tagger = Tagger.load(CAPITALS, rules="ORG.txt")
+    pickled = pickle.dumps(tagger)
+    assert len(pickled) < 1000
+    monkeypatch.chdir("/")
+    assert pickle.loads(pickled).tag([TEXT]) == tagger.tag([TEXT])
+
+    pickled = pickle.dumps(Tagger.load(CAPITALS, rules=[tmp_path / "ORG.txt", "builtin:url"]))
+    write(tmp_path, "ORG.txt", "Globex")
+    with pytest.raises(InputError, match="rules were edited"):
+        pickle.loads(pickled)
+
+
+def test_an_output_keeps_its_rules_by_content(terms, tmp_path):
+    project = Project(tmp_path, CAPITALS)
+
+    def run(*rules):
+        return annotate(replace(project.job(), model=ModelSpec(CAPITALS, rules=rules)), in_process)
+
+    project.put("a.jsonl", {"a": TEXT})
+    run(terms)
+    project.put("b.jsonl", {"b": TEXT})
+    moved = write(tmp_path, "moved.tsv", "id\tterm\tlabel\nQ3884\tAmazon\tORG\n")
+    record = run(moved)
+    assert (record.documents_tagged, record.exit_status) == (1, 0)
+    rows = read_output(project.output)
+    assert [row["entities"] for row in rows] == [[AMAZON, LIMA | {"id": None}]] * 2
+    assert rows[0]["model"] == Tagger.load(CAPITALS, rules=[terms]).identity != Tagger.load(CAPITALS).identity
+
+    for rules in ([write(tmp_path, "terms.csv", "Amazon,ORG,Q1\n")], []):
+        with pytest.raises(InputError, match=r"made with .*rules"):
+            run(*rules)
