@@ -22,6 +22,7 @@ COMMANDS = {
     "build-vocab": "tagmill.jobs.build_vocab",
     "train": "tagmill.jobs.train",
     "evaluate": "tagmill.jobs.evaluate",
+    "suggest": "tagmill.jobs.suggest",
     "annotate": "tagmill.jobs.annotate",
     "tag": "tagmill.jobs.tag",
     "inspect": "tagmill.jobs.inspect_files",

@@ -40,6 +40,12 @@ class Decoder:
             return spans._replace(scores=self._span_probabilities(emissions, offsets, path, spans))
         return spans
 
+    def marginals(self, emissions: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """[tokens, tags]: the share of all legal paths that give each token each tag."""
+        offsets = lengths_to_offsets(lengths)
+        alpha, beta, _, _ = forward_backward(emission_weights(emissions), self._exp_transitions, offsets)
+        return alpha * beta
+
     def _span_probabilities(
         self, emissions: np.ndarray, offsets: np.ndarray, path: np.ndarray, spans: SpanArrays
     ) -> np.ndarray:

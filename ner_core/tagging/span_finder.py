@@ -12,7 +12,7 @@ from ner_core.entities import SpanArrays
 from ner_core.model.model import Model
 from ner_core.tagging.cpu_network import CpuNetwork
 from ner_core.tagging.decoder import Decoder
-from ner_core.tagging.windows import split_into_windows
+from ner_core.tagging.windows import Windows, split_into_windows
 from ner_core.text.encoded import Sentences
 
 if TYPE_CHECKING:
@@ -58,22 +58,42 @@ class SpanFinder:
         spans = spans.take(spans.starts >= previous_ends)
         return spans._replace(scores=self._calibration.apply(spans.scores))
 
-    def _find_by_batch(self, sentences: Sentences, with_scores: bool) -> Iterator[SpanArrays]:
-        forms = self._features.forms(sentences)
-        bigram_ids = self._features.bigram_ids(sentences)
-        windows = split_into_windows(sentences.offsets)
-        by_length = np.argsort(windows.lengths, kind="stable")
-        for batch in batches(windows.lengths[by_length], self.network.batch_tokens, _MAX_BATCH_SENTENCES):
-            window_index = by_length[batch]
-            lengths = windows.lengths[window_index]
-            tokens = concat_ranges(windows.starts[window_index], lengths)
-            distinct, form_index = np.unique(forms[tokens], return_inverse=True)
-            spelled = self._features.spell(sentences, distinct)
-            batch_bigrams = bigram_ids[tokens] if len(bigram_ids) else bigram_ids
-            emissions = self.network.emissions(spelled, form_index, batch_bigrams, lengths)
-            spans = self._decoder.decode(emissions, lengths, with_scores)
+    def tag_entropies(self, sentences: Sentences, tag_classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The entropy of each token's marginals, and its likeliest class: both [tokens].
 
-            window = window_index[np.searchsorted(lengths_to_offsets(lengths), spans.starts, "right") - 1]
+        Tags with the same number in `tag_classes` [tags] count as one.
+        """
+        entropies = np.zeros(len(sentences.word_index))
+        classes = np.zeros(len(sentences.word_index), np.int64)
+        membership = np.eye(tag_classes.max() + 1)[tag_classes]  # [tags, classes]
+        with _LOCK:
+            for windows, tokens, emissions in self._emissions_by_batch(sentences):
+                marginals = self._decoder.marginals(emissions, windows.lengths) @ membership
+                window = np.repeat(np.arange(len(windows.lengths)), windows.lengths)
+                is_own = (windows.own_starts[window] <= tokens) & (tokens < windows.own_ends[window])
+                own = marginals[is_own]
+                entropies[tokens[is_own]] = -(own * np.log(own.clip(1e-30, 1))).sum(axis=1)
+                classes[tokens[is_own]] = own.argmax(axis=1)
+        return entropies, classes
+
+    def _find_by_batch(self, sentences: Sentences, with_scores: bool) -> Iterator[SpanArrays]:
+        for windows, tokens, emissions in self._emissions_by_batch(sentences):
+            spans = self._decoder.decode(emissions, windows.lengths, with_scores)
+            window = np.searchsorted(lengths_to_offsets(windows.lengths), spans.starts, "right") - 1
             spans = spans._replace(starts=tokens[spans.starts], ends=tokens[spans.ends - 1] + 1)
             is_own = (windows.own_starts[window] <= spans.starts) & (spans.starts < windows.own_ends[window])
             yield spans.take(is_own)
+
+    def _emissions_by_batch(self, sentences: Sentences) -> Iterator[tuple[Windows, np.ndarray, np.ndarray]]:
+        """Each batch's windows, the positions of their tokens, and those tokens' emissions."""
+        forms = self._features.forms(sentences)
+        bigram_ids = self._features.bigram_ids(sentences)
+        all_windows = split_into_windows(sentences.offsets)
+        by_length = np.argsort(all_windows.lengths, kind="stable")
+        for batch in batches(all_windows.lengths[by_length], self.network.batch_tokens, _MAX_BATCH_SENTENCES):
+            windows = Windows(*(column[by_length[batch]] for column in all_windows))
+            tokens = concat_ranges(windows.starts, windows.lengths)
+            distinct, form_index = np.unique(forms[tokens], return_inverse=True)
+            spelled = self._features.spell(sentences, distinct)
+            batch_bigrams = bigram_ids[tokens] if len(bigram_ids) else bigram_ids
+            yield windows, tokens, self.network.emissions(spelled, form_index, batch_bigrams, windows.lengths)

@@ -51,3 +51,13 @@ def test_huge_scores_give_probabilities():
     emissions = np.random.default_rng(0).choice([-1e4, 1e4], (1000, len(tags))).astype(np.float32)
     scores = Decoder(tags, "iobes", None).decode(emissions, np.array([1000])).scores
     assert len(scores) and ((scores >= 0) & (scores <= 1 + 1e-9)).all()
+
+
+def test_marginals_equal_enumeration():
+    random, tags = np.random.default_rng(0), tag_set(["LOC", "PER"], "iobes")
+    emissions = random.standard_normal((4, len(tags)), np.float32)
+    transitions = random.standard_normal((len(tags) + 2,) * 2, np.float32)
+    paths, scores = scored_paths(torch.tensor(emissions[1:]), torch.tensor(transitions), tags, "iobes")
+    expected = np.einsum("p,ptk->tk", scores.softmax(0), np.eye(len(tags))[np.array(paths)])
+    marginals = Decoder(tags, "iobes", transitions).marginals(emissions, np.array([1, 3]))
+    np.testing.assert_allclose(marginals[1:], expected, atol=1e-5)

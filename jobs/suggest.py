@@ -1,0 +1,73 @@
+"""Pick the passages of a store that are most worth labelling, pre-annotated for a labelling tool."""
+
+import argparse
+import logging
+import sys
+
+from ner_core.errors import InputError
+from tagmill.jobs.cli import main
+from tagmill.jobs.input_options import (
+    add_document_options,
+    add_files_option,
+    document_options,
+)
+from tagmill.jobs.model_options import add_model_options, add_rules_option, model_spec
+from tagmill.jobs.values import positive_number
+
+log = logging.getLogger("tagmill.jobs.suggest")
+
+TOOLS = ("doccano", "label-studio", "prodigy")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add_model_options(parser)
+    add_rules_option(parser)
+    add_files_option(parser, "--input", "the store's files, folders or globs", required=True)
+    add("--count", type=positive_number, required=True, metavar="N", help="how many passages to pick")
+    add_files_option(parser, "--labelled", "labelled files or earlier suggestions, whose text is left out")
+    add("--to", choices=TOOLS, type=str.lower, required=True, help="the tool that will import them")
+    add("--output", metavar="OUT", help="the file to write (default: standard output)")
+    add_document_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from ner_core.files.listing import list_files
+    from ner_core.labelled.diagnostics import Diagnostics
+    from ner_core.labelled.reader import ReadOptions, detect_all, read
+    from ner_core.reports.output import check_outputs, write_output
+    from ner_core.suggestion.imports import WRITERS
+    from ner_core.suggestion.store import read_documents
+    from ner_core.suggestion.suggest import suggest
+
+    uris = [file.uri for file in list_files(arguments.input)]
+    try:
+        layouts = detect_all(arguments.labelled, ReadOptions())
+    except InputError as error:
+        raise InputError(f"{error} (--labelled takes no reading options; `tagmill convert` does)") from None
+    check_outputs([arguments.output], [*uris, *arguments.rules, *(layout.uri for layout in layouts)])
+
+    options = document_options(arguments)
+    labelled = (" ".join(each.tokens) for layout in layouts for each in read(layout, Diagnostics()))
+    spec = model_spec(arguments.model, arguments.map, arguments.rules)
+    tasks, passages = suggest(spec, read_documents(uris, options), arguments.count, labelled, options.keep)
+    if not passages:
+        raise InputError("the store holds no text; check --input and --text-column")
+
+    content = WRITERS[arguments.to](tasks)
+    if arguments.output:
+        write_output(arguments.output, content)
+    else:
+        sys.stdout.buffer.write(content.encode())  # UTF-8 whatever the locale
+        sys.stdout.buffer.flush()
+    empty = sum(not task.entities for task in tasks)
+    log.info(
+        "Picked %s of %s passages; %s have no entity", *map("{:,}".format, (len(tasks), passages, empty))
+    )
+    if len(tasks) < arguments.count:
+        log.warning("warning: fewer than --count, as the rest are labelled, near-duplicates or not words")
+    return 0
+
+
+if __name__ == "__main__":
+    main("suggest")

@@ -1,0 +1,41 @@
+"""The documents of a store, read in one process."""
+
+import logging
+from collections.abc import Iterator, Sequence
+
+from ner_core.documents import reader
+from ner_core.documents.document import Document, DocumentOptions
+from ner_core.errors import InputError
+from ner_core.messages import error_at
+
+log = logging.getLogger(__name__)
+
+
+def read_documents(uris: Sequence[str], options: DocumentOptions) -> Iterator[Document]:
+    """Every document that can be read. The rest is counted in a warning, or is an error if none can."""
+    documents = 0
+    failures = 0
+    first_failure = None
+    for uri in uris:
+        for item in _read(uri, options):
+            if isinstance(item, InputError):
+                failures += 1
+                first_failure = first_failure or item
+            else:
+                documents += 1
+                yield item
+    if first_failure and not documents:
+        raise first_failure
+    if first_failure:
+        log.warning(
+            "warning: skipped %s unreadable records or files; the first is %s", f"{failures:,}", first_failure
+        )
+
+
+def _read(uri: str, options: DocumentOptions) -> Iterator[Document | InputError]:
+    try:
+        reader.check(uri, options)
+        for item in reader.read(uri, options):
+            yield item if isinstance(item, Document) else error_at(item.file, item.line, item.reason)
+    except InputError as error:
+        yield error
