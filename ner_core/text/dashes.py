@@ -1,5 +1,7 @@
 """Shows a network the en dash inside a name as the hyphen that it knows from training."""
 
+from itertools import count
+
 import numpy as np
 
 from ner_core.text.encoded import Sentences
@@ -14,23 +16,27 @@ def hyphenate_names(tokens: Tokens) -> Sentences:
     Corpora mostly have the en dash between clauses, so a network takes it for the end of an entity.
     """
     lengths = np.diff(tokens.sentence_offsets)
-    inner_dashes = _dashes_between_names(tokens)
-    if not len(inner_dashes) and not any(_EN_DASH in word and word != _EN_DASH for word in tokens.words):
+    dashed = [index for index, word in enumerate(tokens.words) if _EN_DASH in word]
+    names = [index for index in dashed if tokens.words[index] != _EN_DASH]
+    inner_dashes = _dashes_between_names(tokens) if len(names) < len(dashed) else np.zeros(0, np.int64)
+    if not names and not len(inner_dashes):
         return Sentences(tokens.words, tokens.word_index, lengths)
-    spellings = [word if word == _EN_DASH else word.replace(_EN_DASH, "-") for word in tokens.words]
-    distinct = Sentences.of([[*spellings, "-"]])
-    word_index = distinct.word_index[tokens.word_index]
-    word_index[inner_dashes] = distinct.word_index[-1]
-    return Sentences(distinct.words, word_index, lengths)
+
+    ids = dict(zip(tokens.words, count()))
+    new_index = np.arange(len(ids))
+    new_index[names] = [ids.setdefault(tokens.words[name].replace(_EN_DASH, "-"), len(ids)) for name in names]
+    word_index = new_index[tokens.word_index]
+    word_index[inner_dashes] = ids.setdefault("-", len(ids))
+    return Sentences(list(ids), word_index, lengths)
 
 
 def _dashes_between_names(tokens: Tokens) -> np.ndarray:
     """The en dashes that are tokens of their own, and touch a capitalised word on each side."""
-    if _EN_DASH not in tokens.words:
-        return np.zeros(0, np.int64)
     dashes = np.flatnonzero(tokens.word_index[1:-1] == tokens.words.index(_EN_DASH)) + 1
     dashes = dashes[tokens.ends[dashes - 1] == tokens.starts[dashes]]
     dashes = dashes[tokens.ends[dashes] == tokens.starts[dashes + 1]]
+    if not len(dashes):
+        return dashes
     dashes = dashes[~np.isin(dashes, tokens.document_offsets)]
     dashes = dashes[~np.isin(dashes + 1, tokens.document_offsets)]
     neighbours, index = np.unique(tokens.word_index[np.append(dashes - 1, dashes + 1)], return_inverse=True)

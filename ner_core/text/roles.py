@@ -46,6 +46,7 @@ _CLOSES_AFTER_SPACE = frozenset("»›”)]")
 _ORDINAL = re.compile(r"\d{1,3}|[IVX]{2,6}")
 _BARE_FOOTNOTE = re.compile(r"\d{1,3}(?:[,\-]\d{1,3}){0,9}|\*{1,3}")
 _MAX_FOOTNOTE_TOKENS = 10
+_NO_DOCUMENT = np.full(_MAX_FOOTNOTE_TOKENS, -1)
 
 
 def _role(word: str) -> int:
@@ -72,8 +73,8 @@ class TokenRoles:
     ) -> None:
         self._words = words
         self._word_index = word_index  # [tokens] into `words`
-        self._is_spaced = np.append(is_spaced, True)  # [tokens + 1]: whether a space comes before it
-        self._doc_index = np.append(doc_index, [-1] * _MAX_FOOTNOTE_TOKENS)  # padded for looking around
+        self._is_spaced = np.concatenate([is_spaced, [True]])  # [tokens + 1]: whether a space comes before it
+        self._doc_index = np.concatenate([doc_index, _NO_DOCUMENT])  # padded for looking around
         word_roles = list(map(_role, words))
         self._present = set(word_roles)  # most of the work can be skipped for one short text
         self.roles = np.array(word_roles, np.int8)[word_index]
@@ -92,9 +93,9 @@ class TokenRoles:
         stops = np.flatnonzero(self.roles == Role.STOP)
         if not len(stops) or stops[0] == len(self.roles) - 1:
             return
-        pairs = stops[:-1][np.diff(stops) == 1]
-        pairs = pairs[self._role_is(pairs, 1, Role.STOP) & self._is_spaced[pairs + 1]]
-        self.roles[np.append(pairs, pairs + 1)] = Role.EXCLAMATION
+        if len(pairs := stops[:-1][stops[1:] == stops[:-1] + 1]):
+            pairs = pairs[self._role_is(pairs, 1, Role.STOP) & self._is_spaced[pairs + 1]]
+            self.roles[np.append(pairs, pairs + 1)] = Role.EXCLAMATION
 
         stops = stops[~self._is_spaced[stops]]
         stops = stops[self._word_is(stops, -1, _may_take_stop)]
