@@ -8,14 +8,14 @@ The hashes are part of an output's settings, and so must not change.
 import unicodedata
 from collections.abc import Sequence
 from enum import IntEnum
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
 from ner_core.arrays import concat_ranges, lengths_to_offsets
 from ner_core.text.script import choose_unit
 
-MAX_PIECE_CHARACTERS = 1024  # longer ones reuse the weights
+_MAX_WEIGHTS = 1024  # a longer piece reuses them
 
 _LOOKALIKES = dict.fromkeys("’‘ʼ", "'") | dict.fromkeys("“”", '"') | dict.fromkeys("‐‑‒–−", "-")
 
@@ -37,7 +37,7 @@ def mix(values: np.ndarray) -> np.ndarray:
     return values ^ (values >> np.uint64(31))
 
 
-_WEIGHTS = mix(np.arange(1, MAX_PIECE_CHARACTERS + 1, dtype=np.uint64))
+_WEIGHTS = mix(np.arange(1, _MAX_WEIGHTS + 1, dtype=np.uint64))
 
 
 class Pieces:
@@ -65,11 +65,19 @@ class Pieces:
 
         codes = codes.take(self.visible)
         kinds = kinds.take(self.visible)
-        weights = _WEIGHTS.take(concat_ranges(np.zeros_like(lengths), lengths) & (MAX_PIECE_CHARACTERS - 1))
+        weights = _WEIGHTS.take(concat_ranges(np.zeros_like(lengths), lengths) & (_MAX_WEIGHTS - 1))
         self.exact = mix(np.add.reduceat(exact_of.take(codes) * weights, firsts))  # [pieces]
         self.folded = mix(np.add.reduceat(folded_of.take(codes) * weights, firsts))  # blind to letter case
-        self.has_upper = np.logical_or.reduceat(kinds == _Kind.UPPER.value, firsts)
-        self.has_lower = np.logical_or.reduceat(kinds == _Kind.LOWER.value, firsts)
+        self._kinds = kinds
+        self._firsts = firsts
+
+    @cached_property
+    def has_upper(self) -> np.ndarray:
+        return np.logical_or.reduceat(self._kinds == _Kind.UPPER.value, self._firsts)
+
+    @cached_property
+    def has_lower(self) -> np.ndarray:
+        return np.logical_or.reduceat(self._kinds == _Kind.LOWER.value, self._firsts)
 
 
 def _character_tables(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ from ner_core.arrays import lengths_to_offsets
 from ner_core.entities import SpanArrays
 from ner_core.predictors.predictor import ModelInfo, Predictions, Predictor
 from ner_core.rules.pieces import Pieces
-from ner_core.rules.rule import BLOCK
+from ner_core.rules.rule import BLOCK, label_key
 from ner_core.rules.rule_set import RuleSet
 from ner_core.rules.rule_table import BLOCK_INDEX
 from ner_core.text.encoded import Sentences
@@ -110,10 +110,10 @@ class WithRules:
 
 
 def _spelled_as(model_labels: Sequence[str], rule_labels: Sequence[str]) -> list[str]:
-    """The rules' labels, in the model's letter case where it has them too."""
-    spellings = {label.casefold(): label for label in model_labels} | {BLOCK.casefold(): BLOCK}
+    """The rules' labels, in the model's spelling where it has them too."""
+    spellings = {label_key(label): label for label in model_labels} | {label_key(BLOCK): BLOCK}
     return [
-        label if label in model_labels else spellings.get(label.casefold(), label) for label in rule_labels
+        label if label in model_labels else spellings.get(label_key(label), label) for label in rule_labels
     ]
 
 

@@ -1,5 +1,6 @@
 """One rule, as its source gives it."""
 
+import unicodedata
 from typing import NamedTuple
 
 BLOCK = "O"  # the label of text that is no entity
@@ -21,4 +22,11 @@ class Rule(NamedTuple):
 
 def trim(text: str) -> str:
     """The text without spaces or invisible marks at its edges."""
+    if text.isascii():
+        return text.strip()
     return text.strip().strip(_PADDING).strip()
+
+
+def label_key(label: str) -> str:
+    """What a label has in common with its other spellings: `ORG`, `Org.` and `ＯＲＧ` are one label."""
+    return unicodedata.normalize("NFKC", label).casefold().removesuffix(".")

@@ -9,7 +9,7 @@ from numpy.dtypes import StringDType
 
 from ner_core.errors import InputError
 from ner_core.messages import error_at, place, printable, quoted
-from ner_core.rules.rule import BLOCK, Rule
+from ner_core.rules.rule import BLOCK, Rule, label_key
 from ner_core.rules.sources.registry import read_rules
 
 BLOCK_INDEX = 0
@@ -32,11 +32,11 @@ class RuleTable:
         columns = map(np.concatenate, zip(*chunks, strict=True))
         self.texts, labels, self.ids, self._lines, self.is_regex, self._sources = columns
 
-        # `org` and `ORG` are one label, spelled with the most capitals.
-        by_folded = {name.casefold(): name for name in sorted([*spellings, BLOCK], reverse=True)}
-        self.label_names = [BLOCK, *sorted(set(by_folded.values()) - {BLOCK})]
-        index_of = {name.casefold(): index for index, name in enumerate(self.label_names)}
-        self.labels = np.array([index_of[name.casefold()] for name in spellings], np.int32)[labels]
+        # Of a label's spellings the first in order stays, which is the one with the most capitals.
+        by_key = {label_key(name): name for name in sorted([*spellings, BLOCK], reverse=True)}
+        self.label_names = [BLOCK, *sorted(set(by_key.values()) - {BLOCK})]
+        index_of = {label_key(name): index for index, name in enumerate(self.label_names)}
+        self.labels = np.array([index_of[label_key(name)] for name in spellings], np.int32)[labels]
 
     def place(self, row: int) -> str:
         """`file:line` of a rule."""

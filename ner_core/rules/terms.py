@@ -1,4 +1,4 @@
-"""Finds any number of terms at once, with a trie that is stored as a sorted array of 64-bit hashes.
+"""Finds any number of terms at once, with a trie that is stored as a set of 64-bit hashes.
 
 Each step takes all the positions of a batch one piece further, so no Python runs per token.
 """
@@ -9,6 +9,7 @@ import re
 import numpy as np
 
 from ner_core.messages import quoted
+from ner_core.rules.hash_index import HashIndex
 from ner_core.rules.matches import Matches, concatenate
 from ner_core.rules.pieces import Pieces, mix
 from ner_core.rules.rule_table import RuleTable
@@ -36,19 +37,20 @@ class TermMatcher:
 
         distinct = table.distinct(rows, exact)
         self.rows = rows[distinct]  # in order of `keys`
-        self.keys = exact[distinct]
+        self._spellings = HashIndex(exact[distinct])
+        self.keys = self._spellings.keys
         folded = folded[distinct]
         has_upper = has_upper[distinct]
 
         # A node for each prefix of a term, blind to case. A whole term's node names its best spelling.
         prefixes.sort()
-        self._nodes = prefixes[_starts_run(prefixes)]
+        self._nodes = HashIndex(prefixes[_starts_run(prefixes)])
         best = np.lexsort((table.labels[self.rows], has_upper, folded))
         best = best[_starts_run(folded[best])]
-        whole = np.searchsorted(self._nodes, folded[best])
-        self._node_rules = np.full(len(self._nodes), -1, np.int32)
+        _, whole = self._nodes.look_up(folded[best])
+        self._node_rules = np.full(len(self._nodes.keys), -1, np.int32)
         self._node_rules[whole] = self.rows[best]
-        self._is_any_case = np.zeros(len(self._nodes), bool)
+        self._is_any_case = np.zeros(len(self._nodes.keys), bool)
         self._is_any_case[whole] = ~has_upper[best]
 
     def find(self, pieces: Pieces, can_start: np.ndarray, can_end: np.ndarray) -> Matches:
@@ -59,9 +61,9 @@ class TermMatcher:
         firsts = lasts = np.flatnonzero(can_start)
         exact = folded = np.zeros(len(firsts), np.uint64)
         has_lower = np.zeros(len(firsts), bool)
-        while len(firsts) and len(self._nodes):
+        while len(firsts):
             folded = _extend(folded, pieces.folded[lasts])
-            alive, nodes = _look_up(self._nodes, folded)
+            alive, nodes = self._nodes.look_up(folded)
             firsts = firsts[alive]
             lasts = lasts[alive]
             folded = folded[alive]
@@ -71,7 +73,7 @@ class TermMatcher:
             whole = np.flatnonzero((self._node_rules[nodes] >= 0) & can_end[lasts])
             fits = self._is_any_case[nodes[whole]] | ~has_lower[whole]
             rules = np.where(fits, self._node_rules[nodes[whole]], -1)
-            as_written, terms = _look_up(self.keys, exact[whole])
+            as_written, terms = self._spellings.look_up(exact[whole])
             rules[as_written] = self.rows[terms]
             found.append(
                 Matches(pieces.starts[firsts[whole]], pieces.ends[lasts[whole]], rules).take(rules >= 0)
@@ -95,15 +97,6 @@ def _starts_run(values: np.ndarray) -> np.ndarray:
     differs = np.ones(len(values), bool)
     differs[1:] = values[1:] != values[:-1]
     return differs
-
-
-def _look_up(keys: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The indices of the queries that are among the sorted keys, and of their keys."""
-    order = np.argsort(queries)  # searching in order keeps the keys in the CPU's cache
-    queries = queries[order]
-    slots = np.searchsorted(keys, queries)
-    is_found = keys.take(slots, mode="clip") == queries
-    return order[is_found], slots[is_found]
 
 
 def _hash_terms(table: RuleTable, rows: np.ndarray) -> tuple[np.ndarray, ...]:

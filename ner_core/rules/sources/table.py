@@ -1,6 +1,7 @@
 """A spreadsheet's CSV or TSV: a term or a regular expression, a label and perhaps an id in each row."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 
 from ner_core.files.streams import TextStream
 from ner_core.files.tables import read_rows, repeats_header
@@ -15,21 +16,23 @@ def read(source: TextStream) -> Iterator[Rule]:
     layout = detect_layout(source)
     default_label = "" if "label" in layout.columns else file_label(source.uri)
     # A missing column reads the empty cell with which each row is padded.
-    indices = [layout.columns.get(role, layout.width) for role in ("term", "regex", "label", "id")]
+    pick = itemgetter(*(layout.columns.get(role, -1) for role in ("term", "regex", "label", "id")))
     padding = [""] * (layout.width + 1)
+    header = set(layout.header)
     for line, cells in read_rows(source, layout.separator, layout.skipped_lines, layout.width):
         try:
             if isinstance(cells, RecordError):
                 raise cells
-            if not any(map(trim, cells)) or repeats_header(cells, layout.header):
+            if not header.isdisjoint(cells) and repeats_header(cells, layout.header):
                 continue
-            if any(map(trim, cells[layout.width :])):
+            if len(cells) > layout.width and any(map(trim, cells[layout.width :])):
                 raise RecordError(f"the row has too many cells; {_quoting_advice(layout)}")
-            cells += padding
-            term, regex, label, id_ = [trim(cells[index]) for index in indices]
-            rule = Rule(term or regex, label or default_label, id_, line, bool(regex))
+            term, regex, label, id_ = map(trim, pick(cells + padding))
+            if not (term or regex or any(map(trim, cells))):
+                continue
             if term and regex:
                 raise RecordError("the row has both a term and a regex; give each a row")
+            rule = Rule(term or regex, label or default_label, id_, line, bool(regex))
             _check(rule, layout)
         except RecordError as error:
             raise error_at(source.uri, line, error) from None

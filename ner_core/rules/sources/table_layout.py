@@ -3,6 +3,8 @@
 import logging
 import re
 from collections import Counter
+from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from ner_core.files.headers import find_header
@@ -25,6 +27,7 @@ _ROLES = {
 }
 _USUAL_LABELS = frozenset({"PER", "PERSON", "ORG", "LOC", "GPE", "MISC", "PRODUCT", "EVENT"})
 _LIKE_A_LABEL = re.compile(r"[A-Z][A-Z_-]*")
+_LIKE_AN_ID = re.compile(r"[\w:/.-]*\d")
 _SEPARATORS = ("\t", ";", ",", "|")  # in a tie the earlier is likelier, as terms hold commas most often
 _SAMPLE_LINES = 200
 _ADD_HEADER = "name the columns in a header, such as term,label,id"
@@ -127,24 +130,39 @@ def _one_column(uri: str, rows: dict[int, list[str]], separator: str) -> Layout:
 
 
 def _without_header(uri: str, rows: dict[int, list[str]], separator: str) -> Layout:
-    wide = {number: cells for number, cells in rows.items() if len(cells) > 1}
+    """Term, label and id are the first three columns that are not empty."""
+    wide = {number: cells for number, cells in rows.items() if sum(map(bool, cells)) > 1}
     first = min(wide, default=1)
-    labels = [cells[1] for cells in wide.values()]
-    is_odd_one_out = len(labels) > 2 and not labels[0].isupper() and all(map(str.isupper, labels[1:]))
-    if is_odd_one_out and labels[0].upper() not in labels:
+    columns = list(zip_longest(*wide.values(), fillvalue=""))
+    filled = [index for index, column in enumerate(columns) if any(column)]
+    indices = [*filled, *range(len(columns), len(columns) + 3)][:3]
+    terms, labels, ids = (columns[index] if index in filled else ("",) for index in indices)
+
+    if _is_odd_one_out(labels):
         raise error_at(uri, first, f"this may be a rule, a title or a header; {_ADD_HEADER}")
-    for index in (0, 2):
-        column = [cells[index] if index < len(cells) else "" for cells in wide.values()]
+    for index, column in ((indices[0], terms), (indices[2], ids)):
         if _are_likelier_labels(column, labels):
-            raise error_at(uri, first, f"the labels seem to be in column {index + 1}, not 2; {_ADD_HEADER}")
-    for number in sorted(rows):
-        if number < first:
-            log.warning("warning: %s: skipped as a title, since it has no label", place(uri, number))
+            raise error_at(uri, first, f"the labels seem to be in column {index + 1}; {_ADD_HEADER}")
+    if _are_like_ids(terms) and all(ids) and not _are_like_ids(ids):
+        raise error_at(uri, first, f"the first column seems to hold ids, not terms; {_ADD_HEADER}")
+    for title in (number for number in rows if number < first):
+        log.warning("warning: %s: skipped as a title, since it has no label", place(uri, title))
     common = _USUAL_LABELS | {label for label, count in Counter(labels).items() if count > 1 and label}
-    return Layout(separator, first - 1, 3, {"term": 0, "label": 1, "id": 2}, common_labels=common)
+    roles = dict(zip(("term", "label", "id"), indices, strict=True))
+    return Layout(separator, first - 1, indices[-1] + 1, roles, common_labels=common)
 
 
-def _are_likelier_labels(column: list[str], labels: list[str]) -> bool:
+def _is_odd_one_out(labels: Sequence[str]) -> bool:
+    """Whether all labels but the first are in capitals, as they are under a header in another language."""
+    is_known = labels[0].upper() in _USUAL_LABELS.union(labels)
+    return len(labels) > 2 and not is_known and all(map(str.isupper, labels[1:]))
+
+
+def _are_like_ids(column: Sequence[str]) -> bool:
+    return all(_LIKE_AN_ID.fullmatch(cell) for cell in column if cell)
+
+
+def _are_likelier_labels(column: Sequence[str], labels: Sequence[str]) -> bool:
     """Whether a column looks more like labels than the one that was taken for them."""
     if not all(map(_LIKE_A_LABEL.fullmatch, column)) or _USUAL_LABELS & set(labels):
         return False

@@ -24,6 +24,7 @@ def read(tmp_path, name, content):
         ("a.csv", "Our terms;;\n;;\nAcme, Inc.;ORG;007\nZürich;LOC;\n"),
         ("A.CSV", "Terms\n\nID;Notes; Entity Type ;Name\n007;old;ORG;Acme, Inc.\n;;;\n;;LOC; Zürich \n"),
         ("a.csv", 'sep=,\nterm,label,id\n"Acme, Inc.",ORG,007\n\ufeffterm,label,id\nZürich,LOC,\n'),
+        ("a.csv", ";;;;\n;Acme, Inc.;;ORG;007\n;Zürich;;LOC;\n"),
         ("a.tsv", "Acme, Inc.\tORG\t007\nZürich\tLOC\n"),
         ("a.txt", 'label\tterm\tid\rORG\t"Acme, Inc."\t007\rLOC\tZürich\t\r'),
         ("a.tsv.gz", gzip.compress("Acme, Inc.\tORG\t007\nZürich\tLOC\n".encode())),
@@ -67,6 +68,8 @@ def test_a_rule_that_resembles_a_header_is_a_rule(tmp_path):
         ("a.csv", "Acme\nGlobex\nInitech, Inc.\n", ":3: only a few rows have a second cell"),
         ("a.csv", "ORG,Acme\nLOC,Lima\n", "labels seem to be in column 1"),
         ("a.csv", "1,Acme,SHOP\n2,Globex,SHOP\n", "labels seem to be in column 3"),
+        ("a.csv", "Q1,ORG,Acme\nQ2,LOC,Lima\n", "seems to hold ids"),
+        ("a.csv", ",Acme\n,Lima\n", "no term|no label"),
         ("a.csv", "Begriff,Typ\nAcme,ORG\nLima,LOC\n", ":1: this may be a rule, a title or a header"),
         ("a.csv", "name,alias,label\nAcme Corp,Acme,ORG\n", "could each be the term"),
         ("a.csv", "term,sort\nAcme,ORG\n", "no column holds the labels"),
@@ -111,5 +114,5 @@ def test_what_may_be_a_mistake_gets_a_warning(content, message, tmp_path, caplog
 
 def test_duplicates_that_agree_are_one_rule_and_labels_ignore_case(tmp_path):
     storage.write_bytes("memory://rules/org.txt", b"Acme\nGlobex")
-    rules = ["memory://rules/org.txt", write(tmp_path, "a.csv", "Acme,ORG,1")]
+    rules = ["memory://rules/org.txt", write(tmp_path, "a.csv", "Acme,ORG,1\nAcme,ＯＲＧ.")]
     assert found(rules, "Acme and Globex") == [("Acme", "ORG", "1"), ("Globex", "ORG")]
