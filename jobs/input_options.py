@@ -56,6 +56,13 @@ def add_document_options(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN",
         help="copy this column to the output; repeatable",
     )
+    add(
+        "--quoting",
+        default="auto",
+        choices=("auto", "none"),
+        type=str.lower,
+        help="none: quotes in CSV and TSV files are text, and each line is a row (default: auto)",
+    )
     _add_encoding(group)
 
 
@@ -66,6 +73,7 @@ def document_options(arguments: argparse.Namespace) -> DocumentOptions:
         id_column=arguments.id_column,
         keep=tuple(dict.fromkeys(arguments.keep)),
         encoding=arguments.encoding,
+        quoting=arguments.quoting,
     )
 
 

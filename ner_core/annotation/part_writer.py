@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from ner_core.annotation.file_ranges import FileRange
 from ner_core.annotation.parts import Settings, write_part
-from ner_core.annotation.record import RunStats
+from ner_core.annotation.record import MAX_WARNINGS, RunStats
 from ner_core.annotation.shards import Limits
 from ner_core.documents.reader import Document, Reject
 from ner_core.predictors.predictor import Predictor
@@ -36,6 +36,7 @@ class PartWriter:
         self._pending: list[tuple[str, Document]] = []
         self._rows: list[pa.RecordBatch] = []
         self._rejects: list[Reject] = []
+        self._warnings: list[tuple[str, str]] = []
         self._profile = TextProfile()
         self._model_seconds = 0.0
         self._characters = self._tagged_characters = 0
@@ -48,6 +49,8 @@ class PartWriter:
         else:
             self._pending.append((source, record))
             self._characters += len(record.text) + len(record.id) + _RECORD_OVERHEAD
+            if record.warning:
+                self._warnings.append((source, record.warning))
             if record.kept:
                 self._characters += sum(len(value or "") for value in record.kept)
         if self._characters - self._tagged_characters >= self._limits.block_characters:
@@ -86,6 +89,7 @@ class PartWriter:
         self._pending = [entry for entry in self._pending if entry[0] != source]
         self._rows = [rows.filter(pc.not_equal(rows["source"], source)) for rows in self._rows]
         self._rejects = [reject for reject in self._rejects if reject.file != source]
+        self._warnings = [entry for entry in self._warnings if entry[0] != source]
 
     def write(self, uri: str) -> RunStats:
         """Write the part to `uri`, and return its counts."""
@@ -94,4 +98,13 @@ class PartWriter:
         write_part(uri, self._settings, self.ranges, rows, self._rejects)
         labels = pc.value_counts(pc.struct_field(pc.list_flatten(rows["entities"]), "label")).to_pylist()
         entities = {label["values"]: label["counts"] for label in labels}
-        return RunStats(len(rows), len(self._rejects), entities, self._profile, self._model_seconds)
+        warnings = tuple(warning for _, warning in self._warnings[:MAX_WARNINGS])
+        return RunStats(
+            len(rows),
+            len(self._rejects),
+            entities,
+            self._profile,
+            self._model_seconds,
+            len(self._warnings),
+            warnings,
+        )

@@ -43,10 +43,15 @@ class Settings(msgspec.Struct, frozen=True, omit_defaults=True):
     min_score: float
     # A hash of their content. `model` covers it too, so a release that knows no rules refuses the output.
     rules: str | None = None
+    quoting: str = "auto"
 
     def document_options(self) -> DocumentOptions:
         return DocumentOptions(
-            text_column=self.text_column, id_column=self.id_column, keep=self.keep, encoding=self.encoding
+            text_column=self.text_column,
+            id_column=self.id_column,
+            keep=self.keep,
+            encoding=self.encoding,
+            quoting=self.quoting,
         )
 
     def schema(self) -> pa.Schema:

@@ -7,6 +7,8 @@ import msgspec
 from ner_core.annotation.parts import Settings
 from ner_core.text.profile import TextProfile
 
+MAX_WARNINGS = 20
+
 
 class RunStats(msgspec.Struct, frozen=True):
     """Counts for one part, or summed over a run. `entities` is by label."""
@@ -16,6 +18,8 @@ class RunStats(msgspec.Struct, frozen=True):
     entities: dict[str, int] = {}
     profile: TextProfile = TextProfile()
     model_seconds: float = 0.0
+    warned: int = 0  # documents that may be misread
+    warnings: tuple[str, ...] = ()  # about the first of those
 
     def __add__(self, other: "RunStats") -> "RunStats":
         return RunStats(
@@ -24,6 +28,8 @@ class RunStats(msgspec.Struct, frozen=True):
             dict(sorted((Counter(self.entities) + Counter(other.entities)).items())),
             self.profile + other.profile,
             self.model_seconds + other.model_seconds,
+            self.warned + other.warned,
+            (self.warnings + other.warnings)[:MAX_WARNINGS],
         )
 
 

@@ -78,6 +78,7 @@ def _settings(job: Job) -> Settings:
         options.encoding,
         job.min_score,
         info.rules,
+        options.quoting,
     )
 
 
@@ -168,6 +169,9 @@ class _Run:
         job = self._job
         stats = self._stats
         warnings = list(plan.warnings(job.prune))
+        warnings += stats.warnings
+        if unlisted := stats.warned - len(stats.warnings):
+            warnings.append(f"{unlisted:,} more documents may be misread in the same way")
         if stats.documents:
             warnings += stats.profile.warnings(expected=job.model.describe().training_profile)
         records = stats.documents + stats.rejected

@@ -17,12 +17,13 @@ _TYPE_NAMES = {type(None): "null", bool: "true or false", list: "a list", dict: 
 
 
 class DocumentOptions(msgspec.Struct, frozen=True):
-    """Which columns hold the text, the id and the values to keep, and the files' encoding."""
+    """Which columns hold the text, the id and the values to keep, and how the files are written."""
 
     text_column: str = "text"
     id_column: str | None = None  # None: `id` where there is one, otherwise the file and position
     keep: tuple[str, ...] = ()
     encoding: str = "utf-8"
+    quoting: str = "auto"  # or "none": a quote in a CSV or TSV file is always text
 
     def named_columns(self) -> list[tuple[str, str]]:
         """Return (column, option) for each column that has to exist, such as ("text", "--text-column")."""
@@ -36,6 +37,7 @@ class Document(NamedTuple):
     id: str
     text: str
     kept: tuple[str | None, ...] = ()  # a value for each `--keep` column
+    warning: str | None = None  # for the user, with the file and line: the document may be misread
 
 
 class Reject(msgspec.Struct, frozen=True):

@@ -10,7 +10,7 @@ from ner_core.errors import InputError
 from ner_core.files.listing import StoredFile
 from ner_core.files.records import Record, has_column
 from ner_core.files.streams import TOO_LARGE, WRONG_ENCODING
-from ner_core.messages import RecordError, error_at, printable
+from ner_core.messages import RecordError, error_at, place, printable
 
 __all__ = ["Document", "DocumentOptions", "Reject", "check", "read", "slices"]
 
@@ -31,7 +31,10 @@ def read(
         try:
             if isinstance(record.value, RecordError):
                 raise record.value
-            yield format.to_document(record, name, options)
+            document = format.to_document(record, name, options)
+            if record.warning:
+                document = document._replace(warning=f"{place(name, record.line())}: {record.warning}")
+            yield document
         except RecordError as error:
             yield Reject(name, record.line(), printable(error))
 

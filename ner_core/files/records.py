@@ -16,6 +16,7 @@ class Record(NamedTuple):
     position: int  # the byte offset in JSON Lines, otherwise the number of records before it
     value: Any  # a RecordError if it could not be parsed
     line: Callable[[], int]  # lazy, because in the middle of a file the lines before must be counted
+    warning: str | None = None  # why the value may not be what the file's writer meant
 
 
 @lru_cache(maxsize=4096)

@@ -17,6 +17,7 @@ SUFFIXES = (".csv", ".tsv", ".tab")
 SEPARATORS = ("\t", ",", ";", "|")
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_LINE_BREAK = re.compile(r"\r\n?|\n")
 _QUOTED_TOKEN = re.compile(r'"(?:[^"\t\n]|"")*+"')
 _SPREADSHEET_QUOTING = re.compile(r'""|[,;]|^"(O|[BI]-.+)"$')
 _QUOTED_TSV_CELL = re.compile(r'(?<![^\t\r\n])"(?:[^"]|"")*+(?:"(?![^\t\r\n])|\Z)')
@@ -68,25 +69,40 @@ def unquote(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if _QUOTED_TOKEN.fullmatch(cell) else cell
 
 
-def read_table(source: TextStream, header: Header) -> Iterator[Record]:
+def read_table(source: TextStream, header: Header, *, quoting: bool = True) -> Iterator[Record]:
     """The rows below the header as dictionaries. A short row lacks its last names."""
     names = [name.strip() for name in header.names]
     while not names[-1]:
         names.pop()
     position = 0
-    for line, cells in read_rows(source, header.separator, header.line, len(header.names)):
+    for line, cells in read_rows(source, header.separator, header.line, len(header.names), quoting=quoting):
         value: object = cells
+        warning = None
         if isinstance(cells, list):
             if not any(map(str.strip, cells)) or repeats_header(cells, header.names):
                 continue
             value = dict(zip(names, cells, strict=False))
+            warning = _swallowed_rows_warning(cells, line, header)
             if any(map(str.strip, cells[len(header.names) :])):
                 value = RecordError(
                     f"the row has {len(cells)} cells and the header {len(header.names)}; "
                     f"put quotes around a cell that holds {header.separator!r}"
                 )
-        yield Record(position, value, partial(int, line))
+        yield Record(position, value, partial(int, line), warning)
         position += 1
+
+
+def _swallowed_rows_warning(cells: list[str], first_line: int, header: Header) -> str | None:
+    """A warning if a TSV row spans lines that could be rows themselves, between two quotes meant as text."""
+    if header.separator != "\t":
+        return None
+    lines = _LINE_BREAK.split("\t".join(cells))
+    if sum(line.count("\t") >= len(header.names) - 1 for line in lines) < 2:
+        return None
+    return (
+        f"lines {first_line} to {first_line + len(lines) - 1} were read as one row, as quotes enclose them; "
+        "if they are separate rows, add --quoting none"
+    )
 
 
 def repeats_header(cells: list[str], names: Sequence[str]) -> bool:

@@ -22,7 +22,7 @@ class TableFormat(DocumentFormat):
             with located(uri, header.line):  # a wrong encoding or a missing column fails the whole file
                 decode("".join(header.names).encode(errors="surrogateescape"))
                 required_columns([name.strip() for name in header.names], options)
-            yield from read_table(source, header)
+            yield from read_table(source, header, quoting=options.quoting != "none")
 
 
 def _choose_header(source: TextStream, text_column: str) -> Header:

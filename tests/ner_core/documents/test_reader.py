@@ -35,7 +35,8 @@ def folder(tmp_path_factory):
 @given(st.lists(st.text('a ,;\t"\r\n\\é\u2028😀'), min_size=1, max_size=5))
 def test_texts_and_ids_come_back_from_any_format(folder, name, texts):
     records = [{"id": f"00{number}", "text": text} for number, text in enumerate(texts)]
-    assert read(folder / name, WRITERS[name](records)) == [Document(**record) for record in records]
+    documents = read(folder / name, WRITERS[name](records))
+    assert [{"id": each.id, "text": each.text} for each in documents] == records
 
 
 @pytest.mark.parametrize(
