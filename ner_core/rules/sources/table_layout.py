@@ -25,6 +25,7 @@ _NAMES = {
 _ROLES = {
     name + plural: role for role, names in _NAMES.items() for name in names.split() for plural in ("", "s")
 }
+_SURE_LABEL_NAMES = frozenset({"label", "type", "entitytype"})
 _USUAL_LABELS = frozenset({"PER", "PERSON", "ORG", "LOC", "GPE", "MISC", "PRODUCT", "EVENT"})
 _LIKE_A_LABEL = re.compile(r"[A-Z][A-Z_-]*")
 _LIKE_AN_ID = re.compile(r"[\w:/.-]*\d")
@@ -88,7 +89,9 @@ def _is_header(cells: list[str]) -> bool:
     roles = {_ROLES[name] for name in names if name in _ROLES}
     if len(names) == 1:
         return bool(roles & {"term", "regex"})
-    return len(roles) > 1 or (names[:1] in (["term"], ["regex"]) and not cells[-1].isupper())
+    if len(roles) > 1 or not _SURE_LABEL_NAMES.isdisjoint(names):
+        return True
+    return names[:1] in (["term"], ["regex"]) and not cells[-1].isupper()
 
 
 def _from_header(uri: str, header: Header) -> Layout:
@@ -107,7 +110,10 @@ def _from_header(uri: str, header: Header) -> Layout:
     if "regex" in columns and "term" in columns and names[columns["term"]] == "name":
         del columns["term"]  # it names the regex
     others = [name for index, name in enumerate(header.names) if trim(name) and index not in columns.values()]
-    if not columns.keys() & {"term", "regex"}:
+    has_terms = not columns.keys().isdisjoint({"term", "regex"})
+    if not has_terms and len(others) == 1:  # Company,Type
+        columns["term"] = header.names.index(others.pop())
+    elif not has_terms:
         raise error_at(
             uri, header.line, f"no column holds the terms; of {listed(header.names)}, call one 'term'"
         )

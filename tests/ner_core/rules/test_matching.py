@@ -1,6 +1,7 @@
 import random
 import re
 import unicodedata
+from pathlib import Path
 
 import pytest
 
@@ -99,6 +100,12 @@ def test_a_term_never_spans_two_texts_or_splits_a_given_token(tmp_path):
     assert tagger.tag_tokens([["Coca", "-", "Cola"], list("苹果iPad")]) == [
         ["B-X"] + ["I-X"] * n for n in (2, 5)
     ]
+
+
+def test_a_model_of_characters_keeps_latin_words_whole(tmp_path):
+    model = Path(__file__).parents[2] / "stored/1/models/idcnn"
+    entities = found([write(tmp_path, "X.txt", "北京\n北京大学\nAI")], "北京大学的AI和MAIL在北 京", model)
+    assert [text for text, label in entities if label == "X"] == ["北京大学", "AI", "北 京"]
 
 
 def test_a_short_list_blocks_terms_of_a_long_one_and_entities_of_the_model(tmp_path):

@@ -25,6 +25,7 @@ def read(tmp_path, name, content):
         ("A.CSV", "Terms\n\nID;Notes; Entity Type ;Name\n007;old;ORG;Acme, Inc.\n;;;\n;;LOC; Zürich \n"),
         ("a.csv", 'sep=,\nterm,label,id\n"Acme, Inc.",ORG,007\n\ufeffterm,label,id\nZürich,LOC,\n'),
         ("a.csv", ";;;;\n;Acme, Inc.;;ORG;007\n;Zürich;;LOC;\n"),
+        ("a.csv", "Firm;Type;ID\nAcme, Inc.;ORG;007\nZürich;LOC;\n"),
         ("a.tsv", "Acme, Inc.\tORG\t007\nZürich\tLOC\n"),
         ("a.txt", 'label\tterm\tid\rORG\t"Acme, Inc."\t007\rLOC\tZürich\t\r'),
         ("a.tsv.gz", gzip.compress("Acme, Inc.\tORG\t007\nZürich\tLOC\n".encode())),
@@ -51,6 +52,10 @@ def test_a_list_with_no_labels_takes_its_files_name(name, content, tmp_path):
     assert read(tmp_path, name, content) == [("Acme, Inc.", "Shop", ""), ("#MeToo", "Shop", "")]
 
 
+def test_the_one_column_beside_the_labels_holds_the_terms(tmp_path):
+    assert read(tmp_path, "a.csv", "Company,Type\nAcme,ORG") == [("Acme", "ORG", "")]
+
+
 def test_a_rule_that_resembles_a_header_is_a_rule(tmp_path):
     assert read(tmp_path, "a.csv", "Word,PRODUCT\nNA,ORG") == [("Word", "PRODUCT", ""), ("NA", "ORG", "")]
     assert [rule[0] for rule in read(tmp_path, "X.csv", "Excel\nWord\nNull")] == ["Excel", "Word", "Null"]
@@ -73,7 +78,7 @@ def test_a_rule_that_resembles_a_header_is_a_rule(tmp_path):
         ("a.csv", "Begriff,Typ\nAcme,ORG\nLima,LOC\n", ":1: this may be a rule, a title or a header"),
         ("a.csv", "name,alias,label\nAcme Corp,Acme,ORG\n", "could each be the term"),
         ("a.csv", "term,sort\nAcme,ORG\n", "no column holds the labels"),
-        ("a.csv", "firm,label,id\nAcme,ORG,1\n", "no column holds the terms"),
+        ("a.csv", "firm,town,label\nAcme,Lima,ORG\n", "no column holds the terms"),
         ("a.csv", 'Lima,LOC\n"Acme,ORG\nOslo,LOC\n', ":2: a quoted cell is not closed"),
         ("a.csv", "Zürich,LOC".encode("cp1252"), ":1: not UTF-8"),
         ("a.txt", "Zürich".encode("utf-16"), ":1: not UTF-8"),
