@@ -13,9 +13,11 @@ RUN cd /opt/tagmill \
     && useradd --create-home --uid 1000 tagmill \
     && install -d -o tagmill /var/opt/google
 COPY --from=beam /opt/apache/beam /opt/apache/beam
-# Nothing is staged, so the launcher need not make an environment to install it into.
+# Beam stages only a list of the submitter's packages, for its log, so the launcher has nothing to install.
 ENV RUN_PYTHON_SDK_IN_DEFAULT_ENVIRONMENT=1
-ARG WORKER_USER=1000
+# The launcher writes into folders that Dataflow mounts under /var/opt, which root owns.
+# On a runner that allows it, add: --build-arg WORKER_USER=1000
+ARG WORKER_USER=root
 USER $WORKER_USER
 WORKDIR /home/tagmill
 ENTRYPOINT ["/opt/apache/beam/boot"]

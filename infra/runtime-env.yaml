@@ -4,6 +4,7 @@
 pip:
   - filelock>=3.15
   - fsspec>=2025.9
+  - google-re2>=1.1
   - jinja2>=3.1
   - msgspec>=0.19
   - numba>=0.61

@@ -38,6 +38,9 @@ spec:
             serviceAccountName: tagmill
             securityContext:
               runAsNonRoot: true
+            nodeSelector: # GKE's labels, without which Autopilot denies the pod; other clouds have their own
+              cloud.google.com/gke-accelerator: nvidia-l4
+              cloud.google.com/gke-gpu-driver-version: latest # the image needs 580 or later
             tolerations:
               - { key: nvidia.com/gpu, operator: Exists, effect: NoSchedule }
             containers:

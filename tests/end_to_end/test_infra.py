@@ -101,6 +101,17 @@ def test_clusters_keep_token_authentication_and_refuse_root(path):
         assert group["template"]["spec"]["securityContext"]["runAsNonRoot"]
 
 
+def test_gpu_workers_select_an_accelerator_as_autopilot_demands():
+    [group] = yaml.safe_load(MANIFESTS[0].read_text())["spec"]["rayClusterSpec"]["workerGroupSpecs"]
+    assert group["template"]["spec"]["nodeSelector"]["cloud.google.com/gke-accelerator"]
+
+
+def test_the_ray_images_name_only_extras_that_exist():
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    named = ",".join(re.findall(r"EXTRAS=(\S+)", (INFRA / "ray.Dockerfile").read_text())).split(",")
+    assert "teachers" in named and set(named) <= extras.keys()
+
+
 def locked(name):
     return re.search(rf"^{name}==(.*)", (ROOT / "requirements.lock").read_text(), re.M | re.I)[1]
 
