@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--vectors", metavar="V", help="a GloVe, word2vec or fastText text file, or a spaCy model folder")
     add("--encoding", default="utf-8", help="of the vector file (default: utf-8)")
     add("--epochs", type=positive_number, metavar="N", help="pass over the corpus exactly this many times")
-    add("--seed", type=int, metavar="N", help="the same seed and workers give the same weights (default: 0)")
+    add("--seed", type=int, metavar="N", help="on CPUs, the same seed gives the same weights (default: 0)")
     add("--workers", type=positive_number, default=1, metavar="N", help="one core each (default: 1)")
     add("--gpu", action="store_true", help="give each worker a GPU")
     add("--overwrite", action="store_true", help="replace the model in MODEL, once the new one is whole")

@@ -38,8 +38,11 @@ class BiLstm(nn.Module):
         """The same as `forward`, in plain PyTorch over padded sequences."""
         tokens, is_real = padded_layout(lengths, inputs.device)
         counts = torch.from_numpy(lengths)
-        packed = pack_padded_sequence(inputs[tokens], counts, batch_first=True, enforce_sorted=False)
-        states, _ = pad_packed_sequence(self.lstm(packed)[0], batch_first=True)
+        padded = inputs[tokens].to(next(self.lstm.parameters()).dtype)
+        packed = pack_padded_sequence(padded, counts, batch_first=True, enforce_sorted=False)
+        # Autocast would run cuDNN's LSTM in float16 whatever was asked, and small gradients would vanish.
+        with torch.autocast(inputs.device.type, enabled=False):
+            states, _ = pad_packed_sequence(self.lstm(packed)[0], batch_first=True)
         return states[is_real]
 
 

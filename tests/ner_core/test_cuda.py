@@ -6,6 +6,7 @@ import torch
 
 from ner_core import InputError
 from ner_core.networks.network import Network
+from ner_core.networks.recurrent import BiLstm
 from ner_core.predictors.batching import predict_tags
 from ner_core.predictors.fast import FastPredictor
 from ner_core.tagging.span_finder import SpanFinder
@@ -67,3 +68,12 @@ def test_loss_and_gradients_on_the_device_equal_those_on_the_cpu(design):
 def test_asking_for_a_missing_device_gets_a_message():
     with pytest.raises(InputError, match="no CUDA device"):
         FastPredictor(random_model(tiny(), toy_features(tiny())), "cuda")
+
+
+def test_the_standard_lstm_stays_in_float32_under_autocast(device):
+    lstm = BiLstm(4, 4, 3).to(device).eval()
+    inputs = torch.randn(5, 4, generator=torch.Generator().manual_seed(0)).to(device, torch.bfloat16)
+    lengths = np.array([2, 3])
+    with torch.autocast(device.type, torch.bfloat16):
+        states = lstm(inputs, lengths)
+    torch.testing.assert_close(states, lstm(inputs.float(), lengths))
