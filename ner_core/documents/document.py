@@ -112,7 +112,7 @@ def _to_string(value: Any) -> str | None:
         return None
     if isinstance(value, bool | list | dict):
         try:
-            return _valid_unicode(json.dumps(value, ensure_ascii=False, default=_json_default))
+            return _valid_unicode(_to_json(value))
         except (RecursionError, TypeError):
             raise RecordError("an id or kept value cannot be written as JSON; flatten it") from None
     if isinstance(value, bytes):
@@ -120,5 +120,17 @@ def _to_string(value: Any) -> str | None:
     return value.isoformat() if isinstance(value, date | time) else _valid_unicode(str(value))
 
 
-def _json_default(value: Any) -> float | str | None:
-    return float(value) if isinstance(value, Decimal) else _to_string(value)
+def _to_json(value: Any) -> str:
+    """Do as `json.dumps`, which cannot write a number as it was read. Loops halve the recursion's depth."""
+    items = []
+    if isinstance(value, dict):
+        for key, item in value.items():
+            items.append(f"{_to_json(_to_string(key))}: {_to_json(item)}")
+        return f"{{{', '.join(items)}}}"
+    if isinstance(value, list | tuple):
+        for item in value:
+            items.append(_to_json(item))
+        return f"[{', '.join(items)}]"
+    if isinstance(value, Decimal):
+        return str(value)
+    return json.dumps(value, ensure_ascii=False, default=_to_string)

@@ -32,8 +32,25 @@ from ner_core.messages import RecordError, error_at
 LINE_SUFFIXES = (".jsonl", ".ndjson", ".jsonlines")
 SUFFIXES = (".json", *LINE_SUFFIXES)
 
-# Decimals keep a number as written. Python's own writer emits NaN for a missing value.
-_DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=lambda _: None, strict=False)
+
+class JsonNumber(Decimal):
+    """A number that prints as it was written: `1e3` as `1e3`, and `1.10` as `1.10`."""
+
+    __slots__ = ("_literal",)
+
+    def __init__(self, literal: str) -> None:
+        self._literal = literal
+
+    def __str__(self) -> str:
+        return self._literal
+
+
+_DECODER = json.JSONDecoder(
+    parse_float=JsonNumber,
+    parse_int=lambda literal: JsonNumber(literal) if literal == "-0" else int(literal),
+    parse_constant=lambda _: None,  # Python's own writer emits NaN for a missing value
+    strict=False,
+)
 _PARSE_ERRORS = (ValueError, ArithmeticError, RecursionError)
 _SPACE = re.compile(r"[\s\ufeff]*")
 _CONTROLS_TO_SPACES = bytes.maketrans(bytes(range(32)), b" " * 32)

@@ -31,7 +31,10 @@ def open_parquet(uri: str) -> Iterator[Any]:
                 shutil.copyfileobj(stream, unpacked)
             source = stream if stream.seekable() else unpacked
             # Without a buffer size, Arrow would load a whole row group, which can be the whole file.
-            yield pq.ParquetFile(source, buffer_size=CHUNK_BYTES, pre_buffer=False)
+            # In nanoseconds, Spark's INT96 timestamps would wrap round outside the years 1677 to 2262.
+            yield pq.ParquetFile(
+                source, buffer_size=CHUNK_BYTES, pre_buffer=False, coerce_int96_timestamp_unit="us"
+            )
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         if isinstance(error, InputError) or is_store_failure(error):
             raise
@@ -56,7 +59,7 @@ def _rows(batch: Any) -> list[Any]:
     """Return the batch's rows as dictionaries, with a RecordError for each that cannot be converted."""
     try:
         return batch.to_pylist(maps_as_pydicts="lossy")
-    except (ValueError, OverflowError) as error:
+    except (ValueError, OverflowError, KeyError) as error:  # KeyError: an unknown time zone
         if batch.num_rows > 1:
             return [row for index in range(batch.num_rows) for row in _rows(batch.slice(index, 1))]
         is_text = isinstance(error, UnicodeDecodeError)
