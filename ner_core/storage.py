@@ -3,18 +3,18 @@
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import TypeVar
 
 import fsspec
 import msgspec
 
+from ner_core import object_stores
 from ner_core.errors import InputError
 
 T = TypeVar("T")
 Location = str | os.PathLike[str]
 
-_EXTRAS = {"s3": "aws", "gs": "gcp", "gcs": "gcp"}
 _STORE_CLIENTS = {"aiobotocore", "aiohttp", "botocore", "fsspec", "gcsfs", "google", "s3fs"}
 
 
@@ -27,14 +27,11 @@ def resolve(uri: Location) -> tuple[fsspec.AbstractFileSystem, str]:
     if is_local(uri):
         local = fsspec.filesystem("file", auto_mkdir=True)
         return local, local._strip_protocol(os.fspath(uri))
-    protocol = fsspec.core.split_protocol(os.fspath(uri))[0]
-    try:
-        # Other processes write to the same folders, so a remembered listing would be stale.
-        filesystem, path = fsspec.core.url_to_fs(uri, use_listings_cache=False)
-    except (ImportError, ValueError) as error:
-        remedy = f"install Tagmill with its [{_EXTRAS[protocol]}] extra" if protocol in _EXTRAS else error
-        raise InputError(f"{uri}: cannot open {protocol}:// locations: {remedy}") from error
-    return filesystem, path
+    return object_stores.connect(os.fspath(uri))
+
+
+def _store_errors(uri: Location) -> AbstractContextManager[None]:
+    return nullcontext() if is_local(uri) else object_stores.store_errors(uri)
 
 
 def absolute(uri: Location) -> str:
@@ -48,19 +45,22 @@ def join(folder: Location, *names: str) -> str:
 
 def exists(uri: Location) -> bool:
     filesystem, path = resolve(uri)
-    return bool(filesystem.exists(path))
+    with _store_errors(uri):
+        return bool(filesystem.exists(path))
 
 
 def read_bytes(uri: Location) -> bytes:
     filesystem, path = resolve(uri)
-    return bytes(filesystem.cat_file(path))
+    with _store_errors(uri):
+        return bytes(filesystem.cat_file(path))
 
 
 def write_bytes(uri: Location, content: bytes) -> None:
     """Write a file atomically: readers see all of it or none."""
     filesystem, path = resolve(uri)
     if not is_local(uri):
-        filesystem.pipe_file(path, content)
+        with _store_errors(uri):
+            filesystem.pipe_file(path, content)
         return
     folder, name = os.path.split(path)
     temporary = os.path.join(folder, f".{name}.{uuid.uuid4().hex}.draft")
@@ -82,7 +82,7 @@ def create_exclusively(uri: Location, content: bytes) -> None:
         with filesystem.open(path, "xb") as file:
             file.write(content)
     else:
-        filesystem.pipe_file(path, content, mode="create")
+        object_stores.create_exclusively(os.fspath(uri), content)
 
 
 def move(source: Location, target: Location) -> None:
@@ -91,14 +91,15 @@ def move(source: Location, target: Location) -> None:
     if is_local(source):
         os.replace(source_path, resolve(target)[1])
     else:
-        filesystem.cp_file(source_path, resolve(target)[1])
+        with _store_errors(source):
+            filesystem.cp_file(source_path, resolve(target)[1])
         remove(source)
 
 
 def remove(uri: Location) -> None:
     """Delete one file, if it is there."""
     filesystem, path = resolve(uri)
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError), _store_errors(uri):
         filesystem.rm_file(path)
 
 
@@ -109,7 +110,7 @@ def sizes(folder: Location) -> dict[str, int]:
     unvisited = [root]
     while unvisited:
         path = unvisited.pop()
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError), _store_errors(folder):
             for entry in filesystem.ls(path, detail=True):
                 name = entry["name"].rstrip("/")
                 if entry["type"] == "file" and not entry["name"].endswith("/"):

@@ -9,6 +9,7 @@ import pyarrow as pa
 from ner_core import storage
 from ner_core.corpus.vocabulary import Kind, Vocabulary
 from ner_core.errors import InputError
+from ner_core.files.streams import is_store_failure
 from ner_core.labelled.diagnostics import Diagnostics
 from ner_core.schemes import Scheme
 from ner_core.text.settings import TextSettings, Unit
@@ -98,6 +99,8 @@ class Corpus:
         try:
             return Vocabulary.from_parquet(kind, storage.read_bytes(uri))
         except (OSError, KeyError, pa.ArrowException) as error:
+            if is_store_failure(error) and not isinstance(error, FileNotFoundError):
+                raise
             raise damaged(uri) from error
 
 

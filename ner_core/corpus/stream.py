@@ -12,6 +12,8 @@ import pyarrow.parquet as pq
 from ner_core import storage
 from ner_core.arrays import lengths_to_offsets
 from ner_core.corpus.layout import SENTENCE_SCHEMA, Corpus, damaged
+from ner_core.files.streams import is_store_failure
+from ner_core.object_stores import RemoteFile
 from ner_core.text.encoded import Sentences
 
 PART_TOKENS = 250_000  # the most that a process should hold at once
@@ -93,11 +95,14 @@ def _dictionary_encode(lists: pa.ListArray) -> tuple[list[str], np.ndarray]:
 
 @contextmanager
 def _open(uri: str) -> Iterator[pq.ParquetFile]:
-    filesystem, path = storage.resolve(uri)
     try:
-        with filesystem.open(path, "rb", cache_type="none") as stored:
+        with (
+            open(storage.absolute(uri), "rb")
+            if storage.is_local(uri)
+            else RemoteFile(uri, cache_type="none") as stored
+        ):
             yield pq.ParquetFile(stored)
     except (OSError, ValueError) as error:
-        if isinstance(error, FileNotFoundError | ValueError) or not getattr(error, "errno", None):
-            raise damaged(uri) from error
-        raise
+        if is_store_failure(error) and not isinstance(error, FileNotFoundError):
+            raise
+        raise damaged(uri) from error

@@ -17,11 +17,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from fsspec.compression import compr
-
 from ner_core import storage
 from ner_core.errors import InputError
 from ner_core.messages import RecordError, error_at, quoted
+from ner_core.object_stores import RemoteFile
 
 CHUNK_BYTES = 1 << 18
 MAX_RECORD_BYTES = 64 << 20
@@ -37,7 +36,6 @@ _COMPRESSION_MAGIC = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](1AY&SY|\x17rE8P\x90))"
     rb"|(?P<xz>\xfd7zXZ\0)|(?P<zstd>\(\xb5/\xfd|P\*M\x18)"
 )
-_REMOTE_BLOCK_BYTES = 4 << 20
 
 
 @dataclass
@@ -67,8 +65,7 @@ def decode(content: bytes) -> str:
 
 def _open_raw(uri: str) -> Any:
     if not storage.is_local(uri):
-        filesystem, path = storage.resolve(uri)
-        return filesystem.open(path, "rb", block_size=_REMOTE_BLOCK_BYTES)
+        return RemoteFile(uri)
     try:
         return open(storage.absolute(uri), "rb", buffering=0)
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
@@ -81,6 +78,8 @@ def open_bytes(uri: str) -> Iterator[io.BufferedReader]:
     """Open a file's content, decompressed. The stream can seek only if the file was not compressed."""
     with _open_raw(uri) as raw:
         stream = io.BufferedReader(raw, CHUNK_BYTES)
+        if isinstance(raw, RemoteFile) and raw.is_transcoded:  # its listed size is no guide to its offsets
+            stream = _buffered(_chunks(stream))
         magic = _COMPRESSION_MAGIC.match(stream.peek())
         yield _buffered(_decompress(uri, stream, str(magic.lastgroup))) if magic else stream
 
@@ -142,7 +141,8 @@ def is_store_failure(error: Exception) -> bool:
 def _decompress(uri: str, stream: io.BufferedReader, codec: str) -> Iterator[bytes]:
     try:
         if codec == "gzip":
-            yield from _chunks(compr[codec](stream, mode="rb"))
+            # fsspec's codec is isal's where that is installed, which has exceptions of its own.
+            yield from _chunks(gzip.GzipFile(fileobj=stream, mode="rb"))
         elif codec == "zstd":
             import pyarrow  # fsspec's zstd codec can end silently at a truncation
 

@@ -6,7 +6,7 @@ import os
 import platformdirs
 import xxhash
 
-from ner_core import storage
+from ner_core import object_stores, storage
 from ner_core.errors import InputError
 
 
@@ -42,8 +42,7 @@ def _download(uri: str) -> str:
     cached = os.path.join(cache, os.path.basename(uri))
     with FileLock(f"{cached}.lock"):
         if not (os.path.exists(cached) and _is_intact(cached)):
-            filesystem, path = storage.resolve(uri)
-            filesystem.get_file(path, cached)
+            object_stores.download(uri, cached)
     return cached
 
 

@@ -19,7 +19,12 @@ def store_environment(tmp_path_factory):
     """Points every client at the ports where the stores will be, before any Ray worker inherits it."""
     ports = {"s3": free_port(), "gcs": free_port()}
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("AWS_PROFILE", "AWS_SESSION_TOKEN", "GOOGLE_APPLICATION_CREDENTIALS"):
+        for name in (
+            "AWS_PROFILE",
+            "AWS_SESSION_TOKEN",
+            "GOOGLE_APPLICATION_CREDENTIALS",
+            "GCSFS_EXPERIMENTAL_ZB_HNS_SUPPORT",
+        ):
             patch.delenv(name, raising=False)
         for name, value in {
             "AWS_ENDPOINT_URL": f"http://127.0.0.1:{ports['s3']}",
@@ -29,7 +34,6 @@ def store_environment(tmp_path_factory):
             "AWS_EC2_METADATA_DISABLED": "true",
             "AWS_MAX_ATTEMPTS": "1",  # s3fs has retries of its own; both together outlast a test's outage
             "STORAGE_EMULATOR_HOST": f"http://127.0.0.1:{ports['gcs']}",
-            "GCSFS_EXPERIMENTAL_ZB_HNS_SUPPORT": "false",
             "FSSPEC_GCS": '{"token": "anon"}',
             "NO_GCE_CHECK": "true",
             "NO_PROXY": "127.0.0.1,localhost",

@@ -3,6 +3,7 @@ import gzip
 import lzma
 import random
 
+import fsspec.compression
 import pyarrow as pa
 import pytest
 
@@ -76,3 +77,13 @@ def test_an_unknown_encoding(tmp_path, encoding):
 )
 def test_archives_are_named(tmp_path, content, words):
     assert words in refusal(tmp_path / "a.csv", content)
+
+
+def test_damaged_gzip_is_named_whichever_codec_fsspec_has(tmp_path, monkeypatch):
+    def isal(*_, **__):
+        raise type("IsalError", (Exception,), {})("Error -1 Invalid deflate block found")
+
+    monkeypatch.setitem(fsspec.compression.compr, "gzip", isal)
+    (path := tmp_path / "a.gz").write_bytes(gzip.compress(b"text" * 100)[:10] + b"\xff" * 20)
+    with pytest.raises(InputError, match="truncated or damaged"), open_bytes(str(path)) as stream:
+        stream.read()
