@@ -25,6 +25,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--workers", type=positive_number, metavar="N", help="default: the whole cluster, growing with it")
     add("--gpu", action="store_true", help="tag on one GPU per worker")
     add("--prune", action="store_true", help="remove the rows of files that have left the store")
+    add(
+        "--on-change",
+        choices=["refuse", "retag", "keep"],
+        default="refuse",
+        help="if the output has another model or settings: stop (default), replace its rows, or keep them",
+    )
     add("--dry-run", action="store_true", help="say what would be done, and change nothing")
     add(
         "--max-rejected",
@@ -59,6 +65,7 @@ def run(arguments: argparse.Namespace) -> int:
         options=document_options(arguments),
         min_score=arguments.min_score,
         prune=arguments.prune,
+        on_change=arguments.on_change,
         max_rejected=arguments.max_rejected,
         limits=TEACHER_LIMITS if model.is_teacher and not arguments.gpu else Limits(),
     )

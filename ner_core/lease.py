@@ -104,7 +104,9 @@ class Lease:
         while True:
             number = max(self._numbers(), default=0)
             holder = self._holder(number) if number else Holder(released=True)
-            has_expired = number == watched and time.monotonic() - watched_since >= self._ttl
+            # A holder writes its name as it creates the file, so a file that stays without one has no holder.
+            patience = self._ttl if holder.token else self._ttl / 15
+            has_expired = number == watched and time.monotonic() - watched_since >= patience
             if (has_expired or holder.is_gone()) and self._claim(number + 1, self._identity):
                 return
             is_alive = watched not in (None, number) or holder.process_space == _pid_namespace() != ""

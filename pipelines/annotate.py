@@ -10,7 +10,8 @@ import ray
 import ray.data
 from threadpoolctl import threadpool_limits
 
-from ner_core.annotation.worker import Task, TaskResult, Worker, WorkerConfig
+from ner_core.annotation.tasks import Task, TaskResult, WorkerConfig
+from ner_core.annotation.worker import Worker
 from ner_core.errors import JobError
 from tagmill.pipelines import cluster, cluster_checks
 from tagmill.pipelines.logs import engine_log

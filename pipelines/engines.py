@@ -8,7 +8,8 @@ from collections.abc import Generator, Sequence
 from ner_core import storage
 from ner_core.annotation.output import STAGING
 from ner_core.annotation.run import Engine
-from ner_core.annotation.worker import Task, TaskResult, Worker, WorkerConfig
+from ner_core.annotation.tasks import Task, TaskResult, WorkerConfig
+from ner_core.annotation.worker import Worker
 from ner_core.files import parquet_records
 from ner_core.files.streams import COMPRESSED_SUFFIXES
 

@@ -22,14 +22,34 @@ class FileRange(msgspec.Struct, frozen=True, omit_defaults=True):
     end: int | None = None
     first: int = 0
     last: int | None = None
+    # A worker sets these, as `fingerprints` describes. The last two are for logs alone.
+    fingerprint: str = ""
+    first_line: str = ""
+    lines_end: int | None = None  # where the slice's whole lines ended, in bytes
+
+    @property
+    def is_log(self) -> bool:
+        return self.lines_end is not None
+
+    @property
+    def has_half_written_line(self) -> bool:
+        return self.lines_end is not None and self.lines_end < (self.size if self.end is None else self.end)
+
+    def as_of(self, size: int) -> "FileRange":
+        """What the range covers of its log, now that the log is `size` bytes long."""
+        return replace(self, end=self.lines_end) if self.is_log and self.size < size else self
+
+    def restamped(self, file: "FileRange") -> "FileRange":
+        """The same records, in a later version of the file that still holds them."""
+        return replace(self.as_of(file.size), size=file.size, stamp=file.stamp)
 
     @property
     def version(self) -> tuple[int, str]:
-        """The size and the stamp (a modification time or an ETag), which change when the file does."""
+        """The size and the stamp (a modification time, ETag or generation), which change with the file."""
         return self.size, self.stamp
 
     def overlaps(self, other: "FileRange") -> bool:
-        """Whether this shares a record with another range of the same file and version."""
+        """Whether this shares a record with another range of the same file and size."""
         if (self.start, self.end) == (other.start, other.end):
             return self.first < _or_infinity(other.last) and other.first < _or_infinity(self.last)
         return self.start < _or_infinity(other.end) and other.start < _or_infinity(self.end)
@@ -39,17 +59,32 @@ def _or_infinity(end: int | None) -> float:
     return inf if end is None else end
 
 
+def _in_order(ranges: Iterable[FileRange], size: int) -> list[FileRange]:
+    """The ranges as they lie in a file of this size, less those of a log that cover nothing."""
+    current = [each.as_of(size) for each in ranges]
+    covering = [each for each in current if each.start < _or_infinity(each.end)]
+    return sorted(covering, key=lambda each: (each.start, each.first))
+
+
+def have_overlap(ranges: Sequence[FileRange]) -> bool:
+    """Whether one file's ranges share a record, or are from versions that cannot be of one growing log."""
+    size = max(each.size for each in ranges)
+    if any(each.size < size and not each.is_log for each in ranges):
+        return True
+    return any(a.overlaps(b) for a, b in pairwise(_in_order(ranges, size)))
+
+
 def missing_ranges(whole: FileRange, done: Iterable[FileRange]) -> Iterator[FileRange]:
     """Yield what is left of the file `whole` after the `done` ranges, however those were split."""
     position: int | None = 0
-    in_order = sorted(done, key=lambda each: (each.start, each.first))
+    in_order = _in_order(done, whole.size)
     for (start, end), ranges in groupby(in_order, key=lambda each: (each.start, each.end)):
         if position is not None and position < start:
             yield replace(whole, start=position, end=start)
         record: int | None = 0
         for file_range in ranges:
             if record is not None and record < file_range.first:
-                yield replace(file_range, first=record, last=file_range.first)
+                yield replace(whole, start=start, end=end, first=record, last=file_range.first)
             record = file_range.last
         if record is not None:
             yield replace(whole, start=start, end=end, first=record)

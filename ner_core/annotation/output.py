@@ -1,8 +1,9 @@
 """The state of an output folder: its published parts, and the input that they cover."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import msgspec
 
@@ -37,20 +38,20 @@ class Output:
     published ranges, each with the name of the part that holds it.
     """
 
-    def __init__(self, folder: str, settings: Settings) -> None:
-        """Read `folder`, changing nothing. Refuses one that is not ours, or has other settings."""
+    def __init__(self, folder: str, settings: Settings, model_origin: str) -> None:
+        """Read `folder`, changing nothing. Refuses one that is not ours. The other two are this run's."""
         self.folder = folder
         self.settings = settings
+        self.model_origin = model_origin
         self.sizes = list_output(folder)
         self.index = Index()
-        if INDEX in self.sizes:
+        with suppress(FileNotFoundError, InputError):  # the parts say the same, and refuse a newer format
             self.index = storage.read_record(self.uri(INDEX), Index, FORMAT_VERSION)
         self.parts: dict[str, PartFooter] = {}
         self.coverage: dict[str, list[tuple[str, FileRange]]] = defaultdict(list)
         names = sorted(filter(PART_NAME.fullmatch, self.sizes))
         with ThreadPoolExecutor(16) as readers:
             for name, part in zip(names, readers.map(self._footer, names), strict=True):
-                self.check_settings(part)
                 self.add(name, part)
 
     def uri(self, *names: str) -> str:
@@ -73,34 +74,23 @@ class Output:
         """The published ranges of an input file, of any version."""
         return [file_range for _, file_range in self.coverage.get(uri, ())]
 
-    def check_settings(self, part: PartFooter) -> None:
-        """Raise an `InputError` if the part was made with another model or other settings than this run's."""
-        if part.settings.rules != self.settings.rules:  # first, because they change the model's identity too
-            raise InputError(
-                f"{self.folder}: this output was made with {'other' if part.settings.rules else 'no'} rules; "
-                "an output keeps its --rules, as their files then read, so give a new --output folder"
-            )
-        for field in Settings.__struct_fields__:
-            before, now = getattr(part.settings, field), getattr(self.settings, field)
-            if before != now:
-                raise InputError(
-                    f"{self.folder}: this output was made with {_as_option(field, before)}, and this run has "
-                    f"{_as_option(field, now)}; an output keeps its model and settings, so give a new "
-                    "--output folder"
-                )
+    def recorded_parts(self) -> set[str]:
+        """The parts that the records of earlier runs have announced, and not withdrawn."""
+        if self.index.record:
+            return set(self.index.parts)
+        balance: Counter[str] = Counter()
+        for name in self.sizes:
+            if name.startswith(RUNS) and name.endswith(".json"):
+                with suppress(InputError):  # the parts of a damaged record are announced again
+                    record = storage.read_record(self.uri(name), RunRecord, FORMAT_VERSION)
+                    balance.update(record.parts_added)
+                    balance.subtract(record.parts_removed)
+        return set(+balance)
 
     def _footer(self, name: str) -> PartFooter:
         """A part's footer: from the index if the part's size still matches, otherwise from the part."""
         size, part = self.index.parts.get(name, (None, None))
         return part if part and size == self.sizes[name] else read_footer(self.uri(name))[0]
-
-
-def _as_option(field: str, value: object) -> str:
-    """A setting as it is typed on the command line."""
-    option = f"--{field.replace('_', '-')}"
-    if value in (None, ()):
-        return f"no {option}"
-    return " ".join([option, *map(repr, value if isinstance(value, tuple) else [value])])
 
 
 def list_output(folder: str) -> dict[str, int]:

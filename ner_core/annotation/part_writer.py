@@ -1,15 +1,17 @@
 """Building one part in memory."""
 
 import time
+from collections.abc import Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ner_core.annotation.crashes import CrashGuard, Entry
 from ner_core.annotation.file_ranges import FileRange
-from ner_core.annotation.parts import Settings, write_part
+from ner_core.annotation.parts import FORMAT_VERSION, PartFooter, write_part
 from ner_core.annotation.record import MAX_WARNINGS, RunStats
-from ner_core.annotation.shards import Limits
-from ner_core.documents.reader import Document, Reject
+from ner_core.annotation.tasks import WorkerConfig
+from ner_core.documents.reader import Reject
 from ner_core.predictors.predictor import Predictor
 from ner_core.text.profile import TextProfile
 
@@ -22,18 +24,20 @@ class PartWriter:
     The caller appends to `ranges` the input that it has added, which goes into the part's footer.
     """
 
-    def __init__(self, predictor: Predictor, settings: Settings, run_id: str, limits: Limits) -> None:
+    def __init__(self, predictor: Predictor, config: WorkerConfig, guard: CrashGuard) -> None:
         self._predictor = predictor
-        self._settings = settings
-        self._run_id = run_id
-        self._limits = limits
+        self._settings = config.settings
+        self._run_id = config.run_id
+        self._limits = config.limits
+        self._model_origin = config.model_origin
+        self._guard = guard
         self.reset()
 
     def reset(self) -> None:
         """Start a new, empty part."""
         self._start_time = time.monotonic()
         self.ranges: list[FileRange] = []
-        self._pending: list[tuple[str, Document]] = []
+        self._pending: list[Entry] = []
         self._rows: list[pa.RecordBatch] = []
         self._rejects: list[Reject] = []
         self._warnings: list[tuple[str, str]] = []
@@ -41,16 +45,17 @@ class PartWriter:
         self._model_seconds = 0.0
         self._characters = self._tagged_characters = 0
 
-    def add(self, source: str, record: Document | Reject) -> None:
-        """Add a document or a rejected record of the file `source`. A full block is tagged at once."""
-        if isinstance(record, Reject):
-            self._rejects.append(record)
-            self._characters += len(source) + len(record.reason) + _RECORD_OVERHEAD
+    def add(self, entry: Entry | Reject) -> None:
+        """Add a document or a rejected record. A full block is tagged at once."""
+        if isinstance(entry, Reject):
+            self._rejects.append(entry)
+            self._characters += len(entry.file) + len(entry.reason) + _RECORD_OVERHEAD
         else:
-            self._pending.append((source, record))
+            self._pending.append(entry)
+            record = entry.document
             self._characters += len(record.text) + len(record.id) + _RECORD_OVERHEAD
             if record.warning:
-                self._warnings.append((source, record.warning))
+                self._warnings.append((entry.source, record.warning))
             if record.kept:
                 self._characters += sum(len(value or "") for value in record.kept)
         if self._characters - self._tagged_characters >= self._limits.block_characters:
@@ -59,9 +64,13 @@ class PartWriter:
     def tag_pending(self) -> None:
         """Tag the documents that have not been tagged yet, and keep their rows."""
         self._tagged_characters = self._characters
-        if not self._pending:
-            return
-        sources, documents = zip(*self._pending, strict=True)
+        self._rejects += self._guard.tag(self._pending, self._tag_together)
+        self._pending = []
+
+    def _tag_together(self, entries: Sequence[Entry]) -> None:
+        """Keep the rows of these documents, or raise and keep none."""
+        sources = [entry.source for entry in entries]
+        documents = [entry.document for entry in entries]
         texts = [document.text for document in documents]
         started = time.process_time()
         predictions = self._predictor.predict(texts, self._settings.min_score)
@@ -74,9 +83,9 @@ class PartWriter:
             pa.repeat(self._run_id, len(documents)),
             *zip(*(document.kept for document in documents), strict=True),
         ]
-        self._rows.append(pa.record_batch(columns, schema=self._settings.schema()))
+        rows = pa.record_batch(columns, schema=self._settings.schema())
         self._profile += self._predictor.profile(predictions.sentences)
-        self._pending = []
+        self._rows.append(rows)
 
     def is_full(self) -> bool:
         """Whether the part is large enough, or old enough, to be written."""
@@ -86,7 +95,7 @@ class PartWriter:
     def drop_file(self, source: str) -> None:
         """Discard all that was added from the file `source`."""
         self.ranges = [file_range for file_range in self.ranges if file_range.uri != source]
-        self._pending = [entry for entry in self._pending if entry[0] != source]
+        self._pending = [entry for entry in self._pending if entry.source != source]
         self._rows = [rows.filter(pc.not_equal(rows["source"], source)) for rows in self._rows]
         self._rejects = [reject for reject in self._rejects if reject.file != source]
         self._warnings = [entry for entry in self._warnings if entry[0] != source]
@@ -95,7 +104,8 @@ class PartWriter:
         """Write the part to `uri`, and return its counts."""
         self.tag_pending()
         rows = pa.Table.from_batches(self._rows, self._settings.schema())
-        write_part(uri, self._settings, self.ranges, rows, self._rejects)
+        part = PartFooter(FORMAT_VERSION, self._settings, self.ranges, 0, 0, model_origin=self._model_origin)
+        write_part(uri, part, rows, self._rejects)
         labels = pc.value_counts(pc.struct_field(pc.list_flatten(rows["entities"]), "label")).to_pylist()
         entities = {label["values"]: label["counts"] for label in labels}
         warnings = tuple(warning for _, warning in self._warnings[:MAX_WARNINGS])

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
+from msgspec.structs import replace
 
 from ner_core import storage
 from ner_core.annotation.file_ranges import FileRange
@@ -17,7 +18,7 @@ from ner_core.documents.reader import DocumentOptions, Reject
 from ner_core.entities import ENTITY_TYPE, ENTITY_WITH_ID_TYPE
 from ner_core.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # which added fingerprints, growing logs and parts with different settings
 RUN_ID = r"\d{8}T\d{6}Z-[0-9a-f]{8}"
 PART_NAME = re.compile(rf"part-{RUN_ID}-[0-9a-f]{{16}}\.parquet")
 
@@ -33,7 +34,7 @@ _COLUMNS = {
 
 
 class Settings(msgspec.Struct, frozen=True, omit_defaults=True):
-    """The options that decide the rows, with the model's identity. All parts of an output share them."""
+    """The options that decide the rows, with the model's identity."""
 
     model: str
     text_column: str
@@ -74,25 +75,19 @@ class PartFooter(msgspec.Struct, frozen=True):
     ranges: list[FileRange] = msgspec.field(name="pieces")
     documents: int
     rejected: int
-    replaces: str | None = None  # the part whose remaining rows these are
+    replaces: str | None = None  # the part that this is a copy of, with some rows left out or renamed
+    model_origin: str = ""  # the model's location and date, for messages
 
 
 def new_part_name(run_id: str) -> str:
     return f"part-{run_id}-{uuid.uuid4().hex[:16]}.parquet"
 
 
-def write_part(
-    uri: str,
-    settings: Settings,
-    ranges: list[FileRange],
-    rows: pa.Table,
-    rejects: Sequence[Reject],
-    replaces: str | None = None,
-) -> PartFooter:
-    """Write `rows` as a part, with its rejected records in the footer, and return the footer."""
-    part = PartFooter(FORMAT_VERSION, settings, ranges, len(rows), len(rejects), replaces)
+def write_part(uri: str, part: PartFooter, rows: pa.Table, rejects: Sequence[Reject]) -> PartFooter:
+    """Write `rows` as a part, with its rejected records in the footer, and return the footer, counts set."""
+    part = replace(part, format_version=FORMAT_VERSION, documents=len(rows), rejected=len(rejects))
     content = pa.BufferOutputStream()
-    with pq.ParquetWriter(content, settings.schema(), compression="zstd") as writer:
+    with pq.ParquetWriter(content, part.settings.schema(), compression="zstd") as writer:
         writer.write_table(rows)
         writer.add_key_value_metadata(
             {_PART_KEY: msgspec.json.encode(part), _REJECTS_KEY: msgspec.json.encode(rejects)}

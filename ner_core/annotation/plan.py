@@ -1,71 +1,129 @@
-"""Planning a run: comparing the input store with the output, to find what is left to tag."""
+"""Planning a run: comparing the input store with the output, to find what is left to do."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ner_core.annotation.file_ranges import FileRange, missing_ranges
+from ner_core.annotation.matching import match_files
 from ner_core.annotation.output import Output
-from ner_core.annotation.record import FileCounts
+from ner_core.annotation.record import Failure, FileCounts
+from ner_core.annotation.rollout import OnChange, check_settings, needs_retagging
 from ner_core.annotation.store import Store
 from ner_core.documents import reader
 from ner_core.documents.formats.registry import format_of
 from ner_core.documents.reader import DocumentOptions
 from ner_core.errors import InputError
+from ner_core.files.streams import COMPRESSED_SUFFIXES
 
 
 @dataclass
 class Plan:
-    """The input files' URIs by their state, and in `pending` the ranges that are still to be tagged."""
+    """The input files' URIs by their state, and what has to be done about them."""
 
     store: Store
+    files: dict[str, FileRange] = field(
+        default_factory=dict
+    )  # the store's, and the rotated logs that we know
     new: list[str] = field(default_factory=list)
-    changed: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)  # all their rows are to be replaced
+    grown: list[str] = field(default_factory=list)
     unfinished: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
-    pending: dict[str, list[FileRange]] = field(default_factory=dict)
+    pending: dict[str, list[FileRange]] = field(default_factory=dict)  # what the published rows lack
+    failures: dict[str, Failure] = field(default_factory=dict)
+    # By the `source` that rows have: the one that they are to get, or None if they are a second copy.
+    renames: dict[str, str | None] = field(default_factory=dict)
+    # Files whose rows hold, and are to be recorded under the listed version so that no run opens them again.
+    restamped: dict[str, FileRange] = field(default_factory=dict)
+
+    @property
+    def moved(self) -> list[str]:
+        return sorted(new for old, new in self.renames.items() if new and new != old)
 
     def counts(self) -> FileCounts:
         return FileCounts(
             new=len(self.new),
             changed=len(self.changed),
             unfinished=len(self.unfinished),
-            unchanged=len(self.store.files) - len(self.pending),
+            unchanged=len(self.files.keys() - {*self.pending, *self.failures, *self.moved}),
             removed=len(self.removed),
-            ignored=len(self.store.ignored),
+            ignored=len(self._ignored()),
+            grown=len(self.grown),
+            moved=len(self.moved),
         )
 
     def actions(self, prune: bool) -> dict[str, list[str]]:
         """The files that a run would act on, by action."""
-        pruned = self.removed if prune else []
-        return {"tag": self.new, "replace": self.changed, "finish": self.unfinished, "prune": pruned}
+        return {
+            "tag": self.new,
+            "replace": self.changed,
+            "extend": self.grown,
+            "finish": self.unfinished,
+            "follow": self.moved,
+            "deduplicate": sorted(old for old, new in self.renames.items() if new is None),
+            "prune": self.removed if prune else [],
+        }
 
     def warnings(self, prune: bool) -> Iterator[str]:
-        """Yield warnings about files that are ignored, or that have left the store."""
-        if self.store.ignored:
-            yield f"not read, because of their format or name: {_first_few(self.store.ignored)}"
+        """Yield warnings about what is not read, and about files that have left the store."""
+        if ignored := self._ignored():
+            yield f"not read, because of their format or name: {first_few(ignored)}"
+        if self.store.skipped_folders:
+            yield f"not read, because their names start with _: {first_few(self.store.skipped_folders)}"
+        if tables := list(self.store.versioned_tables()):
+            yield (
+                "a Delta or Iceberg table is read as plain Parquet, with its superseded files, so "
+                f"documents may be there twice; export a snapshot of it: {first_few(tables)}"
+            )
         if self.removed and not prune:
-            yield f"gone from the store, but their rows stay until --prune: {_first_few(self.removed)}"
+            yield f"gone from the store, but their rows stay until --prune: {first_few(self.removed)}"
             if self.new:
                 yield (
-                    "some files vanished and others appeared: if they were renamed, their documents are in "
-                    "the output twice until a run with --prune"
+                    "some files vanished and others appeared: if they were renamed and also edited or "
+                    "compressed, their documents are in the output twice until a run with --prune"
                 )
 
+    def _ignored(self) -> list[str]:
+        return self.store.ignored + [uri for uri in self.store.rotated if uri not in self.files]
 
-def _first_few(uris: list[str]) -> str:
+
+def first_few(uris: list[str]) -> str:
     return ", ".join(uris[:3]) + (f" and {len(uris) - 3:,} more" if len(uris) > 3 else "")
 
 
-def make_plan(store: Store, output: Output) -> Plan:
-    """Compare each file of the store with the ranges that the output holds of it."""
-    plan = Plan(store, removed=sorted(output.coverage.keys() - store.files.keys()))
-    for uri, whole in sorted(store.files.items()):
-        published = output.ranges_of(uri)
-        done = [file_range for file_range in published if file_range.version == whole.version]
-        if missing := list(missing_ranges(whole, done)):
+def make_plan(store: Store, output: Output, on_change: OnChange, prune: bool) -> Plan:
+    """Compare each file of the store with the ranges that the output holds of it. Changes nothing."""
+    matches = match_files(store, output, prune)
+    files = store.files | {uri: file for uri, file in store.rotated.items() if uri in matches.sources}
+    if on_change == "refuse":
+        check_settings(output, [source for uri, source in matches.sources.items() if uri in files])
+    plan = Plan(store, files, removed=sorted(matches.sources.keys() - files.keys()))
+    homes = {source: uri for uri, source in matches.sources.items()}
+    plan.renames = {source: homes.get(source) for source in output.coverage if homes.get(source) != source}
+    for uri, whole in sorted(files.items()):
+        if uri in matches.errors:
+            plan.failures[uri] = Failure(matches.errors[uri], is_retryable=True)
+            continue
+        source = matches.sources.get(uri)
+        published = output.ranges_of(source) if source else []
+        missing = list(missing_ranges(whole, published)) if uri in matches.intact else [whole]
+        if source is None:
+            plan.new.append(uri)
+        elif uri not in matches.intact or needs_retagging(output, source, on_change, bool(missing)):
+            if not whole.size and published[0].size and uri.lower().endswith(COMPRESSED_SUFFIXES):
+                plan.failures[uri] = Failure(
+                    f"{uri}: is empty, as no whole compressed file is; copy it again"
+                )
+                continue
+            plan.changed.append(uri)
+            missing = [whole]
+        elif missing:
+            is_grown = all(each.size < whole.size for each in published)
+            (plan.grown if is_grown else plan.unfinished).append(uri)
+        elif uri in matches.compared:  # if more is to be tagged, the new ranges record the version
+            plan.restamped[uri] = whole
+        if missing:
             plan.pending[uri] = missing
-            group = plan.unfinished if done else plan.changed if published else plan.new
-            group.append(uri)
     return plan
 
 
@@ -74,7 +132,7 @@ def check_columns(plan: Plan, options: DocumentOptions) -> None:
 
     One unreadable file among readable ones only fails by itself, later.
     """
-    uris = [uri for uri in plan.pending if plan.store.files[uri].size]
+    uris = [uri for uri in plan.pending if plan.files[uri].size]
     if options.named_columns() != DocumentOptions().named_columns():  # a text file has no columns
         uris = [uri for uri in uris if format_of(uri).has_columns] or uris
     errors = []

@@ -33,6 +33,13 @@ class RunStats(msgspec.Struct, frozen=True):
         )
 
 
+class Failure(msgspec.Struct, frozen=True):
+    """Why a file was not finished. If `is_retryable`, the driver tries it again later in the same run."""
+
+    reason: str
+    is_retryable: bool = False
+
+
 class FileCounts(msgspec.Struct, frozen=True):
     """How many input files were in each state when the run began."""
 
@@ -42,6 +49,8 @@ class FileCounts(msgspec.Struct, frozen=True):
     unchanged: int
     removed: int  # gone from the store; their rows stay unless the run prunes
     ignored: int  # in no format that we read
+    grown: int = 0  # logs with more lines
+    moved: int = 0  # their rows followed them; they may be grown or unfinished too
 
 
 class RunRecord(msgspec.Struct, frozen=True):

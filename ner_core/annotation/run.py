@@ -1,6 +1,7 @@
 """The driver of one run: plan, hand out the shards, publish what comes back, and keep the record."""
 
 import logging
+import os
 import secrets
 import time
 from collections.abc import Callable, Generator, Sequence
@@ -14,14 +15,17 @@ from ner_core import storage
 from ner_core.annotation.file_ranges import FileRange
 from ner_core.annotation.output import STATE, Output, list_output
 from ner_core.annotation.parts import FORMAT_VERSION, Settings
-from ner_core.annotation.plan import Plan, check_columns, make_plan
+from ner_core.annotation.plan import Plan, check_columns, first_few, make_plan
 from ner_core.annotation.publisher import Publisher
-from ner_core.annotation.record import RunRecord, RunStats
+from ner_core.annotation.record import Failure, RunRecord, RunStats
+from ner_core.annotation.rollout import OnChange, mixed_settings_warnings, model_origin
 from ner_core.annotation.shards import Limits, make_shards
-from ner_core.annotation.store import Store, list_store
-from ner_core.annotation.worker import Failure, Task, TaskResult, WorkerConfig
+from ner_core.annotation.staging import Staging
+from ner_core.annotation.store import list_store
+from ner_core.annotation.tasks import Task, TaskResult, WorkerConfig
 from ner_core.documents.reader import DocumentOptions
-from ner_core.errors import JobError
+from ner_core.errors import InputError, JobError
+from ner_core.files.listing import describe_file
 from ner_core.lease import Lease
 from ner_core.predictors.registry import ModelSpec
 
@@ -45,6 +49,7 @@ class Job:
     prune: bool = False
     max_rejected: int | float = 0.01  # a number of records, or a share of those read
     limits: Limits = field(default_factory=Limits)
+    on_change: OnChange = "refuse"
 
 
 @storage.failures_as_os_errors()
@@ -53,11 +58,9 @@ def preview(job: Job, settings: Settings | None = None) -> Plan:
 
     A caller that has the job's `settings` passes them, which saves looking at the model again.
     """
-    output = Output(storage.absolute(job.output), settings or _settings(job))
-    plan = make_plan(_list_inputs(job), output)
-    if not output.parts:  # otherwise the settings have read files before
-        check_columns(plan, output.settings.document_options())
-    return plan
+    return _plan(
+        job, Output(storage.absolute(job.output), settings or _settings(job), model_origin(job.model))
+    )
 
 
 @storage.failures_as_os_errors()
@@ -82,8 +85,13 @@ def _settings(job: Job) -> Settings:
     )
 
 
-def _list_inputs(job: Job) -> Store:
-    return list_store(job.inputs, [storage.absolute(job.output), *job.model.locations()])
+def _plan(job: Job, output: Output) -> Plan:
+    store = list_store(job.inputs, [output.folder, *job.model.locations()])
+    plan = make_plan(store, output, job.on_change, job.prune)
+    options = output.settings.document_options()
+    if not any(part.settings.document_options() == options for part in output.parts.values()):
+        check_columns(plan, options)  # no file has been read with these options yet
+    return plan
 
 
 class _Run:
@@ -96,9 +104,14 @@ class _Run:
         self._start_time = time.monotonic()
         run_id = f"{self._started:%Y%m%dT%H%M%SZ}-{secrets.token_hex(4)}"
         output = storage.absolute(job.output)
-        self._config = WorkerConfig(run_id, job.model.absolute(), output, _settings(job), job.limits)
-        self._stats = RunStats()
+        self._config = WorkerConfig(
+            run_id, job.model.absolute(), output, _settings(job), job.limits, model_origin(job.model)
+        )
+        self._stats_by_part: dict[str, RunStats] = {}
+        self._published: set[str] = set()
+        self._waiting: list[str] = []
         self._failures: dict[str, Failure] = {}
+        self._vanished: list[str] = []
 
     def run(self) -> RunRecord:
         """Take the lease, recover, plan, tag and write the record.
@@ -109,66 +122,99 @@ class _Run:
         if not any(name.endswith(".parquet") for name in list_output(config.output)):
             preview(self._job, config.settings)  # so that a mistyped command leaves no folder behind
         with Lease(storage.join(config.output, STATE)) as lease:
-            output = Output(config.output, config.settings)
-            store = _list_inputs(self._job)
+            output = Output(config.output, config.settings, config.model_origin)
             publisher = Publisher(output, lease, config.run_id)
-            publisher.recover(store.files)
-            plan = make_plan(store, output)
-            if self._job.prune:  # before tagging, so that a renamed file's documents are never there twice
-                publisher.remove_rows(set(plan.removed))
-            self._tag_all(plan.pending, output, publisher)
+            publisher.recover()
+            plan = _plan(self._job, output)
+            self._carry_out(plan, output, publisher)
             record = self._record(plan, output)
-            publisher.finish(record)
+            publisher.finish(record, self._waiting if self._failures else [])
         return record
 
-    def _tag_all(self, pending: dict[str, list[FileRange]], output: Output, publisher: Publisher) -> None:
-        """Tag what is pending. Further rounds retry files that changed meanwhile or met a failing store."""
+    def _carry_out(self, plan: Plan, output: Output, publisher: Publisher) -> None:
+        """Do the plan. Further rounds retry the files that changed meanwhile or met a failing store."""
+        settled: set[str] = set()  # files that no later round is to tag, however they change
+        before: set[FileRange] = set()
+        troubled: set[str] = set()
         for round_number in range(1, _MAX_ROUNDS + 1):
-            if not pending:
-                return
-            shards = make_shards(pending, self._config.settings.document_options(), self._job.limits)
-            prefix = f"shard-{self._config.run_id}-{round_number}"
-            self._tag([Task(f"{prefix}-{n}", shard) for n, shard in enumerate(shards)], publisher)
+            publisher.commit(publisher.renaming(plan.renames, plan.restamped))
+            if self._job.prune:  # before tagging, so that an edited and renamed file is never there twice
+                publisher.commit(publisher.removal(plan.removed))
+            before.update(each for uri in plan.pending.keys() - troubled for each in output.ranges_of(uri))
+            self._tag_round(round_number, plan, settled - set(plan.moved), output, publisher)
             to_retry = {uri for uri, failure in self._failures.items() if failure.is_retryable}
+            troubled |= self._failures.keys()
             if not to_retry or round_number == _MAX_ROUNDS:
-                return
+                break
             logger.info("Trying again: %s", self._failures[min(to_retry)].reason)
-            self._failures = {uri: failure for uri, failure in self._failures.items() if uri not in to_retry}
-            left = make_plan(_list_inputs(self._job), output).pending
-            pending = {uri: ranges for uri, ranges in left.items() if uri in to_retry}
+            settled = plan.files.keys() - to_retry
+            try:
+                plan = _plan(self._job, output)
+            except InputError:  # the store has vanished, and the failures stand
+                break
+            self._failures = {uri: failure for uri, failure in self._failures.items() if uri in settled}
+        self._vanished = sorted(filter(_has_vanished, troubled))
+        publisher.commit(publisher.removal(self._vanished, spared=before))
 
-    def _tag(self, tasks: list[Task], publisher: Publisher) -> None:
-        """Run the tasks on the engine, and publish each one's parts as its result arrives."""
+    def _tag_round(
+        self, number: int, plan: Plan, settled: set[str], output: Output, publisher: Publisher
+    ) -> None:
+        """Publish what is staged already, and tag the rest of the plan."""
+        staging = Staging(plan, output, publisher, self._config.run_id)
+        staging.adopt()
+        pending = {uri: gaps for uri in plan.pending if uri not in settled and (gaps := staging.missing(uri))}
+        if pending:
+            shards = make_shards(pending, self._config.settings.document_options(), self._job.limits)
+            prefix = f"shard-{self._config.run_id}-{number}"
+            self._tag([Task(f"{prefix}-{n}", shard) for n, shard in enumerate(shards)], staging)
+        failures = plan.failures | staging.failures
+        self._failures |= {uri: failure for uri, failure in failures.items() if uri not in settled}
+        self._published |= staging.published
+        self._waiting = list(staging.waiting)
+
+    def _tag(self, tasks: list[Task], staging: Staging) -> None:
+        """Run the tasks on the engine, and hand each one's parts to `staging` as its result arrives."""
         total = sum(task.shard.size for task in tasks)
         with (
             closing(self._engine(self._config, tasks)) as results,
             tqdm(desc="annotate", total=total, unit="B", unit_scale=True, leave=False, disable=None) as bar,
         ):
             done = 0
+            documents = 0
             start_time = last_message = time.monotonic()
             for result in results:
                 if result.error:
                     raise JobError(f"{result.error}; when that is fixed, the same command finishes the job")
                 self._failures |= result.failures
-                for name, stats in result.staged.items():
-                    if publisher.publish(name):
-                        self._stats += stats
+                staging.add(result.staged, result.written_to)
+                self._stats_by_part |= result.staged
+                documents += sum(stats.documents for stats in result.staged.values())
                 done += result.size
-                bar.set_postfix_str(f"{self._stats.documents:,} documents", refresh=False)
+                bar.set_postfix_str(f"{documents:,} documents", refresh=False)
                 bar.update(result.size)
                 if bar.disable and time.monotonic() - last_message > 30:  # a job's log, not a terminal
                     left = tqdm.format_interval(
                         (time.monotonic() - start_time) * (total - done) / max(done, 1)
                     )
-                    logger.info(
-                        f"{100 * done // total}% done, {self._stats.documents:,} documents, {left} left"
-                    )
+                    logger.info(f"{100 * done // max(total, 1)}% done, {documents:,} documents, {left} left")
                     last_message = time.monotonic()
 
     def _record(self, plan: Plan, output: Output) -> RunRecord:
         job = self._job
-        stats = self._stats
-        warnings = list(plan.warnings(job.prune))
+        stats = sum(
+            (each for name, each in self._stats_by_part.items() if name in self._published), RunStats()
+        )
+        warnings = [*plan.warnings(job.prune), *mixed_settings_warnings(output)]
+        if self._vanished:
+            warnings.append(
+                "renamed or deleted during the run, so nothing was added under these names: "
+                f"{first_few(self._vanished)}"
+            )
+        if unfinished := [uri for uri, file in plan.files.items() if _ends_half_written(file, output)]:
+            warnings.append(
+                f"the last line is half written, and waits for a later run: {first_few(unfinished)}"
+            )
+        recorded = output.recorded_parts()
         warnings += stats.warnings
         if unlisted := stats.warned - len(stats.warnings):
             warnings.append(f"{unlisted:,} more documents may be misread in the same way")
@@ -198,8 +244,21 @@ class _Run:
             tokens_per_second=round(stats.profile.tokens / seconds),
             model_seconds=round(stats.model_seconds, 3),
             entities=stats.entities,
-            parts_added=sorted(output.parts.keys() - output.index.parts.keys()),
-            parts_removed=sorted(output.index.parts.keys() - output.parts.keys()),
+            parts_added=sorted(output.parts.keys() - recorded),
+            parts_removed=sorted(recorded - output.parts.keys()),
             warnings=warnings,
             exit_status=3 if self._failures or stats.rejected > allowed else 0,
         )
+
+
+def _has_vanished(uri: str) -> bool:
+    try:
+        with storage.failures_as_os_errors():
+            describe_file(uri)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError) and not os.path.islink(uri)
+    return False
+
+
+def _ends_half_written(file: FileRange, output: Output) -> bool:
+    return any(each.size == file.size and each.has_half_written_line for each in output.ranges_of(file.uri))

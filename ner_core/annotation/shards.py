@@ -3,6 +3,7 @@
 import msgspec
 
 from ner_core.annotation.file_ranges import FileRange, split_records, split_slices
+from ner_core.annotation.fingerprints import may_be_log
 from ner_core.documents import reader
 from ner_core.documents.formats.registry import format_of
 from ner_core.documents.reader import DocumentOptions
@@ -42,20 +43,29 @@ def make_shards(pending: dict[str, list[FileRange]], options: DocumentOptions, l
 
     The largest come first, so that a file that cannot be split is not the last to start.
     """
-    total = sum(ranges[0].size + _FILE_OVERHEAD for ranges in pending.values())
+    total = sum(_bytes_to_read(ranges) + _FILE_OVERHEAD for ranges in pending.values())
     target = min(max(total // _MIN_SHARDS, limits.smallest_shard_bytes), limits.largest_shard_bytes)
     shards = []
     group = Shard([], 0)
     for ranges in pending.values():
-        if ranges[0].size > target:
+        size = _bytes_to_read(ranges)
+        if size > target:
             shards += _split_file(ranges, options, target)
             continue
         group.ranges += ranges
-        group.size += ranges[0].size + _FILE_OVERHEAD
+        group.size += size + _FILE_OVERHEAD
         if group.size >= target:
             shards.append(group)
             group = Shard([], 0)
     return sorted([*shards, group] if group.ranges else shards, key=lambda shard: -(shard.size // target))
+
+
+def _bytes_to_read(ranges: list[FileRange]) -> int:
+    """The size of one file's ranges. Only a log's are in bytes; any other file counts whole."""
+    size = ranges[0].size
+    if not may_be_log(ranges[0].uri):
+        return size
+    return min(size, sum((size if each.end is None else each.end) - each.start for each in ranges))
 
 
 def _split_file(gaps: list[FileRange], options: DocumentOptions, target: int) -> list[Shard]:
@@ -68,7 +78,8 @@ def _split_file(gaps: list[FileRange], options: DocumentOptions, target: int) ->
     except (InputError, OSError):  # its worker will meet the same fault, and report it
         starts = []
         ranges = gaps
-    return [Shard([file_range], file.size // max(len(starts) + 1, len(ranges))) for file_range in ranges]
+    share = file.size // max(len(starts) + 1, len(ranges))
+    return [Shard([each], min(share, _bytes_to_read([each]))) for each in ranges]
 
 
 def _share_row_groups(ranges: list[FileRange], target: int) -> list[FileRange]:

@@ -1,47 +1,106 @@
-"""Listing the input store."""
+"""Listing the input store, with each file once, under its resolved location."""
 
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 
 from ner_core import storage
 from ner_core.annotation.file_ranges import FileRange
 from ner_core.annotation.parts import PART_NAME
 from ner_core.documents.formats.registry import BY_SUFFIX, is_supported
 from ner_core.errors import InputError
-from ner_core.files.listing import list_files
+from ner_core.files.listing import StoredFile, list_files
+from ner_core.files.streams import ROTATED_LOG, suffix_of
+
+_ICEBERG_METADATA = re.compile(r"(.*)/metadata/[^/]*\.metadata\.json(\.gz)?")
+_DELTA_LOG = "/_delta_log"
+_PROTOCOL_ALIASES = {"gcs": "gs", "s3a": "s3"}
 
 
 @dataclass(frozen=True)
 class Store:
-    """The document files by URI, each as a range that covers it whole, and the files that are not read."""
+    """The document files by URI, each as a range that covers it whole, and what is not read."""
 
     files: dict[str, FileRange]
     ignored: list[str]
+    # Named like `app.jsonl.1`. Backups are too, so one is read only if the output has rows that follow it.
+    rotated: dict[str, FileRange] = field(default_factory=dict)
+    skipped_folders: list[str] = field(default_factory=list)
+    etags: dict[str, str] = field(default_factory=dict)  # which format version 1 took for the stamp
+
+    def versioned_tables(self) -> Iterator[str]:
+        """Yield the folders of Delta and Iceberg tables."""
+        yield from (
+            name.removesuffix(_DELTA_LOG) for name in self.skipped_folders if name.endswith(_DELTA_LOG)
+        )
+        yield from sorted({match[1] for match in map(_ICEBERG_METADATA.fullmatch, self.ignored) if match})
 
 
 def list_store(inputs: Sequence[str], own_folders: Iterable[str]) -> Store:
-    """List `inputs`, leaving out any output or model folder that lies within them."""
-    prefixes = tuple(spelling + "/" for folder in own_folders for spelling in _spellings(folder))
-    files = {}
-    ignored = []
-    for file in list_files(inputs):
+    """List `inputs`, less any output or model folder within them, and folders named `_…` as Arrow does."""
+    prefixes = tuple(resolve_folder(folder) + "/" for folder in own_folders)
+    skipped = set()
+
+    def is_skipped(folder: str) -> bool:
+        if (resolve_folder(folder) + "/").startswith(prefixes):
+            return True
+        if folder.rpartition("/")[2].startswith("_"):
+            skipped.add(folder)
+        return folder in skipped
+
+    store = Store({}, [])
+    targets = set()
+    for file in _resolved(list_files(inputs, is_skipped)):
         if file.uri.startswith(prefixes):
             continue
-        printable = file.uri.encode(errors="backslashreplace").decode()
-        is_annotation = PART_NAME.fullmatch(file.uri.rpartition("/")[2])
-        if is_supported(file.uri) and printable == file.uri and not is_annotation:
-            files[file.uri] = FileRange(file.uri, file.size, file.stamp)
-        else:
-            ignored.append(printable)
-    if not files:
-        example = f" (such as {ignored[0]})" if ignored else ""
+        if not _holds_documents(file.uri):
+            store.ignored.append(file.uri.encode(errors="backslashreplace").decode())
+        elif (target := _link_target(file.uri)) not in targets:
+            targets.add(target)
+            group = store.rotated if ROTATED_LOG.search(file.uri) else store.files
+            group[file.uri] = FileRange(file.uri, file.size, file.stamp)
+            if file.etag:
+                store.etags[file.uri] = file.etag
+    store.skipped_folders.extend(sorted(skipped))
+    if not store.files:
+        others = [*store.ignored, *store.rotated]
+        example = f" (such as {others[0]})" if others else ""
         raise InputError(
             f"{', '.join(inputs)}: no document files, only other files{example}; annotate reads "
             f"{', '.join(BY_SUFFIX)}, outside its own output"
         )
-    return Store(files, ignored)
+    return store
 
 
-def _spellings(folder: str) -> set[str]:
-    return {folder, os.path.realpath(folder)} if storage.is_local(folder) else {folder}
+def resolve_folder(uri: str) -> str:
+    """The one spelling of a location: without links, `..` or `//`, and with a store's usual protocol."""
+    if storage.is_local(uri):
+        return os.path.realpath(storage.absolute(uri))
+    protocol, _, path = uri.rstrip("/").partition("://")
+    return f"{_PROTOCOL_ALIASES.get(protocol, protocol)}://{path}"
+
+
+def resolve_file(uri: str) -> str:
+    """Do as `resolve_folder`, but keep a link whose own name gives the format, as in a cache of blobs."""
+    target = resolve_folder(uri)
+    if not storage.is_local(uri) or suffix_of(target) == suffix_of(uri):
+        return target
+    folder, name = os.path.split(uri)
+    return os.path.join(resolve_folder(folder), name)
+
+
+def _resolved(files: list[StoredFile]) -> list[StoredFile]:
+    """The files under their resolved locations, in order, with those that are still links last."""
+    resolved = {uri: file._replace(uri=uri) for file in files for uri in [resolve_file(file.uri)]}
+    return sorted(resolved.values(), key=lambda file: (_link_target(file.uri) != file.uri, file.uri))
+
+
+def _link_target(uri: str) -> str:
+    return os.path.realpath(uri) if os.path.islink(uri) else uri
+
+
+def _holds_documents(uri: str) -> bool:
+    is_printable = uri.encode(errors="replace").decode() == uri
+    is_annotation = PART_NAME.fullmatch(uri.rpartition("/")[2])
+    return is_supported(uri) and is_printable and not is_annotation and not _ICEBERG_METADATA.fullmatch(uri)

@@ -32,5 +32,5 @@ def describe_run(record: RunRecord) -> Iterator[str]:
 
 
 def _files(counts: FileCounts) -> str:
-    kinds = ("new", "changed", "unfinished", "unchanged", "ignored", "removed")
+    kinds = ("new", "changed", "grown", "moved", "unfinished", "unchanged", "ignored", "removed")
     return ", ".join(f"{getattr(counts, kind):,} {kind}" for kind in kinds if getattr(counts, kind))

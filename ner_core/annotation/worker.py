@@ -8,85 +8,58 @@ output's `_staging` folder, where readers do not look. Only the driver publishes
 
 - An input file is damaged, or changes while it is read. Its unstaged rows are dropped, the file is reported
   as a `Failure`, and the other files go on.
-- The worker crashes. The engine hands the task out again, and a journal in `_staging` says where the staged
-  parts end. The next attempt resumes there, and tags one file at a time, so that another crash can be blamed
-  on a file. A file that keeps crashing its worker is reported as a `Failure`, and skipped.
-- The output cannot be written. The result holds an `error`, on which the driver stops the run.
+- The model or the worker crashes. The engine hands the task out again, and a journal in `_staging` says where
+  the staged parts end. The next attempt resumes there, and `crashes` finds the document to reject. A file
+  that keeps crashing its reader is reported as a `Failure`, and skipped.
+- The output cannot be written, or the model fails on any text. The result holds an `error`, on which the
+  driver stops the run.
 """
 
 import logging
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 
 import msgspec
 from msgspec.structs import replace
 
 from ner_core import storage
+from ner_core.annotation.crashes import (
+    KILLED,
+    MAX_CRASHES,
+    BrokenModelError,
+    Crashes,
+    CrashGuard,
+    Entry,
+    Reading,
+)
 from ner_core.annotation.file_ranges import FileRange
+from ner_core.annotation.fingerprints import with_fingerprint
 from ner_core.annotation.output import STAGING
 from ner_core.annotation.part_writer import PartWriter
-from ner_core.annotation.parts import Settings, new_part_name
-from ner_core.annotation.record import RunStats
-from ner_core.annotation.shards import Limits, Shard
+from ner_core.annotation.parts import new_part_name
+from ner_core.annotation.record import Failure
+from ner_core.annotation.tasks import Task, TaskResult, WorkerConfig
 from ner_core.documents import reader
-from ner_core.documents.reader import Document, Reject
+from ner_core.documents.reader import Reject
 from ner_core.errors import InputError
 from ner_core.files.listing import describe_file
 from ner_core.predictors.predictor import Predictor
-from ner_core.predictors.registry import ModelSpec
 
 logger = logging.getLogger(__name__)
-
-_MAX_CRASHES_PER_FILE = 3
-
-
-class WorkerConfig(msgspec.Struct, frozen=True):
-    """What all workers of a run share. `settings` decide the rows; `limits` only how they are batched."""
-
-    run_id: str
-    model: ModelSpec
-    output: str
-    settings: Settings
-    limits: Limits
-
-
-class Task(msgspec.Struct, frozen=True):
-    """A shard to tag, under a name that is unique to it and stays the same when it is handed out again."""
-
-    name: str
-    shard: Shard
-
-
-class Failure(msgspec.Struct, frozen=True):
-    """Why a file was not finished. If `is_retryable`, the driver tries it again later in the same run."""
-
-    reason: str
-    is_retryable: bool = False
-
-
-class TaskResult(msgspec.Struct):
-    """What a worker tells the driver at the end of a task."""
-
-    size: int  # the shard's bytes, for the progress bar
-    staged: dict[str, RunStats] = {}  # by the name of the part
-    failures: dict[str, Failure] = {}  # by the URI of the input file
-    error: str | None = None  # why the whole run cannot go on
 
 
 class _Journal(msgspec.Struct):
     """A task's saved progress, which outlives its worker.
 
     All before record `next_record` of the shard's range `next_range` is staged or has failed, as `result`
-    says. `crashes` holds the `open_file` at each crash since a part was last staged. That is None for the
-    first crash, because files are only tracked after one.
+    says.
     """
 
     result: TaskResult
     next_range: int = 0
     next_record: int = 0
-    open_file: str | None = None
-    crashes: list[str | None] = []
+    crashes: Crashes = msgspec.field(default_factory=Crashes)
 
 
 class _InputFileError(Exception):
@@ -120,13 +93,15 @@ def run_task(task: Task, config: WorkerConfig, predictor: Predictor) -> TaskResu
 
     An unexpected exception counts as a crash and starts a new attempt, so one file cannot stop the others.
     """
-    last_crash = "killed, perhaps for lack of memory"  # the cause, if another process left a journal
+    last_crash = KILLED  # the cause, if another process left a journal
     while True:
         attempt = None
         try:
             with storage.failures_as_os_errors():
                 attempt = _Attempt(task, config, predictor, last_crash)
                 return attempt.run()
+        except BrokenModelError as error:
+            return TaskResult(task.shard.size, error=f"the model fails on any text ({error})")
         except Exception as error:
             # Errors in reading the input never get here, so these come from the journal or from a part.
             if attempt is None or isinstance(error, OSError):
@@ -142,7 +117,6 @@ class _Attempt:
         """Start the task's journal. If there is one already, the attempt before this one crashed."""
         self._ranges = task.shard.ranges
         self._config = config
-        self._writer = PartWriter(predictor, config.settings, config.run_id, config.limits)
         self._journal_uri = storage.join(config.output, STAGING, f"{task.name}.json")
         try:
             self._journal = msgspec.json.decode(storage.read_bytes(self._journal_uri), type=_Journal)
@@ -150,6 +124,8 @@ class _Attempt:
         except FileNotFoundError:
             self._journal = _Journal(TaskResult(task.shard.size))
         self._save_journal()
+        self._guard = CrashGuard(self._journal.crashes, self._save_journal, predictor)
+        self._writer = PartWriter(predictor, config, self._guard)
 
     def run(self) -> TaskResult:
         """Tag and stage the ranges that the journal says are left."""
@@ -172,32 +148,56 @@ class _Attempt:
 
     def _tag_range(self, index: int, file_range: FileRange) -> None:
         """Feed the shard's range number `index` to the writer. Where a part fills up, the range is split."""
-        if self._journal.crashes:  # only then is it worth a write for each file
-            self._journal.open_file = file_range.uri
-            self._save_journal()
-        for position, record in enumerate(self._read(file_range), file_range.first):
+        self._guard.note(Reading(file_range.uri))
+        with self._reading(file_range):
+            file_range = with_fingerprint(file_range, self._config.settings.encoding)
+        for position, entry in enumerate(self._read(index, file_range), file_range.first):
             if position > file_range.first and self._writer.is_full():
-                _check_unchanged(file_range)
+                self._check_version(file_range)
                 self._writer.ranges.append(replace(file_range, last=position))
                 self._stage_part(next_range=index, next_record=position)
                 file_range = replace(file_range, first=position)
-            self._writer.add(file_range.uri, record)
-        _check_unchanged(file_range)
+            self._writer.add(entry)
+        self._check_version(file_range)
         self._writer.ranges.append(file_range)
-        if self._journal.crashes:  # so that a crash in tagging happens while its file is the open one
-            self._writer.tag_pending()
 
-    def _read(self, file_range: FileRange) -> Iterator[Document | Reject]:
-        """Yield the range's documents and rejected records. A store's error is retryable; damage is not."""
+    def _read(self, index: int, file_range: FileRange) -> Iterator[Entry | Reject]:
+        """Yield the range's documents and rejected records."""
         options = self._config.settings.document_options()
+        end = file_range.lines_end if file_range.is_log else file_range.end
+        with self._reading(file_range):
+            records = enumerate(reader.read_with_lines(file_range.uri, options, file_range.start, end))
+            for position, (record, line) in islice(records, file_range.first, file_range.last):
+                if isinstance(record, Reject):
+                    yield record
+                else:
+                    yield Entry(file_range.uri, record, (index, position), line)
+
+    @contextmanager
+    def _reading(self, file_range: FileRange) -> Iterator[None]:
+        """Turn faults in reading into the file's failure. A store's error is retryable; damage is not."""
         try:
             with storage.failures_as_os_errors():
-                records = reader.read(file_range.uri, options, file_range.start, file_range.end)
-                yield from islice(records, file_range.first, file_range.last)
+                yield
         except (InputError, OSError) as error:
             if file_range.size:  # a file that is still being written often looks truncated
-                _check_unchanged(file_range)
+                self._check_version(file_range)
             raise _InputFileError(str(error), is_retryable=isinstance(error, OSError)) from error
+
+    def _check_version(self, file_range: FileRange) -> None:
+        """Raise a retryable error unless the file is as the driver listed it, or is a log and is longer."""
+        reason = "changed while it was read"
+        try:
+            with suppress(FileNotFoundError), storage.failures_as_os_errors():
+                file = describe_file(file_range.uri)
+                if (file.size, file.stamp) == file_range.version:
+                    return
+                if file_range.is_log and file.size > file_range.size:
+                    self._journal.result.written_to.add(file_range.uri)
+                    return
+        except OSError as error:
+            reason = str(error)
+        raise _InputFileError(f"{file_range.uri}: {reason}", is_retryable=True)
 
     def _stage_part(self, next_range: int, next_record: int = 0) -> None:
         """Write the waiting rows as a staged part, and then save in the journal where to resume.
@@ -208,34 +208,21 @@ class _Attempt:
         if self._writer.ranges:
             name = new_part_name(self._config.run_id)
             result.staged[name] = self._writer.write(storage.join(self._config.output, STAGING, name))
-        self._journal = _Journal(result, next_range, next_record)
+        self._journal.next_range = next_range
+        self._journal.next_record = next_record
+        self._journal.crashes.forget_before((next_range, next_record))
         self._save_journal()
         self._writer.reset()
 
     def _count_crash(self, cause: str) -> None:
-        """Blame the last crash on the file that was open, and give up on that file at the limit.
-
-        The first crash, for which no file was tracked, counts against whichever file crashes again.
-        """
+        """Note the step at which the last attempt crashed, and give up on a file that keeps doing it."""
         crashes = self._journal.crashes
-        suspect = self._journal.open_file
-        crashes.append(suspect)
-        if suspect and crashes.count(suspect) + (None in crashes) >= _MAX_CRASHES_PER_FILE:
-            reason = f"{suspect}: crashed its worker {_MAX_CRASHES_PER_FILE} times ({cause})"
-            self._journal.result.failures[suspect] = Failure(reason)
+        step = crashes.current
+        crashes.steps.append(step)
+        crashes.current = None
+        if isinstance(step, Reading) and crashes.steps.count(step) >= MAX_CRASHES:
+            reason = f"{step.file}: crashed its worker {MAX_CRASHES} times ({cause})"
+            self._journal.result.failures[step.file] = Failure(reason)
 
     def _save_journal(self) -> None:
         storage.write_bytes(self._journal_uri, msgspec.json.encode(self._journal))
-
-
-def _check_unchanged(file_range: FileRange) -> None:
-    """Raise a retryable error unless the file still has the size and stamp that the driver listed."""
-    reason = "changed while it was read"
-    try:
-        with suppress(FileNotFoundError), storage.failures_as_os_errors():
-            file = describe_file(file_range.uri)
-            if (file.size, file.stamp) == file_range.version:
-                return
-    except OSError as error:
-        reason = str(error)
-    raise _InputFileError(f"{file_range.uri}: {reason}", is_retryable=True)

@@ -1,6 +1,6 @@
 """Read a file of documents, whole or in slices, whatever its format."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import islice, pairwise
 
@@ -12,7 +12,7 @@ from ner_core.files.records import Record, has_column
 from ner_core.files.streams import TOO_LARGE, WRONG_ENCODING
 from ner_core.messages import RecordError, error_at, place, printable
 
-__all__ = ["Document", "DocumentOptions", "Reject", "check", "read", "slices"]
+__all__ = ["Document", "DocumentOptions", "Reject", "check", "read", "read_with_lines", "slices"]
 
 _SAMPLE_RECORDS = 100
 _SAMPLE_CHARACTERS = 10_000  # of each value, so that the sample fits in memory
@@ -25,6 +25,14 @@ def read(
 
     A bad record is yielded as a Reject. A bad file raises InputError.
     """
+    for document, _ in read_with_lines(uri, options, start, end):
+        yield document
+
+
+def read_with_lines(
+    uri: str, options: DocumentOptions, start: int = 0, end: int | None = None
+) -> Iterator[tuple[Document | Reject, Callable[[], int]]]:
+    """Do as `read`, and with each document yield a function that gives its line."""
     format = format_of(uri)
     name = uri.encode(errors="backslashreplace").decode()  # a file's name need not be UTF-8
     for record in format.records(uri, options, start, end):
@@ -34,9 +42,9 @@ def read(
             document = format.to_document(record, name, options)
             if record.warning:
                 document = document._replace(warning=f"{place(name, record.line())}: {record.warning}")
-            yield document
+            yield document, record.line
         except RecordError as error:
-            yield Reject(name, record.line(), printable(error))
+            yield Reject(name, record.line(), printable(error)), record.line
 
 
 def slices(file: StoredFile, options: DocumentOptions, target_bytes: int) -> list[tuple[int, int | None]]:

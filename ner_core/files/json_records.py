@@ -164,7 +164,7 @@ class _JsonStream:
     def _complete_value(self) -> bool:
         """Read on until the buffer holds a whole value or a syntax error. Return whether it grew."""
         has_grown = False
-        while _is_incomplete(self._buffer[self._offset :]) and self._read_more():
+        while is_incomplete(self._buffer[self._offset :]) and self._read_more():
             has_grown = True
         return has_grown
 
@@ -197,7 +197,7 @@ class _JsonStream:
         return bool(chunk)
 
 
-def _is_incomplete(text: str) -> bool:
+def is_incomplete(text: str) -> bool:
     """Whether `text` ends in the middle of its first JSON value.
 
     This builds no objects, which for a value past the size limit could take twenty times its size.

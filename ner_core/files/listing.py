@@ -4,7 +4,7 @@ import glob
 import os
 import re
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from fsspec.utils import glob_translate
@@ -13,7 +13,8 @@ from ner_core import storage
 from ner_core.errors import InputError
 from ner_core.messages import error_at
 
-_STAMP_FIELDS = ("ETag", "etag", "generation", "mtime", "LastModified", "updated", "created")
+# GCS's etag changes with an object's metadata too, and its generation only with the content.
+_STAMP_FIELDS = ("generation", "ETag", "etag", "mtime", "LastModified", "updated", "created")
 
 
 class StoredFile(NamedTuple):
@@ -22,16 +23,26 @@ class StoredFile(NamedTuple):
     uri: str  # absolute
     size: int
     stamp: str  # changes when the content does
+    etag: str = ""  # where the store has a better stamp
 
 
-def list_files(locations: Sequence[str]) -> list[StoredFile]:
-    """Return every file under `locations`, sorted, once each. A location with no files is an InputError."""
+FolderFilter = Callable[[str], bool]
+
+
+def list_files(
+    locations: Sequence[str], is_skipped_folder: FolderFilter = lambda _: False
+) -> list[StoredFile]:
+    """Return every file under `locations`, sorted, once each. A location with no files is an InputError.
+
+    `is_skipped_folder` is asked about each folder below a location, or below the fixed start of a glob.
+    """
     files: dict[str, StoredFile] = {}
     for location in locations:
         if not location:
             raise InputError("a path is empty; name a file, a folder or a glob")
         try:
-            found = list(_list_local(location) if storage.is_local(location) else _list_remote(location))
+            lister = _list_local if storage.is_local(location) else _list_remote
+            found = list(lister(location, is_skipped_folder))
         except InputError:
             raise
         except Exception as error:  # each store's client has exceptions of its own
@@ -56,21 +67,37 @@ def _is_skipped(name: str) -> bool:
     return name.startswith((".", "~$")) or name == "_SUCCESS"  # Office hides its lock files, named ~$…
 
 
-def _list_local(location: str) -> Iterator[StoredFile]:
+def _lies_in_skipped(root: str, path: str, is_skipped_folder: FolderFilter) -> bool:
+    """Whether a folder between `root` and `path` is skipped."""
+    slashes = (slash.start() for slash in re.finditer("/", path) if slash.start() > len(root))
+    return any(is_skipped_folder(path[:slash]) for slash in slashes)
+
+
+def _fixed_start(pattern: str) -> str:
+    """The folder of a glob that comes before any wildcard."""
+    return re.split(r"[*?[]", pattern)[0].rpartition("/")[0]
+
+
+def _list_local(location: str, is_skipped_folder: FolderFilter) -> Iterator[StoredFile]:
     path = storage.absolute(location)
     if os.path.exists(path):
         if not (os.path.isfile(path) or os.path.isdir(path)):
             problem = "is a pipe or a device, which cannot be read twice; save it to a file"
             raise error_at(location, None, problem)
-        yield from _walk(path)
+        yield from _walk(path, is_skipped_folder)
         return
     # Only what the user typed is a pattern: the working folder's own name may hold brackets.
-    for match in glob.glob(os.path.expanduser(location.removeprefix("file://")), recursive=True):
-        if not _is_skipped(os.path.basename(match)):
-            yield from _walk(os.path.abspath(match))
+    pattern = os.path.expanduser(location.removeprefix("file://"))
+    root = os.path.abspath(_fixed_start(pattern))
+    for match in map(os.path.abspath, glob.glob(pattern, recursive=True)):
+        inside = match + "/" if os.path.isdir(match) else match
+        if not _is_skipped(os.path.basename(match)) and not _lies_in_skipped(root, inside, is_skipped_folder):
+            yield from _walk(match, is_skipped_folder)
 
 
-def _walk(path: str, ancestors: tuple[tuple[int, int], ...] = ()) -> Iterator[StoredFile]:
+def _walk(
+    path: str, is_skipped_folder: FolderFilter, ancestors: tuple[tuple[int, int], ...] = ()
+) -> Iterator[StoredFile]:
     """Yield the files under a local path. Links are followed, except back to a folder in `ancestors`."""
     try:
         status = os.stat(path)
@@ -82,32 +109,37 @@ def _walk(path: str, ancestors: tuple[tuple[int, int], ...] = ()) -> Iterator[St
     if stat.S_ISREG(status.st_mode):
         yield _local_file(path, status)
     elif stat.S_ISDIR(status.st_mode) and identity not in ancestors:
+        if ancestors and is_skipped_folder(path):
+            return
         for name in os.listdir(path):
             if not _is_skipped(name):
-                yield from _walk(os.path.join(path, name), (*ancestors, identity))
+                yield from _walk(os.path.join(path, name), is_skipped_folder, (*ancestors, identity))
 
 
 def _local_file(path: str, status: os.stat_result) -> StoredFile:
     return StoredFile(path, status.st_size, str(status.st_mtime_ns))
 
 
-def _list_remote(location: str) -> Iterator[StoredFile]:
+def _list_remote(location: str, is_skipped_folder: FolderFilter) -> Iterator[StoredFile]:
     filesystem, path = storage.resolve(location)
     path = path.rstrip("/")
     entries = filesystem.find(path, detail=True)
     root = path
     pattern = ""
-    if not entries and (wildcard := re.search(r"[*?[]", path)):
-        root = path[: wildcard.start()].rpartition("/")[0]
+    if not entries and glob.has_magic(path):
+        root = _fixed_start(path)
         entries = filesystem.find(root, detail=True)
         pattern = f"{glob_translate(path)}|{glob_translate(path + '/**')}"
     protocol = location.partition("://")[0]
     for name, entry in entries.items():
         is_file = entry["type"] == "file" and not name.endswith("/")  # consoles make folders as empty keys
         if is_file and re.match(pattern, name) and not any(map(_is_skipped, name[len(root) :].split("/"))):
-            yield _remote_file(f"{protocol}://{name}", entry)
+            uri = f"{protocol}://{name}"
+            if not _lies_in_skipped(f"{protocol}://{root}", uri, is_skipped_folder):
+                yield _remote_file(uri, entry)
 
 
 def _remote_file(uri: str, entry: dict[str, Any]) -> StoredFile:
     stamp = next((entry[field] for field in _STAMP_FIELDS if entry.get(field)), "")
-    return StoredFile(uri, int(entry["size"]), str(stamp))
+    etag = entry.get("etag", "") if entry.get("generation") else ""
+    return StoredFile(uri, int(entry["size"]), str(stamp), etag)

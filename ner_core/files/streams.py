@@ -31,6 +31,7 @@ WRONG_ENCODING = (
 )
 
 COMPRESSED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd")
+ROTATED_LOG = re.compile(r"(?i)\.(jsonl|ndjson|jsonlines|json)[.-]\d[\d-]*$")  # as logrotate names them
 # Compression is told by content, because downloads are often unpacked or renamed on the way.
 _COMPRESSION_MAGIC = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](1AY&SY|\x17rE8P\x90))"
@@ -50,7 +51,9 @@ class TextStream:
 
 
 def suffix_of(uri: str) -> str:
-    """Return the extension that names the format: `.csv` for `News.CSV.gz`."""
+    """Return the extension that names the format: `.csv` for `News.CSV.gz`, `.jsonl` for `a.jsonl.1`."""
+    if rotated := ROTATED_LOG.search(uri):
+        return f".{rotated[1].lower()}"
     stem, suffix = os.path.splitext(uri.lower())
     return os.path.splitext(stem)[1] if suffix in COMPRESSED_SUFFIXES else suffix
 

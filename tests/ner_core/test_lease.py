@@ -34,6 +34,15 @@ def test_the_lease_of_a_dead_machine_lapses(root, content):
         assert "lease-7.json" not in storage.sizes(root)
 
 
+def test_an_empty_lease_file_is_not_waited_out(tmp_path, monkeypatch):
+    slept = []
+    monkeypatch.setattr(time, "sleep", slept.append)
+    monkeypatch.setattr(time, "monotonic", lambda: sum(slept))
+    (tmp_path / "lease-7.json").touch()
+    with Lease(tmp_path):
+        assert 0 < sum(slept) <= 3
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 def test_the_lease_of_a_dead_process_on_this_machine_is_taken_at_once(tmp_path):
     die = f"import os, ner_core.lease as l; l.Lease({str(tmp_path)!r}).__enter__(); os._exit(0)"

@@ -35,6 +35,10 @@ def in_process(config, tasks):
         yield run_task(task, config, load_predictor(config.model))
 
 
+def no_engine(config, tasks):
+    raise AssertionError("there should be nothing to tag")
+
+
 def documents(prefix, count, seed=0):
     return {f"{prefix}-{number}": text for number, text in enumerate(toy_texts(count, seed))}
 
@@ -88,6 +92,27 @@ class Project:
         if storage.is_local(self.store):  # two writes can fall within one tick of the disk's clock
             self._clock += 1
             os.utime(self.uri(name), (self._clock, self._clock))
+
+    def append_bytes(self, name, content):
+        self.put_bytes(name, storage.read_bytes(self.uri(name)) + content)
+
+    def append(self, name, texts):
+        self.append_bytes(name, encode(name, texts))
+        self.files[name] = self.files[name] | texts
+
+    def rename(self, name, new_name):
+        if storage.is_local(self.store):
+            os.makedirs(os.path.dirname(self.uri(new_name)), exist_ok=True)
+        storage.move(self.uri(name), self.uri(new_name))
+        self.files[new_name] = self.files.pop(name)
+
+    def move_store(self, new_store):
+        if storage.is_local(self.store):
+            os.rename(self.store, new_store)
+        else:
+            for name in storage.sizes(self.store):
+                storage.move(self.uri(name), storage.join(new_store, name))
+        self.store = new_store
 
     def delete(self, name):
         storage.remove(self.uri(name))

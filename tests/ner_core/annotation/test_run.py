@@ -17,11 +17,7 @@ from ner_core.annotation.shards import Limits
 from ner_core.documents import reader
 from ner_core.documents.reader import DocumentOptions
 from ner_core.errors import InputError
-from tests.support.annotation import Project, documents, encode, in_process, read_output
-
-
-def no_engine(config, tasks):
-    pytest.fail("there should be nothing to tag")
+from tests.support.annotation import Project, documents, encode, in_process, no_engine, read_output
 
 
 def test_each_night_does_only_the_new_work(root, toy_model, monkeypatch):
@@ -36,8 +32,8 @@ def test_each_night_does_only_the_new_work(root, toy_model, monkeypatch):
     assert (record.documents_tagged, record.documents_skipped, record.files.unchanged) == (0, 56, 4)
     assert project.parts() == before
 
-    opened, read = [], reader.read
-    monkeypatch.setattr(reader, "read", lambda uri, *rest: opened.append(uri) or read(uri, *rest))
+    opened, read = [], reader.read_with_lines
+    monkeypatch.setattr(reader, "read_with_lines", lambda uri, *rest: opened.append(uri) or read(uri, *rest))
     project.put("a.jsonl", documents("a.jsonl", 5, seed=1))
     project.put("e.jsonl", documents("e", 2))
     record = project.annotate()
@@ -110,12 +106,12 @@ def test_text_unlike_the_training_data_gets_a_warning(project):
     assert any("unlike the training data" in warning for warning in project.annotate().warnings)
 
 
-def test_rows_of_a_removed_file_stay_until_pruned_and_a_rename_is_warned_of(project):
+def test_rows_of_a_removed_file_stay_until_pruned_and_an_edited_rename_is_warned_of(project):
     project.put("a.jsonl", documents("a", 2))
     project.put("b.jsonl", documents("b", 2))
     project.annotate()
     old = project.expected()
-    project.put("renamed.jsonl", project.files["b.jsonl"])
+    project.put("renamed.jsonl", documents("b", 2, seed=1))
     project.delete("b.jsonl")
     project.put("a.jsonl", documents("a", 2, seed=1))
     record = project.annotate()
@@ -158,11 +154,16 @@ def test_a_part_restored_from_a_backup_doubles_nothing_after_the_next_run(projec
     assert project.found() == project.expected()
 
 
-def test_the_parts_alone_say_what_is_done(project):
-    project.put("a.jsonl", documents("a", 60))
-    project.annotate()
-    shutil.rmtree(f"{project.output}/_state")
-    assert project.annotate(no_engine).documents_skipped == 60
+@pytest.mark.parametrize("index", [None, b"", b'{"format_version": 1, "par', b"\xff\xfe"])
+def test_a_lost_or_damaged_index_is_rebuilt_and_no_part_is_announced_twice(project, index):
+    for seed in range(2):
+        project.put("a.jsonl", documents("a", 30, seed))
+        project.annotate()
+    file = Path(project.output, "_state/index.json")
+    file.unlink() if index is None else file.write_bytes(index)
+    record = project.annotate(no_engine)
+    assert (record.documents_skipped, record.parts_added, record.parts_removed) == (30, [], [])
+    assert json.loads(file.read_bytes())["parts"].keys() == project.parts()
 
 
 def test_a_damaged_part_is_named_with_the_remedy(project):
@@ -177,10 +178,10 @@ def test_a_damaged_part_is_named_with_the_remedy(project):
 def test_a_part_from_a_later_release_is_refused(project, monkeypatch):
     project.put("a.jsonl", documents("a", 2))
     with monkeypatch.context() as later, pytest.raises(ZeroDivisionError):
-        later.setattr(parts, "FORMAT_VERSION", 2)
+        later.setattr(parts, "FORMAT_VERSION", 99)
         later.setattr("ner_core.annotation.publisher.Publisher.finish", lambda *_: 1 / 0)
         project.annotate()
-    with pytest.raises(InputError, match="version 2 is newer"):
+    with pytest.raises(InputError, match="version 99 is newer"):
         project.annotate()
 
 

@@ -100,16 +100,43 @@ def test_a_file_that_became_unreadable_keeps_its_rows(project):
 
 
 @pytest.mark.parametrize("error", [Died, MemoryError])
-def test_a_file_that_crashes_its_worker_three_times_is_given_up_alone(project, error):
-    crashes = []
-    for name in "abcde":
-        project.put(f"{name}.jsonl", {name: "poison"} if name == "c" else documents(name, 2))
-    fragile = Fragile(project.model, lambda texts: "poison" in texts and not crashes.append(1), error)
-    record = project.annotate(fragile.engine, limits=Limits())
-    assert list(record.failed_files) == [project.uri("c.jsonl")]
-    assert (len(crashes), record.exit_status, record.documents_tagged) == (3, 3, 8)
-    assert project.annotate().documents_tagged == 1
+@pytest.mark.parametrize("name", ["b.jsonl", "b.jsonl.gz", "b.parquet"])
+def test_whatever_crashes_a_worker_costs_one_document(project, error, name):
+    good = documents("b", 30)
+    texts = [*good.items()]
+    texts[7:7] = [("first", "poison")]
+    texts[25:25] = [("second", "poison")]
+    project.put("a.jsonl", documents("a", 2))
+    project.put(name, dict(texts))
+    project.files[name] = good
+    fragile = Fragile(project.model, lambda texts: "poison" in texts, error)
+    record = project.annotate(fragile.engine, max_rejected=2)
+    assert (record.exit_status, record.documents_tagged) == (0, 32)
+    assert [(r["file"], r["line"]) for r in project.rejects()] == [(project.uri(name), n) for n in (8, 26)]
     assert project.found() == project.expected()
+
+
+@pytest.mark.parametrize("error", [Died, MemoryError])
+def test_a_model_that_fails_on_everything_ends_the_run_and_rejects_nothing(project, error):
+    project.put("a.jsonl", documents("a", 10))
+    with pytest.raises(JobError, match="fails on any text"):
+        project.annotate(Fragile(project.model, lambda _: True, error).engine)
+    assert project.annotate().documents_tagged == 10
+
+
+def test_a_file_that_keeps_crashing_its_reader_is_given_up_alone(project, monkeypatch):
+    read = reader.read_with_lines
+
+    def crashing_read(uri, *rest):
+        if uri.endswith("b.jsonl"):
+            raise MemoryError
+        return read(uri, *rest)
+
+    for name in "abc":
+        project.put(f"{name}.jsonl", documents(name, 2))
+    monkeypatch.setattr(reader, "read_with_lines", crashing_read)
+    record = project.annotate()
+    assert (list(record.failed_files), record.documents_tagged) == ([project.uri("b.jsonl")], 4)
 
 
 def test_a_worker_that_dies_often_in_a_long_file_goes_on_from_its_last_part(project):
@@ -131,14 +158,14 @@ def test_a_file_that_changes_while_it_is_read_is_done_again(project):
 
 @pytest.mark.parametrize(("failures", "status"), [(2, 0), (3, 3)])
 def test_an_input_store_that_fails_for_a_while(project, monkeypatch, failures, status):
-    read, calls = reader.read, iter(range(100))
+    read, calls = reader.read_with_lines, iter(range(100))
 
     def failing_read(*arguments):
         if next(calls) < failures:
             raise ConnectionResetError("reset by peer")
         return read(*arguments)
 
-    monkeypatch.setattr(reader, "read", failing_read)
+    monkeypatch.setattr(reader, "read_with_lines", failing_read)
     project.put("a.jsonl", documents("a", 3))
     assert project.annotate().exit_status == status
     assert project.annotate().exit_status == 0

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from ner_core.files.json_records import _is_incomplete, parse_json
+from ner_core.files.json_records import is_incomplete, parse_json
 from ner_core.files.lines import lines_between
 from ner_core.files.streams import CHUNK_BYTES, open_text
 from tests.support.reading import saved
@@ -65,8 +65,8 @@ def test_a_gigabyte_with_no_line_break(tmp_path, name, start, filler):
 def test_a_cut_is_seen_anywhere_in_json_that_the_reader_accepts(item):
     text = f'{{"a": [{item}, {item}], "b": {item}}}'
     assert list(parse_json(text)) == ["a", "b"]
-    assert all(_is_incomplete(text[:cut]) for cut in range(1, len(text)))
-    assert not any(_is_incomplete(text + text[:cut]) for cut in range(len(text)))
+    assert all(is_incomplete(text[:cut]) for cut in range(1, len(text)))
+    assert not any(is_incomplete(text + text[:cut]) for cut in range(len(text)))
 
 
 def test_a_slice_within_a_long_line_does_not_read_the_rest_of_it(tmp_path):

@@ -1,0 +1,36 @@
+"""What the driver and its workers send each other."""
+
+import msgspec
+
+from ner_core.annotation.parts import Settings
+from ner_core.annotation.record import Failure, RunStats
+from ner_core.annotation.shards import Limits, Shard
+from ner_core.predictors.registry import ModelSpec
+
+
+class WorkerConfig(msgspec.Struct, frozen=True):
+    """What all workers of a run share. `settings` decide the rows; `limits` only how they are batched."""
+
+    run_id: str
+    model: ModelSpec
+    output: str
+    settings: Settings
+    limits: Limits
+    model_origin: str = ""
+
+
+class Task(msgspec.Struct, frozen=True):
+    """A shard to tag, under a name that is unique to it and stays the same when it is handed out again."""
+
+    name: str
+    shard: Shard
+
+
+class TaskResult(msgspec.Struct):
+    """What a worker tells the driver at the end of a task."""
+
+    size: int  # the shard's bytes, for the progress bar
+    staged: dict[str, RunStats] = {}  # by the name of the part
+    failures: dict[str, Failure] = {}  # by the URI of the input file
+    written_to: set[str] = set()  # logs that were longer than listed, once they had been read
+    error: str | None = None  # why the whole run cannot go on
