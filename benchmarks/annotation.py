@@ -2,6 +2,7 @@
 
 import json
 import random
+import statistics
 from pathlib import Path
 
 import numpy as np
@@ -86,5 +87,31 @@ def small_files(folder: Path) -> None:
     print(f"20,000 small files: {parts} parts in {first:.0f} s. With nothing new: {second:.1f} s.\n")
 
 
+def appended_log(folder: Path) -> None:
+    """A night's 1% on a 200 MB log. To keep it quick, most of each line is a column that is not tagged."""
+    log = folder / "log.jsonl"
+    line = json.dumps({"text": "Ana Ruiz flew to Lima.", "payload": "x" * 9950}) + "\n"
+    words = ["annotate", "--model", resources.model("conll"), "--input", log, "--output", folder / "output"]
+    rows = []
+    for night, lines in (("The first night", 20_000), ("1% more", 200), ("Nothing new", 0)):
+        with log.open("a") as file:
+            file.write(line * lines)
+        record = json.loads(resources.tagmill(*words, "--json"))
+        counts = [lines, record["documents_tagged"], len(record["parts_removed"])]
+        rows.append([night, *counts, record["seconds"]])
+    print_table(["", "New lines", "Documents tagged", "Parts removed", "Seconds"], rows)
+
+
+def first_rows(folder: Path) -> None:
+    """From typing the command to Parquet. The first run is left out, since it may compile the kernels."""
+    store = folder / "store.jsonl"
+    store.write_text(
+        "".join(json.dumps({"text": text}) + "\n" for text in resources.raw_documents("en")[:100])
+    )
+    words = ["annotate", "--model", resources.model("conll"), "--input", store]
+    seconds = [seconds_of(*words, "--output", folder / str(run)) for run in range(6)]
+    print(f"100 documents reach Parquet in {statistics.median(seconds[1:]):.1f} s.\n")
+
+
 if __name__ == "__main__":
-    resources.run_chosen(__doc__, [speed, memory, small_files])
+    resources.run_chosen(__doc__, [speed, memory, small_files, appended_log, first_rows])
