@@ -24,6 +24,7 @@ def add_labelled_options(parser: argparse.ArgumentParser) -> None:
     add("--tag-column", metavar="COLUMN", help=f"where the tags or the spans are: {column}")
     add("--sentence-column", metavar="COLUMN", help=f"where a table numbers sentences: {column}")
     add("--tag-names", metavar="O,B-PER,…", help="what the tags 0, 1, … mean, in a file that does not say")
+    add("--skip-bad-records", action="store_true", help="count a faulty record or sentence, and read on")
     _add_encoding(group)
 
 
@@ -37,6 +38,7 @@ def labelled_options(arguments: argparse.Namespace) -> ReadOptions:
         tag_column=arguments.tag_column,
         sentence_column=arguments.sentence_column,
         tag_names=tuple(arguments.tag_names.split(",")) if arguments.tag_names else (),
+        skip_bad_records=arguments.skip_bad_records,
     )
 
 

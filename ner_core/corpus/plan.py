@@ -3,7 +3,6 @@
 import logging
 import math
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
@@ -14,7 +13,7 @@ from ner_core.corpus.units import has_position_digits
 from ner_core.errors import InputError
 from ner_core.files.listing import list_files
 from ner_core.labelled.diagnostics import Diagnostics
-from ner_core.labelled.reader import Layout, ReadOptions, detect, read
+from ner_core.labelled.reader import Layout, ReadOptions, detect_files, read
 from ner_core.labelled.sentence import Sentence
 from ner_core.schemes import Scheme
 from ner_core.text.script import choose_unit
@@ -58,12 +57,13 @@ def split_hash(sentence: Sentence) -> int:
 
 def plan_slices(locations: Mapping[str, Sequence[str]], options: ReadOptions) -> list[Slice]:
     """Cut each split's files, folders and globs into slices, in reading order."""
-    files = [(split, file) for split, places in locations.items() if places for file in list_files(places)]
-    with ThreadPoolExecutor(8) as threads:  # an object store answers slowly, and files may be many
-        layouts = list(threads.map(lambda entry: detect(entry[1].uri, options), files))
+    files = []
+    for split, places in locations.items():
+        listed = {file.uri: file for file in list_files(places)}
+        files += [(split, listed[uri], layout) for uri, layout in detect_files(listed, options).items()]
     slices: list[Slice] = []
     first_split: dict[str, str] = {}
-    for (split, file), layout in zip(files, layouts, strict=True):
+    for split, file, layout in files:
         if first_split.setdefault(file.uri, split) != split:
             log.warning("warning: %s is in both %s and %s", file.uri, first_split[file.uri], split)
         cuts = range(SLICE_BYTES, file.size, SLICE_BYTES) if layout.splittable else ()

@@ -28,6 +28,31 @@ _LEGAL_PREFIXES = {
 }
 
 
+class PendingSentence:
+    """The rows of a sentence that is still being read."""
+
+    def __init__(self, starts_document: bool = False) -> None:
+        self.sentence = Sentence([], [], starts_document=starts_document)
+        self.lines: list[int] = []  # of each token
+        self.is_bad = False  # one of its rows was skipped
+        self._multiwords: list[tuple[int, int, str]] = []
+
+    def add_multiword(self, words: int, tag: str) -> None:
+        """Note a row that holds the tag of the next few words."""
+        if words > 0 and tag[2:]:
+            self._multiwords.append((len(self.lines), words, tag))
+
+    def finish(self, builder: "SentenceBuilder", line_of: Callable[[int], int]) -> bool:
+        """Complete and repair the sentence, and return whether it is to be kept."""
+        if self.is_bad or not self.lines:
+            return False
+        tags = self.sentence.tags
+        for first, words, tag in self._multiwords:
+            if set(tags[first : first + words]) == {"O"} and first + words <= len(tags):
+                tags[first : first + words] = _spread(tag, words)
+        return builder.repair(self.sentence, lambda index: line_of(self.lines[index]))
+
+
 class SentenceBuilder:
     """Reads the tags of one file, and repairs its sentences."""
 
@@ -73,3 +98,10 @@ class SentenceBuilder:
         if span.end - span.start == 1:
             return tags[span.start][0] in single
         return tags[span.start][0] in first and tags[span.end - 1][0] in last
+
+
+def _spread(tag: str, words: int) -> list[str]:
+    """The tags of several words that together have one tag."""
+    first = "B" if tag[0] in "BSU" else "I"
+    last = {"S": "E", "E": "E", "U": "L", "L": "L"}.get(tag[0], "I")
+    return [tag] if words == 1 else [prefix + tag[1:] for prefix in first + "I" * (words - 2) + last]

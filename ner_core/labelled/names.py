@@ -6,7 +6,10 @@ from collections.abc import Collection, Iterable, Sequence
 from ner_core.files.records import match_name, plain_name
 from ner_core.messages import RecordError, listed, quoted
 
-TOKENS = ("tokens", "token", "words", "word", "form", "chars", "char", "character", "orth", "strwords")
+TOKENS = (
+    *("tokens", "token", "words", "word", "form", "chars", "char", "character", "orth", "strwords"),
+    "tokenizedtext",
+)
 TEXT = ("text", "content", "sentence", "fulltext", "data", "document", "body", "originaltext", "sourcetext")
 TAGS = (
     *("nertags", "nertag", "ner", "nerlabels", "nerlabel", "ne", "netag", "tags", "tag", "labels", "label"),
@@ -18,9 +21,10 @@ SENTENCE = (
     *("sentencenum", "sentno", "sentnum", "sentidx", "sid", "sent", "sentence"),
 )
 NOT_TOKENS = ("pos", "postag", "upos", "xpos", "chunk", "chunktag", "id", *SENTENCE[:-1])
+ID = ("id", "externalid", "docid", "dockey", "origid", "uid", "uuid", "inputhash")
 DOCUMENT = ("docid", "documentid", "document#", "articleid", "doc", "document", "fileid", "filename", "file")
 
-_NOT_GOLD = re.compile("pred|prev|next|draft|chunk|clause|relation|^u?pos(tags?)?$|^tokens$")
+_NOT_GOLD = re.compile("pred|suggest|prev|next|draft|chunk|clause|relation|^u?pos(tags?)?$|^tokens$")
 
 
 def find(names: Iterable[str], known: Sequence[str]) -> str | None:

@@ -1,19 +1,38 @@
 """The one reader of labelled files: `detect` chooses a file's format, and `read` gives its sentences."""
 
-from collections.abc import Iterator, Sequence
+import posixpath
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
+from ner_core.errors import InputError
 from ner_core.files.listing import list_files
+from ner_core.files.streams import suffix_of
 from ner_core.labelled.diagnostics import Diagnostics
-from ner_core.labelled.formats import columns, generic_json, parquet, record_table
+from ner_core.labelled.formats import (
+    brat,
+    columns,
+    docbin,
+    generic_json,
+    hipe,
+    inline,
+    parquet,
+    pubtator,
+    record_table,
+    webanno,
+)
 from ner_core.labelled.formats.base import LabelledFile, LabelledFormat
-from ner_core.labelled.layout import Layout, ReadOptions
+from ner_core.labelled.layout import EmptyLayout, Layout, ReadOptions
 from ner_core.labelled.sentence import Sentence
 from ner_core.messages import error_at
 
 CORPUS_MARK = "_tagmill-corpus"  # the file that `build-vocab` writes first
 
-# The first to recognise a file reads it, so a labelling tool's module goes before `generic_json`.
-DETECTION_ORDER: tuple[LabelledFormat, ...] = (parquet, generic_json, record_table, columns)
+# The first to recognise a file reads it, so those with a suffix or a mark of their own go first.
+DETECTION_ORDER: tuple[LabelledFormat, ...] = (
+    *(docbin, parquet, brat, webanno, pubtator, generic_json),
+    *(hipe, inline, record_table, columns),
+)
 
 
 def detect(uri: str, options: ReadOptions = ReadOptions()) -> Layout:  # noqa: B008 (it is immutable)
@@ -24,14 +43,32 @@ def detect(uri: str, options: ReadOptions = ReadOptions()) -> Layout:  # noqa: B
     with LabelledFile(uri, options) as file:
         for candidate in DETECTION_ORDER:
             if options.format in (None, *candidate.NAMES) and (layout := candidate.detect(file)):
-                return layout
+                return replace(layout, skip_bad_records=options.skip_bad_records)
     raise error_at(uri, None, f"is not in the format {options.format}; leave out --input-format")
 
 
 def detect_all(locations: Sequence[str], options: ReadOptions) -> list[Layout]:
     """The layout of every file under some paths, folders and globs, in the order given."""
     uris = dict.fromkeys(file.uri for location in locations for file in list_files([location]))
-    return [detect(uri, options) for uri in uris]
+    return list(detect_files(uris, options).values())
+
+
+def detect_files(uris: Collection[str], options: ReadOptions) -> dict[str, Layout]:
+    """The layouts of files that are read together. A file that only accompanies another has none."""
+    companions = brat.companions(uris)
+    brat_folders = {posixpath.dirname(uri) for uri in uris if suffix_of(uri) == ".ann"}
+
+    def detect_one(uri: str) -> Layout:
+        try:
+            return detect(uri, options)
+        except InputError:
+            if suffix_of(uri) == ".txt" and posixpath.dirname(uri) in brat_folders:
+                return EmptyLayout(uri=uri, format="brat", kind="unannotated")
+            raise
+
+    wanted = [uri for uri in uris if uri not in companions]
+    with ThreadPoolExecutor(8) as threads:  # an object store answers slowly, and files may be many
+        return dict(zip(wanted, threads.map(detect_one, wanted), strict=True))
 
 
 def read(

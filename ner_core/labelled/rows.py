@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from ner_core.files.tables import repeats_header, split_line, unquote
 from ner_core.labelled.layout import Layout
-from ner_core.labelled.tags import TagReader
+from ner_core.labelled.tags import TagReader, parse_tag
 from ner_core.messages import RecordError, printable, quoted
 
 LANGUAGE_PREFIX = re.compile(r"[a-z]{2,3}(?:-[a-z]+)*:(?=.)")
@@ -20,6 +20,8 @@ _METADATA = re.compile(
 )
 _LABEL_STUDIO_FILLER = " -X- _ "
 _SUBTOKEN_NUMBER = re.compile(r"\d+[-.]\d+")
+_ENTITY_TAG = re.compile(r"[BIESLU]-[^\W\d_]\S*")
+_TYPE_WORD = re.compile(r"(?![BIESLU]-|O$)[^\W\d_]+(?:[-/_'][^\W\d_]+)*|[&/]")
 _FAULTY_TAG = re.compile("0|[BIESLUM][-_]?")
 _SEPARATOR_NAMES = {" ": "spaces", "\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 
@@ -36,6 +38,8 @@ class ColumnLayout(Layout):
     sentence: int | None
     document: int | None
     counter: int | None  # numbers the tokens of each sentence
+    has_compound_ids: bool  # the counter is written as in 12-3, after the sentence's number
+    has_multiwords: bool  # rows such as 2-3, which may hold the tag of the words below them
     header: tuple[str, ...]
     skipped_lines: int  # the header, and any title above it
     quoted: bool
@@ -79,6 +83,22 @@ def split_cells(text: str, separator: str) -> list[str]:
     return text.split("\t") if separator == "\t" else split_line(text, separator)
 
 
+def join_spaced_type(cells: list[str], width: int) -> list[str]:
+    """Cells split by spaces, with a last tag such as `B-City name` in one cell again."""
+    if (
+        len(cells) > width > 1
+        and _ENTITY_TAG.fullmatch(cells[width - 1])
+        and all(map(_TYPE_WORD.fullmatch, cells[width:]))
+    ):
+        return [*cells[: width - 1], " ".join(cells[width - 1 :])]
+    return cells
+
+
+def token_number(cell: str) -> str:
+    """The last part of an id such as `12-3` or `12.3`."""
+    return cell.replace(".", "-").rpartition("-")[2]
+
+
 def line_kind(text: str) -> Line | None:
     """Whether a line is blank, a document marker or a comment. None for a line that may hold a token."""
     text = text.lstrip("\ufeff")  # joined files keep their marks
@@ -111,6 +131,8 @@ class RowParser:
             return kind
         layout = self._layout
         cells = split_cells(text, layout.separator)
+        if layout.separator == " " and len(cells) != layout.width:
+            cells = self._restore_spaces(text, cells)
         if layout.quoted:
             cells = list(map(unquote, cells))
         if text[0] == "#" and layout.counter == 0:
@@ -130,6 +152,28 @@ class RowParser:
             return Line.BLANK
         return line_kind(self._layout.separator.join(cells)) or self._parse_cells(cells)
 
+    def multiword(self, cells: list[str]) -> tuple[int, str]:
+        """How many words a multi-word row stands for, and its tag. An empty node stands for none."""
+        first, *last = integers(cells[0].split("-")) or [0]
+        cell = cells[self._layout.tag].strip()
+        return (
+            (last[0] - first + 1, self._tags.read(cell))
+            if last and parse_tag(cell, self._layout.tags)
+            else (0, "O")
+        )
+
+    def _restore_spaces(self, text: str, cells: list[str]) -> list[str]:
+        """The cells of a line whose token is a tab, or whose type holds a space."""
+        layout = self._layout
+        if text.startswith("\t ") and len(cells) == layout.width - 1 and layout.token == 0 and cells[0]:
+            return ["\t", *cells]
+        joined = join_spaced_type(cells, layout.width)
+        if joined is cells or layout.tag != layout.width - 1:
+            return cells
+        # Words after a type that is whole elsewhere are a stray note, and so is a comment's `B-side`.
+        is_stray = cells[layout.tag][2:] in layout.tags.types
+        return cells if is_stray or (text[0] == "#" and joined[-1][2:] not in layout.tags.types) else joined
+
     def _parse_cells(self, cells: list[str]) -> tuple[str, str] | Line:
         layout = self._layout
         is_wider = len(cells) > layout.width and any(map(str.strip, cells[layout.width :]))
@@ -137,13 +181,15 @@ class RowParser:
             raise self._wrong_width(cells)
         if repeats_header(cells, layout.header):
             return Line.HEADER
-        if layout.counter == 0 and _SUBTOKEN_NUMBER.fullmatch(cells[0]):
+        if layout.counter == 0 and not layout.has_compound_ids and _SUBTOKEN_NUMBER.fullmatch(cells[0]):
             return Line.MULTIWORD
         token = cells[layout.token].strip(" ") or cells[layout.token][:1]
         if token.upper() == "-DOCSTART-":
             return Line.MARKER
         if layout.language_prefix and (prefix := LANGUAGE_PREFIX.match(token)):
             token = token[prefix.end() :]
+        if layout.has_multiwords and cells[layout.tag] == "_":
+            return token, "O"
         return token, self._tags.read(cells[layout.tag])
 
     def _could_be_token(self, cells: list[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 
-from ner_core.labelled.diagnostics import Report
+from ner_core.labelled.diagnostics import FileError, Report
 from ner_core.labelled.layout import TagStyle
 from ner_core.messages import RecordError, quoted
 
@@ -24,6 +24,9 @@ _PATTERNS = {
 }
 _SEVERAL_TAGS = re.compile(r"[ |,;]+(?:O(?:[ |,;]|$)|[BIES]-\S)|[|,;]$")
 _FEATURE = re.compile(r"(?:^|\|)(?:ner?|name|entity)=([^|]*)", re.IGNORECASE)
+_VAGUE_FEATURE = re.compile(
+    r"(?:^|\|)(?:(?:ner?_?)?(?:tag|label)|bio|iob2?)=(O|[BIESLU]-[^|]+)(?![^|])", re.IGNORECASE
+)
 _NO_ENTITY_FEATURE = re.compile(r"_|\w+=.*")
 
 
@@ -38,13 +41,13 @@ def parse_tag(cell: str, style: TagStyle) -> str | None:
         if cell == "0":  # as some published data sets name it
             return "O"
     if notation == "features":
-        if not (feature := _FEATURE.search(cell)):
+        if not (feature := _FEATURE.search(cell) or _VAGUE_FEATURE.search(cell)):
             return "O" if _NO_ENTITY_FEATURE.fullmatch(cell) else None
         cell = feature[1]
         notation = "prefix"
     if notation == "brackets" and cell in (CONTINUES, CLOSES):
         return cell
-    if cell in ("O", "o", style.outside):
+    if cell.upper() in ("O", style.outside):
         return "O"
     if not (match := _PATTERNS[notation].fullmatch(cell)):
         return None
@@ -104,7 +107,7 @@ class TagReader:
         self._types.add(label)
         self.has_met_unusual_spelling |= label != self.usual_spelling(label)
         if len(self._types) > MAX_TYPES:
-            raise RecordError(
+            raise FileError(
                 f"more than {MAX_TYPES} entity types (the last is {quoted(label)}), which suggests the "
                 "wrong column; name the right one with --tag-column"
             )

@@ -1,4 +1,4 @@
-"""Labelled files format_sentences again in the two plainest formats, which read back the same."""
+"""Writes labelled files again in the two plainest formats, which read back the same."""
 
 import json
 import re
@@ -29,7 +29,10 @@ def format_sentences(layouts: Sequence[Layout], to: str, diagnostics: Diagnostic
                 )
             is_first = False
     if is_first:
-        raise error_at(layouts[0].uri, 1, "there are no sentences in it; export or copy the file again")
+        causes = "".join(f"; {line}" for line in diagnostics.describe())
+        raise error_at(
+            layouts[0].uri, 1, f"there are no sentences in it{causes}; export or copy the file again"
+        )
 
 
 def _json_line(sentence: Sentence) -> str:

@@ -9,7 +9,9 @@ from tagmill.jobs import cli
 from tests.support.reading import saved
 
 CASES = [
-    json.loads(line) for line in Path(__file__).with_name("labelled_cases.jsonl").read_bytes().splitlines()
+    json.loads(line)
+    for name in ("labelled_cases.jsonl", "export_cases.jsonl")
+    for line in Path(__file__).with_name(name).read_bytes().splitlines()
 ]
 
 
@@ -26,6 +28,8 @@ def test_faults_that_users_of_other_tools_report(tmp_path, capsys, case):
         assert status == 2 and f"{uri}:{case['error_line']}: " in errors
         return
     assert (status, [json.loads(line) for line in output.splitlines()]) == (0, case["sentences"])
+    if any("\t" in sentence["tokens"] for sentence in case["sentences"]):
+        return  # no column can hold it
     again = saved(tmp_path / "again.conll", convert(capsys, uri, "--to", "conll")[1])
     assert convert(capsys, again, "--to", "jsonl")[1] == output
 

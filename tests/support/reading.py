@@ -1,5 +1,7 @@
 """Files written from a literal, and sentences in a notation short enough for tables of cases."""
 
+import json
+
 import pytest
 
 from ner_core.errors import InputError
@@ -11,6 +13,30 @@ def saved(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return str(path)
+
+
+def json_lines(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def as_docbin(*docs):
+    """The bytes of a .spacy file, from the arguments of each `Doc` and any span groups under `spans`."""
+    from spacy.tokens import Doc, DocBin, Span
+    from spacy.vocab import Vocab
+
+    docbin = DocBin()
+    for arguments in docs:
+        doc = Doc(Vocab(), **{key: value for key, value in arguments.items() if key != "spans"})
+        for group, spans in arguments.get("spans", {}).items():
+            doc.spans[group] = [Span(doc, *span) for span in spans]
+        docbin.add(doc)
+    return docbin.to_bytes()
+
+
+def outcome(path, content, **options):
+    """The sentences, and the counts of what was dropped or repaired."""
+    sentences, notes = read_all(saved(path, content), **options)
+    return shown(sentences), notes.counts
 
 
 def read_all(uri, **options):

@@ -1,55 +1,29 @@
-"""Work out the layout of a file with a record per sentence or document, from its first records."""
+"""Guesses which fields hold the tokens or text, and the tags or spans, in records that no tool claims."""
 
-from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from ner_core.files.records import MISSING, Record, look_up, plain_name
+from ner_core.files.records import MISSING, look_up, plain_name
 from ner_core.labelled import names
-from ner_core.labelled.detect.tags import TagColumn, as_tags, choose_tags, detect_style, usual_spellings
-from ner_core.labelled.diagnostics import errors_at
-from ner_core.labelled.fields import as_list, as_tag_list
-from ner_core.labelled.layout import EmptyLayout, Layout, ReadOptions, TagStyle
-from ner_core.labelled.records import EMPTY_VALUES, RecordLayout
-from ner_core.labelled.spans.exports import parse_spans
-from ner_core.labelled.spans.offsets import RawSpan, detect_offset_repair
+from ner_core.labelled.detect.tags import TagColumn, as_tags, choose_tags, detect_style
+from ner_core.labelled.fields import Fields, as_list, as_tag_list, choose_text, string_paths
+from ner_core.labelled.layout import ReadOptions, TagStyle
+from ner_core.labelled.schemas import CharacterSpans, Schema, TagLists, TokenSpans
+from ner_core.labelled.spans.shapes import valid_spans
+from ner_core.labelled.spans.tokens import covers_mention
 from ner_core.messages import RecordError, listed, quoted
-from ner_core.text.script import choose_unit
 
-SAMPLE_RECORDS = 500
-_SAMPLE_CHARACTERS = 1 << 20
+_SAMPLE_TAGS = 1 << 20
 _MAX_FIELDS = 200
 
 ClassNames = Iterable[tuple[str, tuple[str, ...]]]  # fields of integer tags, with the names of those
 
 
-def detect_fields(
-    layout: RecordLayout, records: Iterable[Record], options: ReadOptions, classes: ClassNames = ()
-) -> Layout:
-    """Complete a layout with the fields that hold the tokens or text, and the tags or spans."""
-    head: list[Record] = []
-    size = 0
-    is_whole_file = True
-    for record in (record for record in records if record.value not in EMPTY_VALUES):
-        with errors_at(layout.uri, record.line):
-            head.append(record._replace(value=layout.fields_of(record.value)))
-        size += sum(len(value) for value in head[-1].value.values() if isinstance(value, str | list))
-        if len(head) == SAMPLE_RECORDS or size > _SAMPLE_CHARACTERS:
-            is_whole_file = False
-            break
-    if not head:
-        return EmptyLayout(uri=layout.uri, format=layout.format)
-    with errors_at(layout.uri, head[0].line):
-        sample = _Sample([record.value for record in head], options, classes)
-        return sample.complete(replace(layout, first_position=head[0].position), is_whole_file)
-
-
-class _Sample:
+class SampledFields:
     """The first records of a file, from which each field's role is chosen."""
 
-    def __init__(self, records: list[dict[str, Any]], options: ReadOptions, classes: ClassNames) -> None:
+    def __init__(self, records: list[Fields], options: ReadOptions, classes: ClassNames) -> None:
         self._records = records
         self._options = options
         self._classes = dict(classes)
@@ -57,7 +31,8 @@ class _Sample:
         self._content = self._requested(options.token_column, "--token-column")
         self._labels = self._requested(options.tag_column, "--tag-column")
 
-    def complete(self, layout: RecordLayout, is_whole_file: bool) -> RecordLayout:
+    def guess(self, is_whole_file: bool) -> tuple[Schema, TagStyle | None]:
+        """The likeliest schema and, if it has lists of tags, their style."""
         lists = [name for name in self._names if self._holds(name, list) and self._holds_tokens(name)]
         tokens = self._content or names.find(lists, (*names.TOKENS, *names.TEXT))
         text = self._content or self._text_field()
@@ -68,36 +43,24 @@ class _Sample:
             raise RecordError(
                 f"none of {listed(self._names)} holds tokens or text; name one with --token-column"
             )
-        spans = self._span_field(candidates) if text and self._holds(text, str) else None
+        text = text if text and self._holds(text, str) else None
+        tokens = tokens if tokens and self._holds(tokens, list) else None
+        spans = self._span_field(candidates) if text or tokens else None
         columns = {name: self._as_tags(name) for name in candidates if self._is_per_token(name)}
         tags = self._labels if self._labels in columns else choose_tags(columns, is_whole_file)
         if tags and spans and not columns[tags].types and self._span_count(spans):
             tags = None  # only the spans hold any entity
         if tags and (columns[tags].valid or not self._is_numbers(tags)):
             self._check_not_token_records(tags)
-            layout = replace(layout, by_character=self._is_by_character(content, tags))
+        elif spans and tokens and (schema := self._as_token_spans(tokens, spans, text)):
+            return schema, None
         elif spans and text:
-            self._check_not_token_offsets(spans, tokens)
-            return self._with_spans(layout, text, spans)
+            left_out = [name for name in self._names if name != spans and self._span_count(name)]
+            return CharacterSpans(text, spans, tuple(left_out)), None
         else:
             tags = self._tags_by_name(candidates)
         style = detect_style(columns.get(tags) or self._as_tags(tags), self._options.scheme)
-        return replace(layout, content=content, labels=tags, tags=style)
-
-    def _with_spans(self, layout: RecordLayout, content: str, labels: str) -> RecordLayout:
-        pairs = [(look_up(record, content), look_up(record, labels)) for record in self._records]
-        texts = [(text, _valid_spans(spans)) for text, spans in pairs if isinstance(text, str)]
-        unit = "word" if self._options.by_word else choose_unit("".join(text[:2000] for text, _ in texts))
-        types = Counter(span.label for _, spans in texts for span in spans)
-        return replace(
-            layout,
-            has_spans=True,
-            content=content,
-            labels=labels,
-            by_character=unit == "char",
-            offset_repair=detect_offset_repair(texts),
-            tags=TagStyle(types=usual_spellings(types)),
-        )
+        return TagLists(content, tags, self._is_by_character(content, tags)), style
 
     def _tags_by_name(self, candidates: list[str]) -> str:
         """When no field reads well, go by name, so that reading reports the first faulty record."""
@@ -130,14 +93,13 @@ class _Sample:
         return any(value and as_list(value) is not None for value in self._values(path))
 
     def _text_field(self) -> str | None:
-        if name := names.find([name for name in self._names if self._holds(name, str)], names.TEXT):
-            return name
-        data = self._records[0].get("data")  # Label Studio's, whose keys each project chooses
-        keys = (
-            [key for key, value in data.items() if isinstance(value, str)] if isinstance(data, dict) else []
+        name = names.find(string_paths(self._records), names.TEXT)
+        nested = string_paths(self._records, inside="data")
+        return (
+            choose_text(nested)
+            if nested and not name and not names.any_in(self._names, names.TOKENS)
+            else name
         )
-        name = keys[0] if len(keys) == 1 else names.find(keys, names.TEXT)
-        return name and f"data.{name}"
 
     def _is_per_token(self, name: str) -> bool:
         """Whether the field is a list in most records, and not one label of the whole record."""
@@ -154,7 +116,7 @@ class _Sample:
     def _as_tags(self, name: str) -> TagColumn:
         is_named = self._labels or plain_name(name) in names.TAGS
         given = self._options.tag_names if is_named else ()
-        return as_tags(self._cells(name)[:_SAMPLE_CHARACTERS], given or self._classes.get(name, ()))
+        return as_tags(self._cells(name)[:_SAMPLE_TAGS], given or self._classes.get(name, ()))
 
     def _is_numbers(self, name: str) -> bool:
         cells = self._cells(name)
@@ -180,7 +142,7 @@ class _Sample:
         return self._labels if self._labels in blank else names.find(blank, names.SPANS)
 
     def _span_count(self, name: str) -> int:
-        return sum(len(_valid_spans(value)) for value in self._values(name))
+        return sum(len(valid_spans(value, in_tokens=True)) for value in self._values(name))
 
     def _check_not_token_records(self, tags: str) -> None:
         values = self._values(tags)
@@ -191,23 +153,26 @@ class _Sample:
                 "for each token, or save a table with a row per token as CSV"
             )
 
-    def _check_not_token_offsets(self, spans: str, tokens: str | None) -> None:
-        if tokens is None or self._content:
-            return
-        ends = [
-            (span.end, len(as_list(record.get(tokens)) or ()))
-            for record in self._records
-            for span in _valid_spans(look_up(record, spans))
+    def _as_token_spans(self, tokens: str, labels: str, text: str | None) -> TokenSpans | None:
+        """The schema if the spans count tokens, or None if they count the characters of `text`."""
+        pairs = [
+            (as_list(look_up(record, tokens)) or [], look_up(record, labels)) for record in self._records
         ]
-        if ends and all(end <= length for end, length in ends):
-            raise RecordError(
-                f"the offsets in {quoted(spans)} may count tokens or characters; if characters, name the "
-                "text with --token-column, and otherwise export a tag for each token"
-            )
-
-
-def _valid_spans(value: Any) -> list[RawSpan]:
-    try:
-        return list(parse_spans(value, lambda _: None))
-    except RecordError:
-        return []
+        spans = [(words, span) for words, value in pairs for span in valid_spans(value, in_tokens=True)]
+        # An exclusive end never equals the start, and an inclusive one never the length.
+        inclusive = sum(span.start == span.end or covers_mention(words, span, 1) for words, span in spans)
+        exclusive = sum(span.end == len(words) or covers_mention(words, span, 0) for words, span in spans)
+        is_gliner = plain_name(tokens) == "tokenizedtext"
+        if not spans:
+            return None
+        if text and (in_characters := [span for _, value in pairs for span in valid_spans(value)]):
+            if in_characters != [span for _, span in spans] or any(
+                span.end > len(words) for words, span in spans
+            ):
+                return None
+            if not all(covers_mention(words, span, inclusive > exclusive) for words, span in spans):
+                raise RecordError(
+                    f"the offsets in {quoted(labels)} may count tokens or characters; give --token-column "
+                    f"{quoted(tokens)} for tokens, or {quoted(text)} for characters"
+                )
+        return TokenSpans(tokens, labels, inclusive + is_gliner > exclusive)

@@ -9,7 +9,7 @@ from ner_core.files.records import plain_name
 from ner_core.labelled import names
 from ner_core.labelled.detect.tags import TagColumn, as_tags, choose_tags
 from ner_core.labelled.layout import ReadOptions
-from ner_core.labelled.rows import integers
+from ner_core.labelled.rows import integers, join_spaced_type, token_number
 from ner_core.messages import RecordError, quoted
 
 _MAX_COLUMNS = 64
@@ -32,6 +32,9 @@ class SampledColumns:
         self._options = options
         self._header = header
         self._example = separator.join(rows[0])
+        outside_widths = Counter(len(row) for row in rows if row[-1] == "O")
+        if separator == " " and outside_widths:
+            rows = [join_spaced_type(row, outside_widths.most_common(1)[0][0]) for row in rows]
         widths = Counter(len(row) for row in rows if len(row) > 1)
         usual = max(widths, key=lambda width: (widths[width], -width), default=1)
         self.width = len(header) or (max(widths, default=1) if separator == "\t" else usual)
@@ -155,9 +158,11 @@ def _is_counter(column: list[str]) -> bool:
     if not _is_numeric(column):
         return False
     numbers = integers(column)
+    has_subtokens = 0 < len(numbers) < len(column)
+    numbers = numbers or integers(map(token_number, column))
     steps = sum(below == above + 1 or below == numbers[0] < above for above, below in pairwise(numbers))
     starts_again = numbers.count(numbers[0]) > 1 if numbers else False
-    return 5 * steps >= 4 * (len(numbers) - 1) and (starts_again or len(numbers) < len(column))
+    return 5 * steps >= 4 * (len(numbers) - 1) and (starts_again or has_subtokens)
 
 
 def _is_rising(column: list[str]) -> bool:

@@ -19,6 +19,18 @@ _SYNTAX = re.compile(
     re.IGNORECASE,
 )
 _FILLERS = ("_", "-", "*")
+_WORDS_FOR_OUTSIDE = (
+    "OTHER",
+    "OTHERS",
+    "OUTSIDE",
+    "OUT",
+    "NONE",
+    "NO_ENTITY",
+    "NOT_ENTITY",
+    "NIL",
+    "N/A",
+    "NA",
+)
 _NOTATIONS: tuple[Notation, ...] = ("prefix", "suffix", "brackets", "features", "prefix only")
 
 
@@ -53,11 +65,13 @@ def as_tags(cells: Sequence[str], names: tuple[str, ...] = ()) -> TagColumn:
         counts = Counter(dict(counts.most_common(10 * MAX_TYPES)))
     outside = "O"
     if not any(parse_tag(cell, TagStyle(names=names)) == "O" for cell in counts):
-        outside = next((filler for filler in _FILLERS if filler in counts), "O")
+        outside = next((filler for filler in _FILLERS if filler in counts), None) or _word_for_outside(
+            counts, names
+        )
     styles = [TagStyle(notation=notation, names=names, outside=outside) for notation in _NOTATIONS]
     style = max(styles, key=lambda style: _count_entity_tags(counts, style))
     # Any word could be a bare type, so that reading is left for when entities show in no other.
-    bare = TagStyle(notation="type only", names=names)
+    bare = TagStyle(notation="type only", names=names, outside="O" if outside in _FILLERS else outside)
     if 2 * _count_entity_tags(counts, style) < _count_entity_tags(counts, bare) and not _has_begin_tag(
         counts, names
     ):
@@ -106,6 +120,16 @@ def usual_spellings(types: Counter[str]) -> tuple[str, ...]:
     return tuple(sorted(spellings.values()))
 
 
+def _word_for_outside(counts: Counter[str], names: tuple[str, ...]) -> str:
+    """What a column that never writes O writes in its place. It must be common: tokens are words too."""
+    for word in _WORDS_FOR_OUTSIDE:
+        style = TagStyle(notation="prefix only", names=names, outside=word)
+        cells = counts if names else [cell for cell in counts if cell.upper() == word]
+        if 4 * sum(counts[cell] for cell in cells if parse_tag(cell, style) == "O") >= counts.total() > 0:
+            return word
+    return "O"
+
+
 def _count_entity_tags(counts: Mapping[str, int], style: TagStyle) -> int:
     """How many cells are entity tags in this style."""
     return sum(count for cell, count in counts.items() if parse_tag(cell, style) not in (None, "O", "*"))
@@ -121,7 +145,7 @@ def _rank(column: TagColumn) -> tuple[bool, bool, bool, int]:
     outside = column.tags.count("O")
     if column.style.notation in ("type only", "prefix only"):
         sparseness = outside if 3 * outside >= len(column.tags) else outside - len(column.tags)
-        return is_clean, False, True, sparseness
+        return is_clean, False, column.style.outside == "O", sparseness
     # A column that tags every token, as joint word and part-of-speech tags do, is denser than any entities.
     return is_clean, bool(column.types), outside > 0, column.types.total()
 

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from ner_core.files.streams import TextStream, open_text
 from ner_core.labelled.layout import Layout, ReadOptions
+from ner_core.messages import error_at
 
 
 class LabelledFile(ExitStack):
@@ -20,6 +21,21 @@ class LabelledFile(ExitStack):
     def text(self) -> TextStream:
         """The file as text. A format that may still decline looks at `head` and leaves `stream` unread."""
         return self.enter_context(open_text(self.uri, self.options.encoding, by_line=True))
+
+    @cached_property
+    def head(self) -> str:
+        """The first lines, for a format to look at before it takes the file."""
+        return self.text.head.decode(errors="replace")
+
+    def refuse_columns(self, format_name: str) -> None:
+        """Raise an InputError if the user named a column, for a format that has none to choose from."""
+        if self.options.token_column or self.options.tag_column:
+            raise error_at(
+                self.uri,
+                None,
+                f"is in the {format_name} format, which has no columns to choose; "
+                "leave out --token-column and --tag-column",
+            )
 
 
 class LabelledFormat(Protocol):

@@ -16,7 +16,7 @@ from ner_core.labelled.formats.base import LabelledFile
 from ner_core.labelled.formats.conll import MAX_LINE_BYTES, ConllLayout, decode_line
 from ner_core.labelled.formats.token_table import TokenTableLayout
 from ner_core.labelled.layout import EmptyLayout, Layout, ReadOptions
-from ner_core.labelled.rows import LANGUAGE_PREFIX, Line, line_kind, split_cells
+from ner_core.labelled.rows import LANGUAGE_PREFIX, Line, integers, line_kind, split_cells
 from ner_core.messages import error_at
 
 NAMES: tuple[str, ...] = ("conll", "csv")
@@ -25,7 +25,6 @@ _SEPARATORS = {None: ("\t", ",", ";", " ", "|"), "conll": ("\t", " "), "csv": ta
 _SEPARATOR_SAMPLE = 200  # lines
 _HEADER_SAMPLE = 500
 _DECLARED_COLUMNS = re.compile(r"# ?global\.columns ?= ?(.+)")  # of CoNLL-U Plus
-_INLINE_TAGS = re.compile(r"(?:[^\s,;]+[|/](?:O|[BIESLU]-[\w.-]+)(?: |$)){2}")
 _WORD = re.compile(r"\s*[^\W\d_]{2}")
 
 
@@ -57,6 +56,7 @@ def detect(file: LabelledFile) -> Layout:
         tag, tags = sample.tag_column(is_whole_file)
         token = sample.token_column(tag)
         sentence, document, counter = sample.grouping_columns(token, tag, has_breaks)
+    ids = [] if counter is None else sample.columns[counter]
     is_table = separator not in " \t" or sentence is not None or (counter is not None and not has_breaks)
     return (TokenTableLayout if is_table else ConllLayout)(
         uri=file.uri,
@@ -71,6 +71,8 @@ def detect(file: LabelledFile) -> Layout:
         sentence=sentence,
         document=document,
         counter=counter,
+        has_compound_ids=bool(ids) and not integers(ids),
+        has_multiwords=counter == 0 and bool(integers(ids)) and any("-" in cell for cell in ids),
         header=tuple(headings),
         skipped_lines=header.line,
         quoted=is_quoted,
@@ -96,9 +98,6 @@ def _token_lines(uri: str, lines: list[str], is_whole_file: bool) -> dict[int, s
     texts = {number: text for number, text in texts.items() if text[0] != "#" or "\t" in text[:2]} or texts
     if not texts and not is_whole_file:
         raise error_at(uri, 1, "the file begins with no tokens; remove the comments or blank lines")
-    if 2 * sum(bool(_INLINE_TAGS.match(text)) for text in texts.values()) > len(texts):
-        problem = "each line holds a sentence with its tags inline; write one token and one tag on each line"
-        raise error_at(uri, min(texts), problem)
     return texts
 
 

@@ -8,11 +8,11 @@ from itertools import chain
 
 from ner_core.files.lines import lines_before, seek_line
 from ner_core.files.streams import TextStream, decode, open_text
-from ner_core.labelled.builder import MAX_SENTENCE_TOKENS, TOO_LONG, SentenceBuilder
-from ner_core.labelled.diagnostics import Diagnostics, errors_at
-from ner_core.labelled.rows import ColumnLayout, Line, RowParser
+from ner_core.labelled.builder import MAX_SENTENCE_TOKENS, TOO_LONG, PendingSentence, SentenceBuilder
+from ner_core.labelled.diagnostics import Diagnostics, FileError
+from ner_core.labelled.rows import ColumnLayout, Line, RowParser, split_cells
 from ner_core.labelled.sentence import Sentence
-from ner_core.messages import RecordError
+from ner_core.messages import RecordError, error_at
 
 MAX_LINE_BYTES = 1 << 20
 
@@ -32,7 +32,7 @@ class ConllLayout(ColumnLayout):
 def decode_line(line: bytes) -> str:
     """The text of a line, without its line break. A line past the size limit is an error."""
     if len(line) > MAX_LINE_BYTES:
-        raise RecordError(
+        raise FileError(
             f"a line is longer than the limit of {MAX_LINE_BYTES >> 20} MB; write one token on each line"
         )
     return decode(line).rstrip("\r\n")
@@ -45,6 +45,7 @@ class _RangeReader:
         self, source: TextStream, layout: ConllLayout, diagnostics: Diagnostics, start: int, end: int | None
     ) -> None:
         self._source = source
+        self._layout = layout
         self._skipped_lines = layout.skipped_lines
         self._diagnostics = diagnostics
         self._builder = SentenceBuilder(layout, diagnostics)
@@ -64,37 +65,49 @@ class _RangeReader:
             self._source.stream.seek(position)
         if not self._start and self._skipped_lines:
             self._diagnostics.count(Line.HEADER.value, self._skipped_lines)
-        sentence = Sentence([], [], starts_document=not self._start)
-        token_lines: list[int] = []  # counted from the start of the range
-        with errors_at(self._source.uri, lambda: self._first_line + index):
-            # A last blank line ends the last sentence.
-            for index, line in enumerate(chain(self._lines(), [b""])):
-                row = self._cache.get(line) or self._parse(line)
-                if isinstance(row, tuple):
-                    if not token_lines:
-                        sentence.position = position
-                        sentence.line = 0 if self._start else self._first_line + index
-                    elif len(token_lines) == MAX_SENTENCE_TOKENS:
-                        raise RecordError(TOO_LONG)
-                    sentence.tokens.append(row[0])
-                    sentence.tags.append(row[1])
-                    token_lines.append(index)
-                elif row in (Line.BLANK, Line.MARKER):
-                    if token_lines:
-                        if self._builder.repair(sentence, lambda at: self._first_line + token_lines[at]):
-                            yield sentence
-                        sentence = Sentence([], [])
-                        token_lines.clear()
-                    if position >= self._stop:
-                        return
-                    if row is Line.MARKER:
-                        self._diagnostics.count(row.value)
-                        sentence.starts_document = True
-                else:
+        pending = PendingSentence(starts_document=not self._start)
+        # A last blank line ends the last sentence. Lines are counted from the start of the range.
+        for index, line in enumerate(chain(self._lines(), [b""])):
+            row = self._cache.get(line) or self._parse_into(pending, line, index)
+            if isinstance(row, tuple):
+                sentence = pending.sentence
+                if not pending.lines:
+                    sentence.position = position
+                    sentence.line = 0 if self._start else self._first_line + index
+                elif len(pending.lines) == MAX_SENTENCE_TOKENS:
+                    raise error_at(self._source.uri, self._first_line + index, TOO_LONG)
+                sentence.tokens.append(row[0])
+                sentence.tags.append(row[1])
+                pending.lines.append(index)
+            elif row in (Line.BLANK, Line.MARKER):
+                if pending.finish(self._builder, lambda at: self._first_line + at):
+                    yield pending.sentence
+                if pending.lines or pending.is_bad:
+                    pending = PendingSentence()
+                if position >= self._stop:
+                    return
+                if row is Line.MARKER:
                     self._diagnostics.count(row.value)
-                    if not token_lines and (comment := _TEXT_COMMENT.match(decode_line(line))):
-                        sentence.text = comment[1]
-                position += len(line)
+                    pending.sentence.starts_document = True
+            elif row:
+                self._diagnostics.count(row.value)
+                if not pending.lines and (comment := _TEXT_COMMENT.match(decode_line(line))):
+                    pending.sentence.text = comment[1]
+            position += len(line)
+
+    def _parse_into(self, pending: PendingSentence, line: bytes, index: int) -> tuple[str, str] | Line | None:
+        """Like `_parse`, but it tells the sentence of a multi-word or skipped row. The latter gives None."""
+        try:
+            if (row := self._parse(line)) is Line.MULTIWORD:
+                pending.add_multiword(
+                    *self._parser.multiword(split_cells(decode_line(line), self._layout.separator))
+                )
+        except RecordError as error:
+            if not pending.is_bad or isinstance(error, FileError):
+                self._layout.refuse_or_skip(error, self._first_line + index, self._diagnostics)
+            pending.is_bad = True
+            return None
+        return row
 
     def _lines(self) -> Iterator[bytes]:
         return iter(partial(self._source.stream.readline, MAX_LINE_BYTES + 1), b"")

@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ner_core.errors import InputError
 from ner_core.files.json_records import SUFFIXES, is_json_lines, read_json
 from ner_core.files.records import Record
-from ner_core.files.streams import open_text, suffix_of
+from ner_core.files.streams import TextStream, open_text, suffix_of
 from ner_core.labelled import names
-from ner_core.labelled.detect.fields import detect_fields
+from ner_core.labelled.detect.records import detect_schema
 from ner_core.labelled.formats.base import LabelledFile
 from ner_core.labelled.layout import Layout
-from ner_core.labelled.records import RecordLayout
+from ner_core.labelled.records import FieldsLayout
+from ner_core.labelled.tools.registry import has_tool_marks
 
 NAMES: tuple[str, ...] = ("json",)
 
@@ -19,12 +21,12 @@ NAMES: tuple[str, ...] = ("json",)
 _JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*(\[\s*){1,3}"[^\n]*",\s*["{]')
 
 
-class JsonLayout(RecordLayout):
+class JsonLayout(FieldsLayout):
     title = "JSON"
 
     def records(self, start: int = 0, end: int | None = None) -> Iterator[Record]:
         with open_text(self.uri, self.encoding, by_line=True) as source:
-            yield from read_json(source, _is_record, start, end)
+            yield from _read_records(source, start, end)
 
 
 def detect(file: LabelledFile) -> Layout | None:
@@ -34,10 +36,21 @@ def detect(file: LabelledFile) -> Layout | None:
         return None
     splittable = source.is_seekable and is_json_lines(source)
     layout = JsonLayout(uri=file.uri, format="json", encoding=file.options.encoding, splittable=splittable)
-    return detect_fields(layout, read_json(source, _is_record), file.options)
+    return detect_schema(layout, _read_records(source), file.options)
+
+
+def _read_records(source: TextStream, start: int = 0, end: int | None = None) -> Iterator[Record]:
+    count = 0
+    try:
+        for record in read_json(source, _is_record, start, end):
+            yield record
+            count += 1
+    except InputError as error:  # a whole array may be on one line
+        raise InputError(f"{error} (in record {count + 1})" if count else str(error)) from None
 
 
 def _is_record(value: dict[str, Any]) -> bool:
     """False for an object that only wraps the records, as in `{"data": […]}`."""
     text = names.find(value, names.TEXT)
-    return bool(names.find(value, names.TOKENS)) or (text is not None and not isinstance(value[text], list))
+    has_text = text is not None and not isinstance(value[text], list)
+    return has_text or names.any_in(value, names.TOKENS) or has_tool_marks(value)

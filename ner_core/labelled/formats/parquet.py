@@ -6,15 +6,15 @@ from collections.abc import Iterator, Mapping
 from ner_core.files.parquet_records import MAGIC, SUFFIXES, open_parquet, read_parquet
 from ner_core.files.records import Record
 from ner_core.files.streams import open_bytes, suffix_of
-from ner_core.labelled.detect.fields import detect_fields
+from ner_core.labelled.detect.records import detect_schema
 from ner_core.labelled.formats.base import LabelledFile
 from ner_core.labelled.layout import Layout
-from ner_core.labelled.records import RecordLayout
+from ner_core.labelled.records import FieldsLayout
 
 NAMES: tuple[str, ...] = ("parquet",)
 
 
-class ParquetLayout(RecordLayout):
+class ParquetLayout(FieldsLayout):
     title = "Parquet"
 
     def records(self, start: int = 0, end: int | None = None) -> Iterator[Record]:
@@ -31,7 +31,7 @@ def detect(file: LabelledFile) -> Layout | None:
     with open_parquet(file.uri) as parquet:
         records = read_parquet(parquet, parquet.schema_arrow.names)
         class_names = _class_names(parquet.schema_arrow.metadata or {})
-        return detect_fields(
+        return detect_schema(
             ParquetLayout(uri=file.uri, format="parquet"), records, file.options, class_names
         )
 

@@ -13,10 +13,11 @@ from ner_core.files.records import Record, plain_name
 from ner_core.files.streams import open_text
 from ner_core.files.tables import Header, read_table, split_lines
 from ner_core.labelled import names
-from ner_core.labelled.detect.fields import SAMPLE_RECORDS, detect_fields
+from ner_core.labelled.detect.records import SAMPLE_RECORDS, detect_schema
 from ner_core.labelled.formats.base import LabelledFile
 from ner_core.labelled.layout import Layout
-from ner_core.labelled.records import RecordLayout
+from ner_core.labelled.records import FieldsLayout
+from ner_core.labelled.tools.registry import has_tool_marks
 from ner_core.messages import RecordError, quoted
 
 NAMES: tuple[str, ...] = ("csv",)
@@ -27,7 +28,7 @@ _MAX_PYTHON_LIST = 1 << 20  # characters; Python's parser takes hundreds of time
 
 
 @dataclass(frozen=True, kw_only=True)
-class RecordTableLayout(RecordLayout):
+class RecordTableLayout(FieldsLayout):
     title = "a table"
     header: Header
 
@@ -37,7 +38,7 @@ class RecordTableLayout(RecordLayout):
 
     def fields_of(self, row: Any) -> dict[str, Any]:
         # The text that spans point into stays text, even if it looks like a list.
-        text = plain_name(self.content) if self.has_spans else None
+        text = plain_name(self.schema.content) if self.has_spans else None
         cells = super().fields_of(row).items()
         return {name: cell if plain_name(name) == text else _parse_cell(cell) for name, cell in cells}
 
@@ -46,17 +47,24 @@ def detect(file: LabelledFile) -> Layout | None:
     """Recognise a header that names text and labels, above a cell that holds several labels."""
     contents = {*names.TOKENS, *names.TEXT, plain_name(file.options.token_column or "text")}
     labels = {*names.TAGS, *names.SPANS, plain_name(file.options.tag_column or "tags")}
-    header = find_header(file.text, lambda row: names.any_in(row, contents) and names.any_in(row, labels))
-    if not header:
+
+    def is_header(row: list[str]) -> bool:
+        return has_tool_marks(row) or (names.any_in(row, contents) and names.any_in(row, labels))
+
+    if not (header := find_header(file.text, is_header)):
         return None
+    is_export = has_tool_marks([name.strip() for name in header.names])  # whose columns may have any names
     lines = file.text.head.decode(errors="replace").splitlines(keepends=True)
     for row in islice(split_lines(lines[header.line :], header.separator), SAMPLE_RECORDS):
         cells = zip(header.names, row, strict=False)
-        if any(plain_name(name) in labels and _SEVERAL_TAGS.match(cell.strip()) for name, cell in cells):
+        has_labels = any(
+            plain_name(name) in labels and _SEVERAL_TAGS.match(cell.strip()) for name, cell in cells
+        )
+        if has_labels or (is_export and any(cell.startswith(("[{", "[[")) for cell in row)):
             layout = RecordTableLayout(
                 uri=file.uri, format="csv", encoding=file.options.encoding, header=header
             )
-            return detect_fields(layout, read_table(file.text, header), file.options)
+            return detect_schema(layout, read_table(file.text, header), file.options)
     return None
 
 

@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ner_core.labelled.diagnostics import Report
+from ner_core.labelled.diagnostics import LineError, Report
 from ner_core.messages import RecordError, quoted
 from ner_core.schemes import Span
 
 _HOW_TO_COUNT = "offsets count characters from 0, and the end is exclusive"
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+_BARE_LINE_FEED = re.compile("(?<!\r)\n")
 # Only in alphabets that part their words with spaces does an edge between two letters mean anything.
 _LETTER = "[A-Za-zÀ-ÖØ-öø-ӿ]"
 _INSIDE_WORD = re.compile(f"(?<={_LETTER}){_LETTER}")
@@ -26,6 +27,7 @@ class RawSpan(NamedTuple):
     end: int
     label: str
     mention: str = ""  # the text that it covers, if the file says
+    line: int = 0  # in a format that has a line for each span
 
 
 def align_spans(spans: Sequence[RawSpan], text: str, repair: str, report: Report) -> list[Span]:
@@ -33,14 +35,14 @@ def align_spans(spans: Sequence[RawSpan], text: str, repair: str, report: Report
     reason, moved = _best_repair(spans, text, repair)
     for _ in set(moved) - set(spans):
         report(reason)
-    for start, end, _, mention in moved:
+    for start, end, _, mention, line in moved:
         if not 0 <= start <= end <= len(text):
             problem = f"is not within its text of {len(text)} characters"
         elif mention and not _is_same_text(mention, text[start:end]):
             problem = f"covers {quoted(text[start:end])}, not {quoted(mention)}"
         else:
             continue
-        raise RecordError(f"the span {start} to {end} {problem}; {_HOW_TO_COUNT}")
+        raise LineError(f"the span {start} to {end} {problem}; {_HOW_TO_COUNT}", line)
     return [Span(span.start, span.end, span.label) for span in moved]
 
 
@@ -88,7 +90,7 @@ def _any_misaligned(spans: Sequence[RawSpan], text: str) -> bool:
 
 def _is_misaligned(span: RawSpan, text: str) -> bool:
     """Whether the offsets are plainly wrong. An end inside a word is not: people label `Ana` in `Anas`."""
-    start, end, _, mention = span
+    start, end, _, mention, _ = span
     if not 0 <= start <= end <= len(text):
         return True
     if mention:
@@ -102,20 +104,35 @@ def _fits_well(span: RawSpan, text: str) -> bool:
 
 def _repairs(spans: Sequence[RawSpan], text: str) -> Iterator[tuple[str, list[RawSpan]]]:
     """Each repair of offsets, named by its reason in the diagnostics, with the spans that it gives."""
-
-    def shifted(marks: list[int], step: int) -> list[RawSpan]:
-        def shift(offset: int) -> int:
-            return offset + step * bisect_left(marks, offset)
-
-        return [span._replace(start=shift(span.start), end=shift(span.end)) for span in spans]
-
     # Browsers count a character beyond U+FFFF as two, and a Windows line end as one.
-    astral = [match.start() + count for count, match in enumerate(_ASTRAL.finditer(text))]
-    yield "spans counted in UTF-16 units moved", shifted(astral, -1)
-    returns = [match.start() - count for count, match in enumerate(re.finditer("\r\n", text))]
-    yield "spans counted without carriage returns moved", shifted(returns, 1)
+    yield "spans counted in UTF-16 units moved", _without_units(spans, text, _ASTRAL)
+    yield "spans counted without carriage returns moved", _with_returns(spans, text)
+    in_characters = _without_units(spans, text.replace("\r\n", "\n"), _ASTRAL)
+    yield (
+        "spans counted in UTF-16 units and without carriage returns moved",
+        _with_returns(in_characters, text),
+    )
     if all(span.mention for span in spans):
         yield "spans with an inclusive end widened", [span._replace(end=span.end + 1) for span in spans]
+        yield "spans counted with lost carriage returns moved", _without_units(spans, text, _BARE_LINE_FEED)
+
+
+def _without_units(spans: Sequence[RawSpan], text: str, doubled: re.Pattern[str]) -> list[RawSpan]:
+    """Spans that counted each `doubled` character as two, counting it as one."""
+    return _shifted(spans, [match.start() + count for count, match in enumerate(doubled.finditer(text))], -1)
+
+
+def _with_returns(spans: Sequence[RawSpan], text: str) -> list[RawSpan]:
+    return _shifted(
+        spans, [match.start() - count for count, match in enumerate(re.finditer("\r\n", text))], 1
+    )
+
+
+def _shifted(spans: Sequence[RawSpan], marks: list[int], step: int) -> list[RawSpan]:
+    def shift(offset: int) -> int:
+        return offset + step * bisect_left(marks, offset)
+
+    return [span._replace(start=shift(span.start), end=shift(span.end)) for span in spans]
 
 
 def _is_same_text(mention: str, covered: str) -> bool:

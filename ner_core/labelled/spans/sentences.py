@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ner_core.files.records import Record
 from ner_core.labelled.diagnostics import Report
 from ner_core.labelled.sentence import Sentence, batch_by_size
+from ner_core.labelled.spans.tokens import longest_spans
 from ner_core.schemes import Span, spans_to_tags
 
 _BATCH_CHARACTERS = 1 << 17
@@ -72,19 +73,11 @@ def _drop_overlaps(item: SpanText) -> list[Span]:
             start += 1
         while start < end and item.text[end - 1].isspace():
             end -= 1
-        trimmed.append(Span(start, end, label))
-    kept = []
-    taken = bytearray(len(item.text))
-    for span in sorted(trimmed, key=lambda span: (span.start - span.end, span.start)):
-        if span.start == span.end:
-            item.report("spans of no visible text dropped")
-        # A kept span is no shorter than this one, so it cannot lie strictly within it.
-        elif taken[span.start] or taken[span.end - 1]:
-            item.report("overlapping spans dropped")
+        if start < end:
+            trimmed.append(Span(start, end, label))
         else:
-            taken[span.start : span.end] = b"\1" * (span.end - span.start)
-            kept.append(span)
-    return sorted(kept)
+            item.report("spans of no visible text dropped")
+    return longest_spans(trimmed, len(item.text), item.report)
 
 
 def _split_at_edges(

@@ -8,7 +8,8 @@ import pytest
 
 from ner_core.errors import InputError
 from ner_core.labelled.reader import ReadOptions, detect_all
-from tests.support.reading import read_all, reading, refusal, saved, shown
+from tests.support.reading import json_lines as lines
+from tests.support.reading import outcome, read_all, reading, refusal, saved, shown
 
 TOKENS, TAGS, TEXT = ["Ana", "Ruiz", "ran"], ["B-PER", "I-PER", "O"], "Ana Ruiz ran"
 REGION = {"type": "labels", "value": {"start": 0, "end": 8, "text": "Ana Ruiz", "labels": ["PER"]}}
@@ -32,6 +33,17 @@ RECORDS = {
     "label-studio": {"data": {"story": TEXT}, "annotations": [{"result": [REGION]}], "predictions": []},
     "label-studio-min": {"text": TEXT, "label": [REGION["value"]]},
     "spacy": [TEXT, {"entities": [[0, 8, "PER"]]}],
+    "presidio": {
+        "full_text": TEXT,
+        "spans": [{"entity_type": "PER", "entity_value": "Ana Ruiz", "start_position": 0, "end_position": 8}],
+    },
+    "spert": {"tokens": TOKENS, "entities": [{"type": "PER", "start": 0, "end": 2}], "relations": []},
+    "gliner": {"tokenized_text": TOKENS, "ner": [[0, 1, "PER"]]},
+    "tokens-with-mentions": {
+        "sentence": TEXT,
+        "tokens": TOKENS,
+        "entity_mentions": [{"start": 0, "end": 1, "entity_type": "PER", "text": "Ana Ruiz"}],
+    },
     "cluener": {"text": TEXT, "label": {"PER": {"Ana Ruiz": [[0, 7]]}}},
 }
 CONTAINERS = {
@@ -40,10 +52,6 @@ CONTAINERS = {
     "indented.json": lambda records: "\ufeff" + json.dumps(records, indent=2),
     "wrapped.json": lambda records: json.dumps({"version": 1, "examples": records}),
 }
-
-
-def lines(*records):
-    return "".join(json.dumps(record) + "\n" for record in records)
 
 
 @pytest.mark.parametrize("container", CONTAINERS)
@@ -250,3 +258,21 @@ def test_options_take_dotted_paths(tmp_path):
         reading(tmp_path / "a.jsonl", content, token_column="a.b", tag_column="c.0.d")
         == "Ana/B-PER Ruiz/I-PER ran"
     )
+
+
+def test_a_span_of_one_token_shows_that_ends_are_inclusive(tmp_path):
+    content = lines(
+        {"tokens": TOKENS, "ner": [[0, 1, "PER"]]}, {"tokens": ["Bo", "ran"], "ner": [[0, 0, "PER"]]}
+    )
+    assert reading(tmp_path / "a.jsonl", content) == "Ana/B-PER Ruiz/I-PER ran | Bo/B-PER ran"
+
+
+def test_offsets_that_cannot_count_tokens_are_refused(tmp_path):
+    assert "of 3 tokens" in refusal(tmp_path / "a.jsonl", lines({"tokens": TOKENS, "ner": [[0, 8, "PER"]]}))
+
+
+def test_columns_of_spans_that_were_left_out_are_named(tmp_path):
+    content = lines({"text": "Al Bo Cy", "people": [[0, 2, "X"], [3, 5, "X"]], "places": [[6, 8, "Y"]]})
+    sentences, counts = outcome(tmp_path / "a.jsonl", content)
+    assert sentences == "Al/B-X Bo/B-X Cy"
+    assert counts == {"records whose spans in 'places' were left out (see --tag-column)": 1}

@@ -31,6 +31,16 @@ SPELLINGS = {
         "1-2\tAnaRuiz\t_\n1\tAna\tNER=B-PER\n2\tRuiz\tNER=I-PER\n3\tran\tSpaceAfter=No\n\n"
         "1\tBo\tSpaceAfter=No|NER=B-PER\n2\tleft\t_\n"
     ),
+    "other.conll": "Ana B-PER\nRuiz I-PER\nran Other\n\nBo B-PER\nleft OTHER\n",
+    "none.conll": "Ana PER\nRuiz PER\nran NONE\n\nBo PER\nleft NONE\n",
+    "compound-ids.tsv": "1-1\tAna\tB-PER\n1-2\tRuiz\tI-PER\n1-3\tran\tO\n2-1\tBo\tB-PER\n2-2\tleft\tO\n",
+    "multiword.conllu": (
+        "1-2\tAnaRuiz\tB-PER\n1\tAna\t_\n2\tRuiz\t_\n3\tran\tO\n\n1\tBo\tB-PER\n1.1\tx\t_\n2\tleft\tO\n"
+    ),
+    "multiword-no-breaks.conllu": (
+        "1-2\tAnaRuiz\tNE=S-PER\n1\tAna\t_\n2\tRuiz\t_\n3\tran\t_\n"
+        "1-2\tBoleft\tNE=S-PER\n1\tBo\tNE=S-PER\n2\tleft\tNE=O\n"
+    ),
     "empty-rows.csv": "Ana,B-PER\nRuiz,I-PER\nran,O\n,\nBo,B-PER\nleft,O\n",
     "windows-python.csv": "Ana,B-PER\r\r\nRuiz,I-PER\r\r\nran,O\r\r\n\r\r\nBo,B-PER\r\r\nleft,O\r\r\n",
     "excel.csv": (
@@ -60,6 +70,13 @@ def test_every_spelling_reads_the_same(tmp_path, name):
         ("New York\tB-LOC\nis\tO\n", "New York/B-LOC is"),
         ("Old\tB-WORK OF ART\nis\tO\n", "Old/B-WORK OF ART is"),
         ('Word\tTag\n""""\tO\nAna\tB-PER\n","\tO\n', '" Ana/B-PER ,'),
+        ("Ana PER\nran O\nit OTHER\n", "Ana/B-PER ran it/B-OTHER"),
+        ("the O\nother O\n", "the other"),
+        ("Ana NNP B-PER\n\t _SP O\nran VBD O\n", "Ana/B-PER \t ran"),
+        (
+            "Old B-work of art\nSea I-work of art\n# B-side notes\nis O\n",
+            "Old/B-work of art Sea/I-work of art is",
+        ),
         ("[ O\n{ O\nAna B-PER\n", "[ { Ana/B-PER"),
     ],
 )
@@ -73,6 +90,7 @@ def test_tokens_that_look_like_something_else(tmp_path, content, expected):
         ("a.conll", "Ana NNP B-NP\nran VBD B-VP\n", 1, "phrase chunks"),
         ("a.conll", "Ana B-PER B-PER\nLima B-LOC B-ORG\n", 1, "equally likely"),
         ("a.conll", "is O\nNew York B-LOC\nbig O\n", 2, "holds a space"),
+        ("a.conll", "Ana B-PER\nran O\nBo B-PER check this\n", 3, "has 4"),
         ("a.conll", "Ana 1\nran 0\n", 1, "--tag-names"),
         ("a.conll", "Ana B-PER\n#Oslo\nran O\n", 2, "missing tag"),
         ("a.conll", "Ana B-PER\nran O\nLima LOC\n", 3, "not a tag"),
