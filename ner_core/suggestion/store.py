@@ -35,7 +35,11 @@ def read_documents(uris: Sequence[str], options: DocumentOptions) -> Iterator[Do
 def _read(uri: str, options: DocumentOptions) -> Iterator[Document | InputError]:
     try:
         reader.check(uri, options)
+        has_warned = False
         for item in reader.read(uri, options):
+            if isinstance(item, Document) and item.warning and not has_warned:  # one for a file is enough
+                log.warning("warning: %s", item.warning)
+                has_warned = True
             yield item if isinstance(item, Document) else error_at(item.file, item.line, item.reason)
     except InputError as error:
         yield error

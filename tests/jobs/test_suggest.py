@@ -116,3 +116,9 @@ def test_a_rules_match_is_marked_on_whole_prodigy_tokens(suggest, tmp_path):
     for span in task["spans"]:
         assert task["tokens"][span["token_start"]]["start"] == span["start"]
         assert task["tokens"][span["token_end"]]["end"] == span["end"]
+
+
+def test_a_document_that_may_be_misread_gets_its_warning(suggest, tmp_path, caplog):
+    (tmp_path / "more.tsv").write_text('id\ttext\n1\t"Al left\n2\tAna flew to Lima"\n3\tIt rained\n')
+    suggest(["Al left"], "--input", tmp_path / "more.tsv")
+    assert "more.tsv:2" in caplog.text and "--quoting none" in caplog.text
