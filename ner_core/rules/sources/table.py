@@ -42,6 +42,8 @@ def read(source: TextStream) -> Iterator[Rule]:
 def _check(rule: Rule, layout: Layout) -> None:
     if not rule.text:
         raise RecordError("the row has no term; fill it in, or delete the row")
+    if "\n" in rule.text and layout.separator in rule.text:
+        raise RecordError('quotes join several rows into one term; write each " inside a term as ""')
     if not rule.label:
         raise RecordError(f"{quoted(rule.text)} has no label; fill it in, or delete the row")
     if rule.id in layout.common_labels and rule.label not in layout.common_labels:  # Acme, Inc.,ORG

@@ -75,6 +75,7 @@ def test_a_rule_that_resembles_a_header_is_a_rule(tmp_path):
         ("a.csv", "1,Acme,SHOP\n2,Globex,SHOP\n", "labels seem to be in column 3"),
         ("a.csv", "Q1,ORG,Acme\nQ2,LOC,Lima\n", "seems to hold ids"),
         ("a.csv", ",Acme\n,Lima\n", "no term|no label"),
+        ("a.csv", 'term,label\n"Acme,ORG\nDisk 5",PRODUCT\n', ":2: quotes join several rows"),
         ("a.csv", "Begriff,Typ\nAcme,ORG\nLima,LOC\n", ":1: this may be a rule, a title or a header"),
         ("a.csv", "name,alias,label\nAcme Corp,Acme,ORG\n", "could each be the term"),
         ("a.csv", "term,sort\nAcme,ORG\n", "no column holds the labels"),
