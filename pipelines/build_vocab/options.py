@@ -3,6 +3,7 @@
 import argparse
 import difflib
 import logging
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 from apache_beam.options.pipeline_options import PipelineOptions
@@ -46,6 +47,9 @@ def beam_options(
         _, unknown = parser.parse_known_args(words)
     except argparse.ArgumentError as error:
         raise InputError(str(error)) from error
+    for name, count in Counter(word.split("=")[0] for word in words).items():
+        if count > 1 and isinstance(parser._option_string_actions.get(name), argparse._StoreAction):
+            logger.warning("warning: %s was given more than once; using the last value", name)
     has_job_server = not (is_local(runner) or is_dataflow(runner))
     for previous, word in zip(["", *unknown], unknown, strict=False):
         name = word.split("=")[0]

@@ -7,6 +7,8 @@ from http import HTTPStatus
 import pytest
 
 from ner_core import object_stores, storage
+from ner_core.annotation.run import Job, annotate
+from ner_core.annotation.shards import Limits
 from ner_core.corpus import stream
 from ner_core.corpus.layout import Corpus
 from ner_core.documents import reader
@@ -14,6 +16,8 @@ from ner_core.documents.reader import DocumentOptions
 from ner_core.files.listing import describe_file, list_files
 from ner_core.model.files import local_file, write_file
 from ner_core.object_stores import StoreError
+from ner_core.predictors.registry import ModelSpec
+from tests.support.annotation import in_process
 from tests.support.documents import WRITERS
 
 RECORDS = [{"id": str(number), "text": f"Ana flew to Lima {number} times."} for number in range(2000)]
@@ -56,7 +60,9 @@ def fail_s3(monkeypatch, operation, code, times=1000):
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.csv", "a.parquet"])
 @pytest.mark.parametrize("served", ["unpacked", "with its header"])
-def test_a_gcs_object_with_a_content_encoding_is_read_whole(gcs_bucket, monkeypatch, name, served):
+def test_a_gcs_object_with_a_content_encoding_is_read_whole(
+    gcs_bucket, monkeypatch, name, served, toy_model, tmp_path
+):
     packed = gzip.compress(content_of(name))
     filesystem, path = storage.resolve(uri := f"{gcs_bucket}/{name}")
     filesystem.pipe_file(path, packed, fixed_key_metadata={"content_encoding": "gzip"})
@@ -69,6 +75,9 @@ def test_a_gcs_object_with_a_content_encoding_is_read_whole(gcs_bucket, monkeypa
     on_gcs_download(monkeypatch, ignore_the_range)
     assert describe_file(uri).size == len(packed)
     assert read_in_slices(uri) == [record["text"] for record in RECORDS]
+    limits = Limits(smallest_shard_bytes=1000, largest_shard_bytes=1000)
+    job = Job(ModelSpec(str(toy_model)), [uri], str(tmp_path), limits=limits)
+    assert annotate(job, in_process).documents_tagged == len(RECORDS)
 
 
 @pytest.mark.parametrize(
