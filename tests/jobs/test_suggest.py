@@ -8,7 +8,7 @@ from ner_core.schemes import tags_to_spans
 from tagmill.jobs import cli
 from tests.support.models import toy_texts, write_sentences
 
-TOOLS = ["doccano", "prodigy"]
+TOOLS = ["doccano", "label-studio", "prodigy"]
 EMOJI = "😀😀 Yesterday Ana Ruiz met Mei Chen."
 
 
