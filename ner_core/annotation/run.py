@@ -9,6 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+import msgspec
 from tqdm import tqdm
 
 from ner_core import storage
@@ -219,7 +220,8 @@ class _Run:
         if unlisted := stats.warned - len(stats.warnings):
             warnings.append(f"{unlisted:,} more documents may be misread in the same way")
         if stats.documents:
-            warnings += stats.profile.warnings(expected=job.model.describe().training_profile)
+            model = msgspec.structs.replace(job.model, rules=())  # a long list takes seconds to read again
+            warnings += stats.profile.warnings(expected=model.describe().training_profile)
         records = stats.documents + stats.rejected
         allowed = job.max_rejected * (records if isinstance(job.max_rejected, float) else 1)
         if stats.rejected > allowed:

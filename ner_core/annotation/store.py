@@ -38,7 +38,7 @@ class Store:
 
 
 def list_store(inputs: Sequence[str], own_folders: Iterable[str]) -> Store:
-    """List `inputs`, less any output or model folder within them, and folders named `_…` as Arrow does."""
+    """List `inputs`, less any output, model or rules within them, and folders named `_…` as Arrow does."""
     prefixes = tuple(resolve_folder(folder) + "/" for folder in own_folders)
     skipped = set()
 
@@ -52,7 +52,7 @@ def list_store(inputs: Sequence[str], own_folders: Iterable[str]) -> Store:
     store = Store({}, [])
     targets = set()
     for file in _resolved(list_files(inputs, is_skipped)):
-        if file.uri.startswith(prefixes):
+        if f"{file.uri}/".startswith(prefixes):
             continue
         if not _holds_documents(file.uri):
             store.ignored.append(file.uri.encode(errors="backslashreplace").decode())

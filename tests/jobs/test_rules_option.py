@@ -77,7 +77,8 @@ def test_an_output_keeps_its_rules_by_content(terms, tmp_path):
     project.put("a.jsonl", {"a": TEXT})
     run(terms)
     project.put("b.jsonl", {"b": TEXT})
-    moved = write(tmp_path, "moved.tsv", "id\tterm\tlabel\nQ3884\tAmazon\tORG\n")
+    # A list inside the store is not taken for documents.
+    moved = write(tmp_path / "store", "moved.tsv", "id\tterm\tlabel\nQ3884\tAmazon\tORG\n")
     record = run(moved)
     assert (record.documents_tagged, record.exit_status) == (1, 0)
     rows = read_output(project.output)
