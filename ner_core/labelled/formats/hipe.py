@@ -1,9 +1,11 @@
-"""HIPE's TSV of historical newspapers, where a flag in the last column ends a sentence."""
+"""HIPE's TSV of historical newspapers, where a flag in the column MISC ends a sentence."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ner_core.files import tables
+from ner_core.files.headers import HEADER_WITHIN
 from ner_core.labelled import names
 from ner_core.labelled.detect.records import detect_conventions
 from ner_core.labelled.diagnostics import LineError, Report
@@ -11,22 +13,25 @@ from ner_core.labelled.examples import TaggedTokens
 from ner_core.labelled.formats.base import LabelledFile
 from ner_core.labelled.formats.blocks import Block, BlockLayout, TextLine
 from ner_core.labelled.layout import Layout
+from ner_core.labelled.rows import split_cells
 from ner_core.messages import located, quoted
 
 NAMES: tuple[str, ...] = ("hipe", "conll")
 
 _WIDTH = 10
-_FLAGS = ("EndOfSentence", "PySBDSegment")
-_HEADER = re.compile(r"(?:# ?global\.columns ?= ?)?(TOKEN\s+(?:NE\b|NER|TAG|LABEL).*)", re.IGNORECASE)
-_FLAGGED_ROW = re.compile(rf"^[^\t\n]+\t(O|[BI]-\S+)\t.*\b({'|'.join(_FLAGS)})\b", re.MULTILINE)
-_SENTENCE_END = re.compile(rf"[\t|]({'|'.join(_FLAGS)})\b")
+_ENTITIES = "NE-COARSE-LIT"
+_SENTENCE_END = re.compile(r"\b(EndOfSentence|PySBDSegment)\b")
+_FLAGGED_ROW = re.compile(rf"^[^\t\n]+\t(O|[BI]-\S+)\t.*{_SENTENCE_END.pattern}", re.MULTILINE)
+_DECLARATION = re.compile(r"# ?global\.columns ?= ?")
 _TAG = re.compile(r"[O_-]|[BIES]-.+", re.IGNORECASE)
-_DOCUMENT = re.compile(r"# ?(\w+:)?document_id\b")
+_DOCUMENT = re.compile(r'"?# ?(\w+:)?document_id\b')
 
 
 @dataclass(frozen=True, kw_only=True)
 class HipeLayout(BlockLayout):
     title = "HIPE columns"
+    header: tables.Header
+    is_quoted: bool
     token: int
     tag: int
 
@@ -35,55 +40,75 @@ class HipeLayout(BlockLayout):
         return f"{self.title}, {columns}, {self.tags.describe()}"
 
     def starts_block(self, line: TextLine, previous: TextLine) -> bool:
-        if _is_comment(previous.text):
+        if not self._cells(previous):
             return False
-        if line.number > previous.number + 1 or _DOCUMENT.match(line.text):
+        is_blank = not line.text.strip(",;")
+        if is_blank or line.number > previous.number + 1 or _DOCUMENT.match(line.text):
             return True
         # The flags come from a sentence splitter, which can cut a name at its initial.
-        cells = line.text.split("\t")
-        is_inside_entity = len(cells) > self.tag and cells[self.tag].startswith("I-")
-        return bool(_SENTENCE_END.search(previous.text)) and not is_inside_entity
+        tags = self._cells(line)[self.tag :]
+        return bool(_SENTENCE_END.search(previous.text)) and not (tags and tags[0].startswith("I-"))
 
     def parse(self, block: Block, report: Report) -> Iterator[TaggedTokens]:
         tokens = []
         tags = []
-        for number, text in block:
-            if _is_comment(text):
+        for line in block:
+            if not (cells := self._cells(line)):
                 continue
-            cells = text.split("\t")
             if len(cells) <= max(self.token, self.tag) or not _TAG.fullmatch(cells[self.tag].strip()):
-                raise LineError(
-                    f"{quoted(text)} has no tag in column {self.tag + 1}; write O, or a tag such as B-loc",
-                    number,
-                )
+                problem = f"{quoted(line.text)} has no tag in column {self.tag + 1}"
+                raise LineError(f"{problem}; write O, or a tag such as B-loc", line.number)
             tokens.append(cells[self.token].strip(" ") or cells[self.token][:1])
             tags.append(cells[self.tag])
         if tokens:
-            yield TaggedTokens(
-                tokens, tags, starts_document=any(_DOCUMENT.match(line.text) for line in block)
-            )
+            starts_document = any(_DOCUMENT.match(line.text) for line in block)
+            yield TaggedTokens(tokens, tags, starts_document=starts_document)
+
+    def _cells(self, line: TextLine) -> list[str]:
+        """The cells of a token's row. A header or comment has none, but a token # has a tag after it."""
+        separator = self.header.separator
+        cells = line.text.split("\t") if separator == "\t" else tables.split_line(line.text, separator)
+        cells = list(map(tables.unquote, cells)) if self.is_quoted else cells
+        is_header = line.number <= self.header.line or tables.repeats_header(cells, self.header.names)
+        is_comment = (cells[0].startswith("#") and (" " in cells[0] or not any(cells[1:]))) or not any(cells)
+        return [] if is_header or is_comment else cells
 
 
 def detect(file: LabelledFile) -> Layout | None:
     """Recognise the header, or else a row with a flag. The entities are the coarse, literal ones."""
-    header = next(filter(None, map(_HEADER.match, file.head.split("\n", 50)[:50])), None)
-    columns = header[1].split() if header else []
-    is_named = names.any_in(columns, ["necoarselit"]) and "\t" in file.head
-    has_flags = any(flag in file.head for flag in _FLAGS) and _FLAGGED_ROW.search(file.head)
-    if not (is_named or has_flags):
+    lines = file.head.split("\n", HEADER_WITHIN)[:HEADER_WITHIN]
+    header = next(_headers(lines), tables.Header("\t", 0, []))
+    is_named = names.any_in(header.names, ["necoarselit"]) and header.separator in file.head
+    if not (is_named or (_SENTENCE_END.search(file.head) and _FLAGGED_ROW.search(file.head))):
         return None
     options = file.options
-    width = len(columns) or _WIDTH
-    with located(file.uri, 1):
-        token = names.named_column(options.token_column or "1", "--token-column", columns, width)
-        tag = names.named_column(
-            options.tag_column or ("NE-COARSE-LIT" if is_named else "2"), "--tag-column", columns, width
+    width = len(header.names) or _WIDTH
+    token = options.token_column or ("TOKEN" if is_named else "1")
+    tag = options.tag_column or (_ENTITIES if is_named else "2")
+    with located(file.uri, header.line or 1):
+        layout = HipeLayout(
+            uri=file.uri,
+            format="hipe",
+            encoding=options.encoding,
+            header=header,
+            is_quoted=header.separator == "\t"
+            and (header.line > 0 and lines[header.line - 1].startswith('"')),
+            token=names.named_column(token, "--token-column", header.names, width),
+            tag=names.named_column(tag, "--tag-column", header.names, width),
         )
-    return detect_conventions(
-        HipeLayout(uri=file.uri, format="hipe", encoding=options.encoding, token=token, tag=tag), options
-    )
+    return detect_conventions(layout, options)
 
 
-def _is_comment(text: str) -> bool:
-    """Whether it is a comment or a header. A token # has tabs after it."""
-    return (text[0] == "#" and "\t" not in text.rstrip()) or bool(_HEADER.match(text))
+def _headers(lines: list[str]) -> Iterator[tables.Header]:
+    """The rows that name HIPE's columns, as it writes them or as a spreadsheet saves them."""
+    for number, line in enumerate(map(str.rstrip, lines), 1):
+        if declaration := _DECLARATION.match(line):
+            yield tables.Header("\t", number, line[declaration.end() :].split())
+        elif "coarse" in line.lower() or "misc" in line.lower():
+            for separator in ("\t", ",", ";"):
+                cells = list(map(tables.unquote, split_cells(line, separator)))
+                is_header = names.any_in(cells, ["necoarselit"]) or (
+                    names.any_in(cells, ["token"]) and names.any_in(cells, ["misc"])
+                )
+                if separator in line and is_header:
+                    yield tables.Header(separator, number, cells)

@@ -63,6 +63,7 @@ class WebAnnoLayout(BlockLayout):
     def parse(self, block: Block, report: Report) -> Iterator[TaggedTokens]:
         tokens: list[str] = []
         token_start = 0
+        width = len(_FIXED_COLUMNS) + sum(layer.count("|") or 1 for layer in self.layers)
         places: defaultdict[tuple[str, str], list[Place]] = defaultdict(list)  # by label and annotation
         for line in block:
             if line.text.startswith("#"):
@@ -71,17 +72,17 @@ class WebAnnoLayout(BlockLayout):
                         "the layers change here; keep each export in a file of its own", line.number
                     )
                 continue
-            cells = line.text.split("\t")
+            cells = line.text.rstrip("\t ").split("\t")
             if (
                 not (row := _ROW.match(line.text))
-                or len(cells) <= self.column.number
+                or not self.column.number < len(cells) <= width
                 or (row["subtoken"] and not tokens)
             ):
                 raise LineError(
                     f"{quoted(line.text)} is not a token's row with every layer; export the file again",
                     line.number,
                 )
-            word = _unescape(cells[2])
+            word = _unescape(cells[2].strip(" ") or cells[2])
             if not row["subtoken"]:
                 tokens.append(word)
                 token_start = int(row["start"])

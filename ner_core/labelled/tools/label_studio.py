@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from ner_core.files.records import MISSING, look_up, match_name
+from ner_core.files.records import MISSING, look_up, match_name, plain_name
 from ner_core.labelled.diagnostics import Report, ignore
 from ner_core.labelled.examples import FURTHER_COPY, NOT_A_SPAN, NOT_DONE, PREDICTED, AnnotatedText
 from ner_core.labelled.fields import Fields, choose_text, objects_in, string_paths, text_at
@@ -22,9 +22,10 @@ from ner_core.messages import RecordError, quoted
 
 _SOURCES = ("annotations", "completions", "predictions")
 _FLAT = ""  # in place of a source: each group is a column
-_FLAT_MARKS = {"annotation_id", "annotator"}
-_BOOKKEEPING = {*_FLAT_MARKS, "id", "created_at", "updated_at", "lead_time", "agreement"}
+_FLAT_MARKS = {"annotationid", "annotator"}  # these are plain names, as a spreadsheet may respell them
+_BOOKKEEPING = {*_FLAT_MARKS, "id", "createdat", "updatedat", "leadtime", "agreement"}
 _STORED_FILE = re.compile(r"/data/(upload|local-files)/.+|(upload/\d+/|(s3|gs|azure-blob)://)\S+")
+_PRINTED_REGIONS = re.compile(r"""\s*\[\s*\{\s*["'](start|end|text|labels)["']""")
 _URL = re.compile(r"https?://\S+")
 
 Region = tuple[str, Fields]  # its group and its value
@@ -54,6 +55,11 @@ class LabelStudio(Schema):
         if self.labels == "predictions":
             report(PREDICTED)
         texts = dict(self.texts)
+        for name in task.keys() - {self.content, *texts.values()} if self.labels == _FLAT else ():
+            if isinstance(task[name], str) and _PRINTED_REGIONS.match(task[name]):
+                raise RecordError(
+                    f"the regions in {quoted(name)} are cut short or damaged; export them again"
+                )
         regions = [(group, value) for group, value in regions if self.group in (None, group)]
         for path in dict.fromkeys([self.content, *texts.values()]):
             spans = _spans(
@@ -61,13 +67,15 @@ class LabelStudio(Schema):
             )
             text = text_at(task, path)
             _check_is_text(text, spans)
-            has_copies = "annotation_id" in task or task is not fields  # a record for each annotator
-            yield AnnotatedText(text, spans, f"{task.get('id')} {path}" if has_copies else None)
+            has_copies = (
+                _cell(task, "annotationid") is not MISSING or task is not fields
+            )  # a record for each annotator
+            yield AnnotatedText(text, spans, f"{_cell(task, 'id')} {path}" if has_copies else None)
 
 
 def has_marks(keys: Collection[str]) -> bool:
     """Whether a record with these keys is one annotation, flat or with its task inside."""
-    return _FLAT_MARKS.issubset(keys) or {"result", "task"}.issubset(keys)
+    return _FLAT_MARKS.issubset(map(plain_name, keys)) or {"result", "task"}.issubset(keys)
 
 
 def detect(records: list[Fields], options: ReadOptions) -> LabelStudio | None:
@@ -82,7 +90,7 @@ def detect(records: list[Fields], options: ReadOptions) -> LabelStudio | None:
     if wanted not in (None, source) and group is None:
         return None
     paths = string_paths(tasks, inside="data") or [
-        path for path in string_paths(tasks) if path not in _BOOKKEEPING
+        path for path in string_paths(tasks) if plain_name(path) not in _BOOKKEEPING
     ]
     if given := options.token_column:
         paths = [path for path in (given, f"data.{given}") if look_up(tasks[0], path) is not MISSING][:1]
@@ -98,6 +106,11 @@ def _as_task(record: Fields) -> Fields:
     """Cloud storage holds annotations with their task inside."""
     is_annotation = "result" in record and isinstance(record.get("task"), dict)
     return record["task"] | {"annotations": [record]} if is_annotation else record
+
+
+def _cell(task: Fields, name: str) -> Any:
+    """The value under a plain name, or MISSING. The export's own columns come after the task's data."""
+    return next((task[key] for key in reversed(task) if plain_name(key) == name), MISSING)
 
 
 def _is_source(tasks: list[Fields], name: str) -> bool:
@@ -121,7 +134,7 @@ def _is_flat(task: Fields) -> bool:
 def _is_region(value: Any) -> bool:
     return (
         isinstance(value, dict)
-        and value.get("start") is not None
+        and "start" in value
         and any(key == "taxonomy" or str(key).endswith("labels") for key in value if value[key] is not None)
     )
 
@@ -135,7 +148,7 @@ def _regions(task: Fields, source: str, report: Report) -> list[Region] | None:
         ]
         if task.get("was_cancelled") in (True, "True", "true"):
             return None
-        if not results and task.get("annotation_id", True) in (None, ""):
+        if not results and _cell(task, "annotationid") in (None, ""):
             return None
     else:
         done = [

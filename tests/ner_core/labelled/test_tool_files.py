@@ -116,6 +116,7 @@ def test_hipe(tmp_path):
     assert shown(sentences) == "M./B-pers Ruiz/I-pers | # | Hi"
     assert [sentence.starts_document for sentence in sentences] == [True, False, True]
     assert reading(tmp_path / "a.tsv", content, tag_column="NE-FINE-LIT").startswith("M./B-pers.ind")
+    assert reading(tmp_path / "a.csv", "A title\n" + content.replace("\t", ";")) == shown(sentences)
     assert refusal(tmp_path / "a.tsv", content + "there\t0\tO\t_\n").startswith("9: ")
 
 

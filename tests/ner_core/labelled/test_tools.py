@@ -69,6 +69,16 @@ def test_label_studio_flat_exports(read_flat):
     assert read_flat(*rows, tag_column="people")[0] == f"{ONLY_ANA} | It rained"
 
 
+def test_label_studio_csv_after_a_spreadsheet(tmp_path):
+    row = {"ID": 1, "Text": TEXT, "Annotator": 1, "Annotation ID": 1, "Label": [region(ANA)]}
+    not_done = row | {"ID": 2, "Annotation ID": None, "Label": None}
+    assert outcome(tmp_path / "a.csv", as_csv([row, not_done])) == (ONLY_ANA, {NOT_DONE: 1})
+    assert "cut short" in refusal(tmp_path / "a.csv", as_csv([row, row | {"Label": '[{"start": 0, "en'}]))
+    assert "whole numbers" in refusal(
+        tmp_path / "a.csv", as_csv([row | {"Label": [region(ANA) | {"start": None}]}])
+    )
+
+
 def test_label_studio_groups_may_label_different_texts(path):
     results = [{"from_name": "a", "value": region(LIMA)}, {"from_name": "b", "value": region(ANA, "Bob ran")}]
     record = {"data": {"title": TEXT, "text": "Bob ran"}, "annotations": [{"result": results}]}
