@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from ner_core import storage
 from ner_core.annotation.file_ranges import FileRange
@@ -92,8 +93,16 @@ def resolve_file(uri: str) -> str:
 
 def _resolved(files: list[StoredFile]) -> list[StoredFile]:
     """The files under their resolved locations, in order, with those that are still links last."""
-    resolved = {uri: file._replace(uri=uri) for file in files for uri in [resolve_file(file.uri)]}
-    return sorted(resolved.values(), key=lambda file: (_link_target(file.uri) != file.uri, file.uri))
+    resolve_once = cache(resolve_folder)
+    resolved = {}
+    for file in files:
+        if os.path.isabs(file.uri) and not os.path.islink(file.uri):  # most files, so this way is quicker
+            folder, name = os.path.split(file.uri)
+            uri = os.path.join(resolve_once(folder), name)
+        else:
+            uri = resolve_file(file.uri)
+        resolved[uri] = file._replace(uri=uri)
+    return sorted(resolved.values(), key=lambda file: (os.path.islink(file.uri), file.uri))
 
 
 def _link_target(uri: str) -> str:

@@ -117,7 +117,7 @@ def test_a_store_that_goes_down_ends_the_run_in_one_message(project, s3_server, 
 
     monkeypatch.setattr("tagmill.pipelines.annotate.tag_on_ray", engine)
     try:
-        assert cli.run(project.arguments("--prune")) == 1
+        assert cli.run(project.arguments("--prune", "--workers", 2)) == 1
     finally:
         s3_server.start()
     assert "the same command" in capsys.readouterr().err

@@ -1,5 +1,7 @@
 """Which jobs run in the driver's own process."""
 
+import signal
+import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,6 +11,7 @@ import pytest
 from tagmill.pipelines import engines
 from tagmill.pipelines.engines import annotation_engine
 from tests.support.annotation import Project, documents, in_process
+from tests.support.nodes import CHECKOUT
 
 
 def find_nothing(texts):
@@ -69,3 +72,15 @@ def test_the_run_after_one_that_died_in_process_uses_ray(project, ray_jobs):
         project.put(name, documents(name, 1))
         project.annotate(annotation_engine([project.store]))
         assert len(ray_jobs) == 1
+
+
+@pytest.mark.slow
+def test_a_document_that_kills_a_small_job_is_rejected_by_the_next_run(tmp_path, monkeypatch):
+    monkeypatch.delenv("RAY_ADDRESS", raising=False)
+    project = Project(tmp_path, "python:tests.support.capitals:fatal")
+    project.put("a.jsonl.gz", documents("a", 5) | {"bad": "poison"} | documents("b", 5))
+    del project.files["a.jsonl.gz"]["bad"]
+    command = [sys.executable, "-m", "tagmill", *project.arguments("--max-rejected", 1)]
+    assert [subprocess.run(command, cwd=CHECKOUT).returncode for _ in range(2)] == [-signal.SIGKILL, 0]
+    assert [reject["line"] for reject in project.rejects()] == [6]
+    assert project.found() == project.expected()

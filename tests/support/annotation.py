@@ -4,7 +4,7 @@ import gzip
 import io
 import json
 import os
-from functools import cache
+from functools import cache, lru_cache
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -54,12 +54,15 @@ def encode(name, texts):
     return gzip.compress(lines) if name.endswith(".gz") else lines
 
 
+@lru_cache(maxsize=256)
+def _rows_of(content):
+    return pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False).to_pylist()
+
+
 def read_output(folder):
     """The published rows, which must be in whole files and hold no document twice."""
-    filesystem, path = storage.resolve(folder)
     names = [name for name in storage.sizes(folder) if not name.startswith(("_", "."))]
-    tables = [pq.ParquetFile(io.BytesIO(filesystem.cat_file(f"{path}/{name}"))).read() for name in names]
-    rows = [row for table in tables for row in table.to_pylist()]
+    rows = [row for name in names for row in _rows_of(storage.read_bytes(storage.join(folder, name)))]
     assert len({(row["source"], row["id"]) for row in rows}) == len(rows)
     return rows
 

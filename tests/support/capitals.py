@@ -1,6 +1,8 @@
-"""Two models that cost nothing to load or run, for tests of all that surrounds the model."""
+"""Models that cost nothing to load or run, for tests of all that surrounds the model."""
 
+import os
 import re
+import signal
 
 MODELS = [f"python:{__name__}:names", f"python:{__name__}:initials"]
 
@@ -11,3 +13,10 @@ def names(texts):
 
 def initials(texts):
     return [[(*match.span(), "INITIAL") for match in re.finditer(r"[A-Z]", text)] for text in texts]
+
+
+def fatal(texts):
+    """As `names`, but the text "poison" kills the process."""
+    if "poison" in texts:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return names(texts)

@@ -185,7 +185,10 @@ class History:
 
     def interrupted_run(self):
         prune, is_live = (self.random.random() < 0.5 for _ in range(2))
-        self.run(self.random.randrange(30), prune, self.random.choice(["retag", "keep"]), is_live)
+        on_change = self.random.choice(["retag", "keep"])
+        for _ in range(self.random.randint(1, 6)):  # a run that recovers may be killed too
+            if self.run(self.random.randrange(self.random.choice([4, 12, 30])), prune, on_change, is_live):
+                break
 
     def finished_run(self):
         self.run(float("inf"), prune=True)
@@ -205,8 +208,8 @@ class History:
             self.change_model: 1,
             self.lose_a_part: 1,
             self.orphan_works: 1,
-            self.interrupted_run: 12,
-            self.finished_run: 2,
+            self.interrupted_run: 6,
+            self.finished_run: 1,
         }
         self.add()
         for event in self.random.choices(list(weights), list(weights.values()), k=days):
