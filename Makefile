@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Two at a time: more would each start a Ray cluster and compile the kernels.
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 INSTALLED := .venv/.installed
 
-.PHONY: install demo lint test test-full lock
+.PHONY: install demo lint test test-full lock ready-model
 
 install: $(INSTALLED)
 
@@ -21,10 +23,13 @@ lint: install
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest -m 'not slow'
+	$(PYTEST) -m 'not slow'
 
 test-full: lint
-	$(BIN)/pytest
+	$(PYTEST)
+
+ready-model: install
+	$(BIN)/python infra/builtin_en/build.py
 
 # Records the installed versions. A local label such as +cpu names one build, so it is left off.
 lock:

@@ -1,6 +1,6 @@
 """Trains each preset on each corpus, and prints its test F1 beside the published one.
 
-python benchmarks/accuracy.py [CORPUS or CORPUS:PRESET]...
+python benchmarks/accuracy.py [CORPUS[:PRESET[:VECTORS]]]...
 """
 
 import json
@@ -11,19 +11,20 @@ import resources
 
 from ner_core.model import manifest
 
-# Corpus, preset, seeds, whether it has vectors, and the published F1.
+# Corpus, preset, seeds, vectors, and the published F1.
 RUNS = [
-    ("conll", "default", [0, 1, 2], True, "90.94 to 91.21"),
-    ("conll", "default", [0], False, ""),
-    ("conll", "classic", [0], True, "91.00"),
-    ("conll", "lample", [0], True, "90.94"),
-    ("conll", "idcnn", [0], True, "90.54"),
-    ("conll", "softmax", [0], True, ""),
-    ("resume", "default", [0], True, "94.41"),
-    ("resume", "lample", [0], True, "93.48"),
-    ("resume", "idcnn", [0], True, "93.48"),
-    ("weibo", "default", [0, 1, 2], True, "56.75"),
-    ("wnut", "default", [0, 1, 2], True, "45.55"),
+    ("conll", "default", [0, 1, 2], "large", "90.94 to 91.21"),
+    ("conll", "default", [0], "builtin:en", ""),
+    ("conll", "default", [0], "none", ""),
+    ("conll", "classic", [0], "large", "91.00"),
+    ("conll", "lample", [0], "large", "90.94"),
+    ("conll", "idcnn", [0], "large", "90.54"),
+    ("conll", "softmax", [0], "large", ""),
+    ("resume", "default", [0], "large", "94.41"),
+    ("resume", "lample", [0], "large", "93.48"),
+    ("resume", "idcnn", [0], "large", "93.48"),
+    ("weibo", "default", [0, 1, 2], "large", "56.75"),
+    ("wnut", "default", [0, 1, 2], "large", "45.55"),
 ]
 
 
@@ -36,14 +37,14 @@ def main(wanted: set[str]) -> None:
     print(resources.processor(), end="\n\n")
     print("| Corpus | Preset | Vectors | Seeds | Dev F1 | Test F1 | Published | CPU-minutes |")
     print("| --- " * 8 + "|")
-    for corpus, preset, seeds, with_vectors, published in RUNS:
-        if wanted and not wanted & {corpus, f"{corpus}:{preset}"}:
+    for corpus, preset, seeds, vectors, published in RUNS:
+        if wanted and not wanted & {corpus, f"{corpus}:{preset}", f"{corpus}:{preset}:{vectors}"}:
             continue
         dev, test, minutes = [], [], []
         for seed in seeds:
             model, file = (
-                resources.model(corpus, preset, seed, with_vectors),
-                resources.labelled_files(corpus).metrics,
+                resources.model(corpus, preset, seed, vectors),
+                resources.labelled_files(corpus)[2],
             )
             test.append(
                 json.loads(resources.tagmill("evaluate", "--model", model, "--input", file, "--json"))["f1"]
@@ -51,7 +52,7 @@ def main(wanted: set[str]) -> None:
             metrics = manifest.read(model).metrics
             dev.append(metrics.dev["f1"])
             minutes.append(sum(epoch.cpu_seconds for epoch in metrics.epochs) / 60)
-        cells = [corpus, f"`{preset}`", "yes" if with_vectors else "no", ", ".join(map(str, seeds))]
+        cells = [corpus, f"`{preset}`", vectors, ", ".join(map(str, seeds))]
         cells += [
             f"{statistics.mean(dev):.2f}",
             summarise(test),

@@ -1,7 +1,6 @@
 """What the benchmarks share: the corpora, the pretrained vectors, and a folder that keeps their work."""
 
 import argparse
-import functools
 import gzip
 import json
 import os
@@ -10,12 +9,8 @@ import re
 import subprocess
 import sys
 import tempfile
-import urllib.request
 from collections.abc import Callable
 from pathlib import Path
-
-import numpy as np
-import safetensors
 
 from ner_core.documents import reader
 
@@ -34,7 +29,7 @@ CORPORA = {
 }
 CHINESE = {"resume", "weibo"}
 
-_BERT = "https://huggingface.co/google-bert/bert-base-chinese/resolve/main"
+_CHINESE_VECTORS = "hf:google-bert/bert-base-chinese"
 
 
 def data() -> Path:
@@ -119,13 +114,13 @@ def corpus(name: str) -> Path:
     return folder
 
 
-def model(name: str, preset: str = "default", seed: int = 0, with_vectors: bool = True) -> Path:
-    """Trained on first use. Delete the work folder to train again."""
-    folder = WORK / "models" / f"{name}-{preset}-{seed}{'' if with_vectors else '-no-vectors'}"
+def model(name: str, preset: str = "default", seed: int = 0, vectors: str = "large") -> Path:
+    """A model that is trained on first use. `vectors` is large, builtin:en or none."""
+    folder = WORK / "models" / f"{name}-{preset}-{seed}-{vectors.replace(':', '-')}"
     if not (folder / "model.json").exists():
-        options = ["--preset", preset, "--seed", seed]
-        if with_vectors:
-            options += ["--vectors", chinese_vectors() if name in CHINESE else english_vectors()]
+        if vectors == "large":
+            vectors = _CHINESE_VECTORS if name in CHINESE else str(english_vectors())
+        options = ["--preset", preset, "--seed", seed, "--vectors", vectors]
         tagmill("train", "--corpus", corpus(name), "--output", folder, *options)
     return folder
 
@@ -140,30 +135,3 @@ def spacy_model(package: str) -> Path:
 
 def english_vectors() -> Path:
     return spacy_model("en_core_web_lg=3.5.0")
-
-
-@functools.cache
-def chinese_vectors() -> Path:
-    """BERT's input embedding of each character, reduced to 300 values, as a word2vec file."""
-    file = WORK / "bert-base-chinese.vec"
-    if not file.exists():
-        WORK.mkdir(parents=True, exist_ok=True)
-        with urllib.request.urlopen(f"{_BERT}/vocab.txt") as response:
-            keys = response.read().decode().split("\n")
-        download, _ = urllib.request.urlretrieve(f"{_BERT}/model.safetensors")
-        with safetensors.safe_open(download, "numpy") as weights:
-            table = weights.get_tensor("bert.embeddings.word_embeddings.weight")
-        urllib.request.urlcleanup()
-        kept = [row for row, key in enumerate(keys) if len(key) == 1 and not key.isspace()]
-        centred = table[kept] - table[kept].mean(axis=0)
-        reduced = centred @ np.linalg.svd(centred, full_matrices=False).Vh[:300].T
-        lines = (
-            " ".join([keys[row], *map("{:.5f}".format, values)])
-            for row, values in zip(kept, reduced, strict=True)
-        )
-        file.write_text(f"{len(kept)} 300\n" + "\n".join(lines) + "\n", encoding="utf-8")
-    return file
-
-
-if __name__ == "__main__":
-    print(english_vectors(), chinese_vectors(), sep="\n")

@@ -84,8 +84,7 @@ class Experiment:
             "build-vocab", "--train", self._write("train", numbers), "--dev", self.dev, "--output", corpus
         )
         options = ["--preset", self.arguments.preset, "--seed", self.seed, "--overwrite"]
-        if not self.arguments.no_vectors:
-            options += ["--vectors", resources.english_vectors()]
+        options += ["--vectors", "none" if self.arguments.no_vectors else resources.english_vectors()]
         tagmill("train", "--corpus", corpus, "--output", model, *options)
         return model
 

@@ -53,7 +53,7 @@ def count_or_percentage(text: str) -> int | float:
 
 def run(arguments: argparse.Namespace) -> int:
     from ner_core.annotation.run import Job, annotate, preview
-    from ner_core.annotation.shards import TEACHER_LIMITS, Limits
+    from ner_core.annotation.shards import limits_for
     from ner_core.annotation.summary import describe_plan, describe_run
     from tagmill.pipelines.engines import annotation_engine
 
@@ -67,7 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
         prune=arguments.prune,
         on_change=arguments.on_change,
         max_rejected=arguments.max_rejected,
-        limits=TEACHER_LIMITS if model.is_teacher and not arguments.gpu else Limits(),
+        limits=limits_for(model, arguments.gpu),
     )
     if arguments.dry_run:
         plan = preview(job)

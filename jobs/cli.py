@@ -19,6 +19,7 @@ logger = logging.getLogger("tagmill.jobs.cli")
 
 COMMANDS = {
     "demo": "tagmill.jobs.demo",
+    "distil": "tagmill.jobs.distil",
     "build-vocab": "tagmill.jobs.build_vocab",
     "train": "tagmill.jobs.train",
     "evaluate": "tagmill.jobs.evaluate",
@@ -81,8 +82,8 @@ def run(words: Sequence[str]) -> int:
         return 1
 
 
-def main(*command: str) -> NoReturn:
-    """Run as a program. A job's own script passes the name of its command.
+def log_to_standard_error() -> None:
+    """Print our own messages, and no library's.
 
     `sys.stderr` gets a descriptor of its own, since number 2 leads to a log file while an engine runs.
     """
@@ -93,6 +94,11 @@ def main(*command: str) -> NoReturn:
         package_logger.addHandler(handler)
         package_logger.setLevel(logging.INFO)
         package_logger.propagate = False
+
+
+def main(*command: str) -> NoReturn:
+    """Run as a program. A job's own script passes the name of its command."""
+    log_to_standard_error()
     sys.exit(run([*command, *sys.argv[1:]]))
 
 

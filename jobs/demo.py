@@ -1,4 +1,4 @@
-"""Build a corpus, train a tagger and annotate documents, on a small model-labelled sample."""
+"""Try the ready model, then build a corpus, train and annotate on a small model-labelled sample."""
 
 import argparse
 import os
@@ -12,6 +12,11 @@ from tagmill.jobs import cli
 
 _DATA = Path(__file__).with_name("demo_data")
 _MARKER_FILE = ".tagmill-demo"
+_SENTENCES = [
+    "Marie Curie, who was born in Warsaw in 1867, won the Nobel Prize twice.",
+    "Microsoft bought LinkedIn for $26.2 billion in December 2016.",
+    "The World Health Organization has 194 member states and is based in Geneva.",
+]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,20 +31,20 @@ def run(arguments: argparse.Namespace) -> int:
 
     from ner_core import Entity
     from ner_core.reports.terminal import highlighted
-    from tagmill.pipelines.cluster import connect
-    from tagmill.pipelines.logs import engine_log
 
     folder = _prepare_folder(arguments.output)
     documents = folder / "documents.jsonl"
     corpus = folder / "corpus"
     model = folder / "model"
     entities = folder / "entities"
-    commands = [_run("build-vocab", "--train", folder / "labelled.jsonl", "--output", corpus)]
-    with engine_log("demo"), connect():  # one cluster for both stages, as a start takes seconds
-        commands += [
-            _run("train", "--corpus", corpus, "--output", model, "--preset", "tiny", "--overwrite"),
-            _run("annotate", "--model", model, "--input", documents, "--output", entities, "--keep", "text"),
-        ]
+    print("The ready model, builtin:en:\n", flush=True)
+    commands = [_run("tag", *_SENTENCES)]
+    print("A model of your own, from labelled examples:\n", flush=True)
+    commands += [
+        _run("build-vocab", "--train", folder / "labelled.jsonl", "--output", corpus),
+        _run("train", "--corpus", corpus, "--output", model, "--preset", "tiny", "--overwrite"),
+        _run("annotate", "--model", model, "--input", documents, "--output", entities, "--keep", "text"),
+    ]
     print("Tagged documents:\n")
     for row in pq.read_table(entities).sort_by("id").to_pylist():
         found = [Entity(**entity) for entity in row["entities"]]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ner_core.errors import InputError
 from ner_core.messages import listed, printable
-from ner_core.model.builtin import DEFAULT_MODEL
+from ner_core.model.names import DEFAULT_MODEL
 from tagmill.jobs.cli import main
 from tagmill.jobs.input_options import add_files_option, add_labelled_options, labelled_options
 from tagmill.jobs.model_options import add_model_options, add_rules_option, model_spec

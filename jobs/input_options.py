@@ -42,10 +42,24 @@ def labelled_options(arguments: argparse.Namespace) -> ReadOptions:
     )
 
 
-def add_document_options(parser: argparse.ArgumentParser) -> None:
+def add_text_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    """Add the options that find a document's text, and return their group."""
     group = parser.add_argument_group("reading documents")
     add = group.add_argument
     add("--text-column", default="text", metavar="COLUMN", help="a name or a dotted path (default: text)")
+    add(
+        "--quoting",
+        default="auto",
+        choices=("auto", "none"),
+        type=str.lower,
+        help="none: quotes in CSV and TSV files are text, and each line is a row (default: auto)",
+    )
+    return group
+
+
+def add_document_options(parser: argparse.ArgumentParser) -> None:
+    group = add_text_options(parser)
+    add = group.add_argument
     add(
         "--id-column",
         metavar="COLUMN",
@@ -57,13 +71,6 @@ def add_document_options(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="COLUMN",
         help="copy this column to the output; repeatable",
-    )
-    add(
-        "--quoting",
-        default="auto",
-        choices=("auto", "none"),
-        type=str.lower,
-        help="none: quotes in CSV and TSV files are text, and each line is a row (default: auto)",
     )
     _add_encoding(group)
 

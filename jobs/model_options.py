@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ner_core.errors import InputError
-from ner_core.model.builtin import DEFAULT_MODEL
+from ner_core.model.names import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from ner_core.predictors.registry import ModelSpec

@@ -1,6 +1,6 @@
 """NumPy helpers, most of them for runs of any length that lie end to end in one array."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -43,3 +43,13 @@ def batches(lengths: np.ndarray, max_tokens: int, max_sentences: int) -> list[sl
         fitting = int(np.searchsorted(offsets, offsets[start] + max_tokens, "right")) - 1
         cuts.append(min(max(fitting, start + 1), start + max_sentences))
     return list(map(slice, cuts, cuts[1:]))
+
+
+def length_batches(lengths: Sequence[int], max_padded: int) -> Iterator[list[int]]:
+    """Indices in batches of similar length, at most `max_padded` when padded. A longer item goes alone."""
+    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
+    first = 0
+    while first < len(order):
+        size = max(1, max_padded // max(1, lengths[order[first]]))
+        yield order[first : first + size]
+        first += size

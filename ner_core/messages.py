@@ -51,3 +51,8 @@ def located(uri: str, line: int | None = None) -> Iterator[None]:
         yield
     except RecordError as error:
         raise error_at(uri, line, error) from None
+
+
+def first_line(error: Exception) -> str:
+    """Another library's error, short enough for one of our messages."""
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from ner_core.entities import Entity
 from ner_core.errors import InputError
-from ner_core.model.builtin import DEFAULT_MODEL
+from ner_core.model.names import DEFAULT_MODEL
 from ner_core.predictors.batching import predict_entities, predict_tags
 from ner_core.predictors.registry import ModelSpec
 from ner_core.storage import Location

@@ -9,6 +9,7 @@ from ner_core.documents.formats.registry import format_of
 from ner_core.documents.reader import DocumentOptions
 from ner_core.errors import InputError
 from ner_core.files.listing import StoredFile
+from ner_core.predictors.registry import ModelSpec
 
 _FILE_OVERHEAD = 1000  # in bytes of text; it also bounds the number of files in a shard
 _MIN_SHARDS = 32  # so that the workers of a small job end at about the same time
@@ -25,10 +26,13 @@ class Limits(msgspec.Struct, frozen=True):
     part_seconds: float = 30  # the most work that a kill costs a worker, give or take a block
 
 
-# A transformer tags about two kilobytes a second on a core, so its work is done and saved in small steps.
-TEACHER_LIMITS = Limits(
-    smallest_shard_bytes=30_000, largest_shard_bytes=500_000, block_characters=12_000, part_seconds=10
-)
+def limits_for(model: ModelSpec, gpu: bool) -> Limits:
+    """A transformer tags about two kilobytes a second on a core, so its work is saved in small steps."""
+    if model.is_teacher and not gpu:
+        return Limits(
+            smallest_shard_bytes=30_000, largest_shard_bytes=500_000, block_characters=12_000, part_seconds=10
+        )
+    return Limits()
 
 
 class Shard(msgspec.Struct):

@@ -98,7 +98,7 @@ def plan_config(
         )
     has_dev = any(source.split == "dev" for source in slices)
     text = TextSettings(unit=unit, zero_digits=zero_digits, lower_case=lower_case)
-    return CorpusConfig(output, text, scheme, min_count, None if has_dev else _hold_out_threshold(sample))
+    return CorpusConfig(output, text, scheme, min_count, None if has_dev else hold_out_threshold(sample))
 
 
 def _sample(slices: Sequence[Slice]) -> list[Sentence]:
@@ -112,7 +112,7 @@ def _sample(slices: Sequence[Slice]) -> list[Sentence]:
     return []
 
 
-def _hold_out_threshold(sample: Sequence[Sentence]) -> int:
+def hold_out_threshold(sample: Sequence[Sentence]) -> int:
     """A tenth, moved just far enough that a tiny corpus leaves neither split empty."""
     hashes = [split_hash(sentence) for sentence in sample]
     return (

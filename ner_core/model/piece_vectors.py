@@ -14,6 +14,7 @@ import safetensors.numpy
 
 from ner_core import hub
 from ner_core.arrays import lengths_to_offsets
+from ner_core.errors import InputError
 from ner_core.model.vectors import principal_components, quantise, standardise
 
 _MAX_VALUES = 32_000_000  # in the whole table: a large vocabulary gets fewer for each piece
@@ -68,7 +69,12 @@ class PieceVectors:
 
 def read_piece_vectors(name: str) -> PieceVectors:
     """The table of a Hugging Face model, by its name on the hub or its folder."""
-    model, tokenizer, _ = hub.load(name, "AutoModel")
+    model, tokenizer, missing = hub.load(name, "AutoModel")
+    if any(
+        weights is model.get_input_embeddings().weight and key in missing
+        for key, weights in model.named_parameters()
+    ):
+        raise InputError(f"hf:{name}: has no weights for its word pieces; name a pretrained text model")
     embeddings = model.get_input_embeddings().weight.detach().numpy()[: len(tokenizer)]
     rows, scales = quantise(principal_components(embeddings, min(_MAX_DIM, _MAX_VALUES // len(embeddings))))
     scales = np.pad(scales, (0, len(tokenizer) - len(scales)))  # added tokens may have no embedding

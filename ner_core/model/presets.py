@@ -15,6 +15,10 @@ PRESETS = {
         network=NetworkConfig(caseless=True, vector_ranks=True, units=96),
         training=TrainingConfig(epochs=30, batch_tokens=300, learning_rate=2e-3, margin=2.0),
     ),
+    "student": Config(
+        network=NetworkConfig(caseless=True, vector_ranks=True),
+        training=TrainingConfig(batch_tokens=400, margin=2.0, input_dropout=0.35, output_dropout=0.2),
+    ),
     "classic": Config(network=NetworkConfig(char_encoder="lstm", char_units=25)),
     "softmax": Config(network=NetworkConfig(char_encoder="lstm", char_units=25, output="softmax")),
     "lample": Config(
@@ -34,6 +38,20 @@ PRESETS = {
     ),
 }
 
+_STUDENT_TOKENS_SEEN = 24_000_000
+# From this size on, a student underfits, so it needs less noise and can take larger steps.
+_LARGE_CORPUS_TOKENS = 750_000
+_FOR_LARGE_CORPUS = {
+    "batch_tokens": 600,
+    "weight_decay": 0.04,
+    "input_dropout": 0.25,
+    "output_dropout": 0.15,
+    "word_dropout": 0.25,
+    "char_dropout": 0.1,
+    "vector_dropout": 0.05,
+    "mention_swaps": 0.05,
+}
+
 # With no pretrained vectors, the learned parts are all that a network knows of a word.
 _WITHOUT_VECTORS = {
     "network": {"word_dim": 100, "char_units": 100},
@@ -47,8 +65,9 @@ def configure(
     file: str | None = None,
     epochs: int | None = None,
     seed: int | None = None,
+    defaults: dict[str, Any] | None = None,
 ) -> Config:
-    """The config of a run: the preset, overridden by the TOML file, overridden by the flags."""
+    """The config of a run: the preset, overridden in turn by `defaults`, the TOML file and the flags."""
     if preset not in PRESETS:
         raise InputError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
     config = PRESETS[preset]
@@ -56,6 +75,7 @@ def configure(
         config = override(config, _WITHOUT_VECTORS, preset)
         if config.network.char_encoder == "lstm":
             config = override(config, {"network": {"char_units": PRESETS[preset].network.char_units}}, preset)
+    config = override(config, defaults or {}, preset)
     if file:
         config = override(config, _read_toml(file), file)
     if epochs is not None:
@@ -63,6 +83,13 @@ def configure(
     if seed is not None:
         config = override(config, {"training": {"seed": seed}}, "--seed")
     return config
+
+
+def student_defaults(tokens: int) -> dict[str, Any]:
+    """The settings of `student` that depend on the number of tokens in its corpus."""
+    epochs = min(max(round(_STUDENT_TOKENS_SEEN / tokens), 4), 20)
+    settings = {"epochs": epochs, "min_steps": TrainingConfig().min_steps}
+    return {"training": settings | (_FOR_LARGE_CORPUS if tokens >= _LARGE_CORPUS_TOKENS else {})}
 
 
 def override(config: Config, changes: dict[str, Any], source: str) -> Config:

@@ -4,9 +4,10 @@ import json
 
 import numpy as np
 
+from ner_core import hub, storage
 from ner_core.model import manifest
-from ner_core.model.builtin import builtin_folder
 from ner_core.model.files import local_file
+from ner_core.model.names import builtin_folder, parse_name
 from ner_core.model.piece_vectors import PieceVectors, read_piece_vectors
 from ner_core.model.vector_files import read_vector_file
 from ner_core.model.vectors import Vectors
@@ -24,13 +25,22 @@ _DTYPES = {
 
 def read_vectors(source: str, encoding: str = "utf-8") -> AnyVectors:
     """The table that `builtin:NAME`, `hf:NAME`, or the path or URI of a file or spaCy model stands for."""
-    kind, colon, name = source.partition(":")
-    if colon and kind.lower() == "builtin":
-        folder = builtin_folder(name.lower())
+    kind, target = parse_name(source)
+    if kind == "builtin":
+        folder = builtin_folder(target)
         return map_vectors(local_file(folder, manifest.read(folder).content.files["vectors"]))
-    if colon and kind.lower() == "hf" and not name.startswith("//"):
-        return read_piece_vectors(name)
+    if kind == "hf":
+        return read_piece_vectors(target)
     return read_vector_file(source, encoding)
+
+
+def check_vectors(source: str) -> None:
+    """Raise what `read_vectors` would for a source that is not there, without reading a large one."""
+    kind, target = parse_name(source)
+    if kind == "hf":
+        hub.model_files(target)
+    elif kind or not storage.exists(source):
+        read_vectors(source)
 
 
 def map_vectors(path: str) -> AnyVectors:

@@ -1,4 +1,4 @@
-"""Pretrained word vectors, stored compactly and shared between processes.
+"""Pretrained word vectors, stored compactly.
 
 A table holds no strings. A word is found by binary search for the hash of its spelling, which gives a row.
 Rows are int8 with one scale each, a quarter of the size of float32. They are in the source's order, most
@@ -16,7 +16,7 @@ from ner_core.kernels.hashing import hash_strings
 
 MISSING = -1  # the row of a word that has no vector
 
-_TARGET_STD = 0.6
+_TARGET_STD = 0.6  # of a vector's values: near that of the learned inputs beside them
 _MAX_ACRONYM_LENGTH = 3
 
 
@@ -72,6 +72,7 @@ class Vectors:
         rows = np.where(is_headline & (capitalised != absent), capitalised, rows)
         rows = np.where(is_caseless, candidates.min(axis=1), rows)
 
+        # On a log scale, stretched so that the rarest word in the table still scores above an absent one.
         ranks = candidates[:, 1:]
         rank_features = 1 - np.log1p(ranks, dtype=np.float32) / np.float32(np.log1p(2 * absent))
         return np.where(rows == absent, MISSING, rows), np.where(ranks == absent, 0, rank_features)
@@ -83,7 +84,7 @@ class Vectors:
 
 
 def standardise(vectors: np.ndarray) -> np.ndarray:
-    """The rows scaled to one standard deviation, so that any source suits the same training settings."""
+    """The rows, all scaled to the same spread, so that any source suits the same training settings."""
     std = np.sqrt(np.einsum("ij,ij->i", vectors, vectors) / vectors.shape[1])
     return vectors * (np.float32(_TARGET_STD) / np.maximum(std, 1e-12))[:, None]
 

@@ -19,13 +19,13 @@ _BLOCK_TOKENS = 100_000
 
 def predict_entities(predictor: Predictor, texts: Iterable[str], min_score: float = 0) -> list[list[Entity]]:
     """The entities of each text."""
-    blocks = _blocks(texts, _BLOCK_CHARACTERS)
+    blocks = in_blocks(texts, _BLOCK_CHARACTERS)
     return [entities for block in blocks for entities in predictor.predict(block, min_score).to_entities()]
 
 
 def predict_tags(predictor: Predictor, sentences: Iterable[Sequence[str]]) -> Iterator[list[str]]:
     """The IOB2 tags of each sentence."""
-    for block in _blocks(sentences, _BLOCK_TOKENS):
+    for block in in_blocks(sentences, _BLOCK_TOKENS):
         starts, ends, labels, _ = predictor.predict_tokens(block, with_scores=False)
         offsets = _offsets(block)
         tag_names = np.array(tag_set(predictor.labels, "iob2"), object)  # O, then each label's B and I
@@ -38,7 +38,7 @@ def predict_tags(predictor: Predictor, sentences: Iterable[Sequence[str]]) -> It
 
 def predict_spans(predictor: Predictor, sentences: Iterable[Sequence[str]]) -> Iterator[dict[Span, float]]:
     """The entities of each sentence as ranges of its tokens, with their scores."""
-    for block in _blocks(sentences, _BLOCK_TOKENS):
+    for block in in_blocks(sentences, _BLOCK_TOKENS):
         spans = predictor.predict_tokens(block)
         rows = list(zip(*(column.tolist() for column in spans), strict=True))
         offsets = _offsets(block)
@@ -54,7 +54,8 @@ def _offsets(sentences: list[Sequence[str]]) -> np.ndarray:
     return lengths_to_offsets(np.array(list(map(len, sentences))))
 
 
-def _blocks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+def in_blocks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    """The texts or sentences in order, in lists of about `size` characters or tokens."""
     block: list[Item] = []
     filled = 0
     for item in items:

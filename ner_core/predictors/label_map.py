@@ -7,6 +7,8 @@ import numpy as np
 
 from ner_core.arrays import lengths_to_offsets
 from ner_core.entities import SpanArrays
+from ner_core.errors import InputError
+from ner_core.messages import listed
 from ner_core.predictors.predictor import Predictions, Predictor
 from ner_core.text.encoded import Sentences
 from ner_core.text.profile import TextProfile
@@ -17,6 +19,12 @@ DROPPED = "O"
 def mapped_labels(labels: Iterable[str], mapping: Mapping[str, str]) -> list[str]:
     """The labels that are left after the mapping, in order."""
     return sorted({mapping.get(label, label) for label in labels} - {DROPPED})
+
+
+def check_mapping(mapping: Mapping[str, str], labels: Sequence[str], model: str) -> None:
+    """Raise InputError if the mapping names a label that the model lacks. No `labels` means unknown ones."""
+    if labels and (unknown := sorted(mapping.keys() - labels)):
+        raise InputError(f"--map: {model} has no label {listed(unknown)}; it has {', '.join(labels)}")
 
 
 class LabelMap:

@@ -1,4 +1,4 @@
-"""From what a user calls a model to its predictor. This is the one place that knows the kinds."""
+"""From what a user calls a model to its predictor. Each kind is chosen here."""
 
 import os
 import sys
@@ -10,11 +10,9 @@ import xxhash
 from msgspec.structs import replace
 
 from ner_core import storage
-from ner_core.errors import InputError
-from ner_core.messages import listed
-from ner_core.model.builtin import builtin_folder
+from ner_core.model.names import builtin_folder, parse_name
 from ner_core.predictors import stored
-from ner_core.predictors.label_map import LabelMap, mapped_labels
+from ner_core.predictors.label_map import LabelMap, check_mapping, mapped_labels
 from ner_core.predictors.predictor import ModelInfo, Predictor
 from ner_core.rules.predictor import WithRules, describe_with_rules
 from ner_core.rules.rule_set import RuleSet
@@ -39,15 +37,17 @@ class ModelSpec(msgspec.Struct, frozen=True):
     @property
     def is_teacher(self) -> bool:
         """Whether it is not one of Tagmill's own, and so may be hundreds of times slower."""
-        return self._parts()[0] in _TEACHERS
+        return parse_name(self.name)[0] in _TEACHERS
 
     def absolute(self) -> "ModelSpec":
         """The same model, named so that any process and working folder finds it."""
-        kind, _ = self._parts()
-        names = [f"{kind}:{location}" if kind else location for location in self._model_locations()]
+        kind, _ = parse_name(self.name)
+        name = self.name
+        if locations := self._model_locations():
+            name = f"{kind}:{locations[0]}" if kind else locations[0]
         rules = tuple(name if is_builtin(name) else storage.absolute(name) for name in self.rules)
         working_folder = self.working_folder or os.getcwd()
-        return replace(self, name=[*names, self.name][0], working_folder=working_folder, rules=rules)
+        return replace(self, name=name, working_folder=working_folder, rules=rules)
 
     def locations(self) -> list[str]:
         """The paths and URIs that a worker has to reach to load it."""
@@ -72,31 +72,22 @@ class ModelSpec(msgspec.Struct, frozen=True):
         return WithRules(predictor, rules) if rules else predictor
 
     def _model_locations(self) -> list[str]:
-        kind, target = self._parts()
-        is_stored = not kind or (kind in ("hf", "spacy") and os.path.isdir(target))
+        kind, target = parse_name(self.name)
+        is_stored = not kind or (kind in _TEACHERS and os.path.isdir(target))
         return [storage.absolute(target)] if is_stored else []
 
-    def _parts(self) -> tuple[str, str]:
-        """The kind, which is empty for a path or URI, and what follows it."""
-        kind, colon, target = self.name.partition(":")
-        is_prefix = colon and kind.lower() in (*_TEACHERS, "builtin") and not target.startswith("//")
-        return (kind.lower(), os.path.expanduser(target)) if is_prefix else ("", self.name)
-
     def _resolve(self) -> tuple[ModuleType, str]:
-        kind, target = self._parts()
+        kind, target = parse_name(self.name)
         if kind == "python" and (folder := self.working_folder or os.getcwd()) not in sys.path:
             sys.path.append(folder)
         if kind in _TEACHERS:
             return import_module(_TEACHERS[kind]), target
-        return stored, builtin_folder(target.lower()) if kind else target
+        return stored, builtin_folder(target) if kind else target
 
     def _mapped(self, info: ModelInfo) -> ModelInfo:
         if not self.label_map:
             return info
         mapping = dict(self.label_map)
-        if info.labels and (unknown := sorted(mapping.keys() - info.labels)):
-            raise InputError(
-                f"--map: {self.name} has no label {listed(unknown)}; it has {', '.join(info.labels)}"
-            )
+        check_mapping(mapping, info.labels, self.name)
         identity = xxhash.xxh3_128_hexdigest(msgspec.json.encode([info.identity, mapping], order="sorted"))
         return info._replace(identity=identity, labels=mapped_labels(info.labels, mapping))

@@ -48,6 +48,14 @@ def score_report(scores: dict[str, Any]) -> str:
     return f"{_table(rows)}\n\nExpected calibration error: {scores['ece']:.3f}"
 
 
+def agreement_table(scores: dict[str, Any]) -> str:
+    """`EntityCounts.scores` of a student against its teacher, with a row per label and one overall."""
+    rows = [["", "precision", "recall", "F1", "teacher", "student", "both", ""]]
+    for label, each in [*scores["per_label"].items(), ("overall", scores)]:
+        rows.append([label, *(format(each[name], form) for name, form in _COLUMNS.items()), ""])
+    return _table(rows)
+
+
 def comparison_report(comparison: "Comparison", baseline_name: str, name: str) -> str:
     """A table of two models' F1 and its change."""
     rows = [["", "F1 of A", "F1 of B", "gold", "B - A", "95% interval", ""]]

@@ -19,6 +19,7 @@ class Decoder:
     def __init__(self, tags: list[str], scheme: Scheme, transitions: np.ndarray | None) -> None:
         """`transitions` are a CRF's learned scores. A softmax has none: only the scheme constrains it."""
         forbidden = forbidden_transitions(tags, scheme).astype(np.float64)
+        # [tags + 2, tags + 2], from row to column. The last two are the states STOP (-2) and START (-1).
         self._transitions = forbidden if transitions is None else forbidden + transitions
         self._exp_transitions = np.exp(self._transitions)
         self.labels = sorted({tag[2:] for tag in tags if tag != "O"})
@@ -64,7 +65,7 @@ class Decoder:
         tags = path[tokens]
         factors = self._exp_transitions[path[tokens - 1], tags] * weights[tokens, tags] / scales[tokens]
         first_factors = lengths_to_offsets(ends - starts)[:-1]
-        factors[first_factors] = alpha[starts, path[starts]]
+        factors[first_factors] = alpha[starts, path[starts]]  # in place of what the line above gave them
         inside = np.multiply.reduceat(factors, first_factors)
 
         # The next tag may be any that does not continue the span. At a sentence's end there is none.

@@ -13,13 +13,14 @@ import numpy as np
 import regex
 
 from ner_core import hub
-from ner_core.arrays import lengths_to_offsets
+from ner_core.arrays import length_batches, lengths_to_offsets
 from ner_core.errors import InputError
 from ner_core.messages import listed
 from ner_core.predictors.predictor import ModelInfo
 from ner_core.schemes import tags_to_spans
 from ner_core.tagging.windows import split_into_windows
-from ner_core.teachers.teacher import ScoredSpan, Teacher, hash_files, length_batches
+from ner_core.teachers.identity import hash_files
+from ner_core.teachers.teacher import ScoredSpan, Teacher
 
 _MAX_WINDOW = 128  # pieces. Most such models learned from single sentences, and do worse on more.
 _BATCH_PIECES = {"cpu": 2048, "cuda": 32768}
@@ -155,7 +156,17 @@ def _words(text: str, piece_spans: list[tuple[int, int]]) -> tuple[list[int], li
 
 def _standard_tag(name: Any) -> str:
     """`B-PER` for `B-PER`, `b_PER` or `PER-B`, and `I-PER` for a bare `PER`."""
-    if str(name) in ("O", "o", "0"):
+    if str(name) in (
+        "O",
+        "o",
+        "0",
+        "X",
+        "PAD",
+        "[PAD]",
+        "<pad>",
+        "[CLS]",
+        "[SEP]",
+    ):  # "X" marks a later piece
         return "O"
     if match := _TAG.fullmatch(str(name)):
         return f"{(match['prefix'] or match['suffix']).upper()}-{match['label'] or match['first']}"

@@ -3,22 +3,26 @@
 import json
 import os
 from collections.abc import Sequence
+from configparser import ConfigParser
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
-from ner_core.arrays import lengths_to_offsets
+from ner_core.arrays import length_batches, lengths_to_offsets
 from ner_core.errors import InputError
 from ner_core.extras import require
+from ner_core.messages import first_line
 from ner_core.predictors.predictor import ModelInfo
-from ner_core.tagging.windows import split_into_windows
-from ner_core.teachers.teacher import ScoredSpan, Teacher, hash_files, length_batches
+from ner_core.tagging.windows import Windows, split_into_windows
+from ner_core.teachers.identity import hash_files
+from ner_core.teachers.teacher import ScoredSpan, Teacher
 
 # spaCy holds a whole text's activations, so a longer text is read in overlapping windows. In characters:
 _MAX_WHOLE = 30_000
 _MARGIN = 1000
 _BATCH_CHARACTERS = {"cpu": 10_000, "cuda": 200_000}
+_ENTITY_FACTORIES = ("ner", "beam_ner", "entity_ruler", "future_entity_ruler", "span_ruler")
 
 
 def describe(name: str) -> ModelInfo:
@@ -29,8 +33,13 @@ def describe(name: str) -> ModelInfo:
         components = json.loads((folder / "meta.json").read_bytes()).get("labels", {})
     except ValueError as error:
         raise InputError(f"spacy:{name}: its meta.json is damaged ({error})") from None
+    config = ConfigParser(interpolation=None, strict=False)
+    config.read(folder / "config.cfg", encoding="utf-8")
     labels = {
-        label for component, own in components.items() if _may_find_entities(component) for label in own
+        label
+        for component, own in components.items()
+        if config.get(f"components.{component}", "factory", fallback="").strip('"') in _ENTITY_FACTORIES
+        for label in own
     }
     return ModelInfo(hash_files(folder, files), sorted(labels))
 
@@ -52,8 +61,7 @@ class SpacyTeacher(Teacher):
                 spacy.require_gpu(int(device.partition(":")[2] or 0))
             self._nlp = spacy.load(_folder(name))
         except Exception as error:  # a missing plug-in, an old version, a damaged file
-            cause = str(error).strip().partition("\n")[0]
-            raise InputError(f"spacy:{name}: cannot be loaded: {cause}") from error
+            raise InputError(f"spacy:{name}: cannot be loaded: {first_line(error)}") from error
         if not any("doc.ents" in self._nlp.get_pipe_meta(pipe).assigns for pipe in self._nlp.pipe_names):
             raise InputError(f"spacy:{name}: none of its components finds entities; name one that has `ner`")
 
@@ -63,26 +71,29 @@ class SpacyTeacher(Teacher):
         block = "".join(texts).encode(errors="replace").decode()  # a lone surrogate becomes one "?"
         offsets = lengths_to_offsets(np.array(list(map(len, texts)), np.int64))
         windows = split_into_windows(offsets, _MAX_WHOLE, _MAX_WHOLE - 2 * _MARGIN, _MARGIN)
+        windows = Windows(*(column[windows.lengths > 0] for column in windows))
         window_ends = windows.starts + windows.lengths
         spans: list[list[ScoredSpan]] = [[] for _ in texts]
         for batch in length_batches(
             windows.lengths.tolist(), _BATCH_CHARACTERS[self._device.partition(":")[0]]
         ):
             excerpts = [block[windows.starts[index] : window_ends[index]] for index in batch]
-            with mixed_precision(self._device):
-                docs = list(self._nlp.pipe(excerpts))
-            for index, doc in zip(batch, docs, strict=True):
+            # Outside a memory zone, spaCy keeps every word that it has ever seen.
+            with mixed_precision(self._device), self._nlp.memory_zone():
+                found = [
+                    [(e.start_char, e.end_char, e.label_) for e in doc.ents]
+                    for doc in self._nlp.pipe(excerpts)
+                ]
+            for index, entities in zip(batch, found, strict=True):
                 text = int(np.searchsorted(offsets, windows.own_starts[index], "right")) - 1
-                for entity in doc.ents:
-                    start = int(windows.starts[index]) + entity.start_char
-                    if windows.own_starts[index] <= start < windows.own_ends[index]:
-                        start -= int(offsets[text])
-                        spans[text].append((start, start + len(entity.text), entity.label_, 1.0))
+                shift = int(windows.starts[index] - offsets[text])
+                own = range(
+                    windows.own_starts[index] - offsets[text], windows.own_ends[index] - offsets[text]
+                )
+                spans[text] += [
+                    (a + shift, b + shift, label, 1.0) for a, b, label in entities if a + shift in own
+                ]
         return spans
-
-
-def _may_find_entities(component: str) -> bool:
-    return "ner" in component or "ruler" in component
 
 
 def _folder(name: str) -> Path:

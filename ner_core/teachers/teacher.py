@@ -1,15 +1,12 @@
 """What all teachers share: character spans from any source become well-formed predictions."""
 
-import os
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 from itertools import accumulate, chain
-from pathlib import Path
 
 import numpy as np
-import xxhash
 
 from ner_core.arrays import lengths_to_offsets
 from ner_core.entities import ENTITY_TYPE, Entity, SpanArrays
@@ -48,10 +45,11 @@ class Teacher(ABC):
 
     def predict_tokens(self, sentences: Sequence[Sequence[str]], with_scores: bool = True) -> SpanArrays:
         """Each sentence is joined into a text. An entity takes every free token that it touches."""
-        gap = "" if choose_unit(chain.from_iterable(sentences)) == "char" else " "
+        gaps = ["" if choose_unit(tokens) == "char" else " " for tokens in sentences]
+        texts = [gap.join(tokens) for gap, tokens in zip(gaps, sentences, strict=True)]
         rows: list[tuple[int, int, int, float]] = []
         origin = 0
-        for tokens, entities in zip(sentences, self._entities(list(map(gap.join, sentences))), strict=True):
+        for tokens, gap, entities in zip(sentences, gaps, self._entities(texts), strict=True):
             token_starts = list(accumulate((len(token + gap) for token in tokens), initial=0))
             for entity in entities:
                 start = max(origin + bisect_right(token_starts, entity.start) - 1, rows[-1][1] if rows else 0)
@@ -83,24 +81,3 @@ def _well_formed(text: str, spans: Iterable[ScoredSpan]) -> list[Entity]:
             is_taken[start:end] = b"\1" * len(mention)
             entities.append(Entity(start, end, label, mention, score))
     return sorted(entities, key=lambda entity: entity.start)
-
-
-def length_batches(lengths: Sequence[int], max_padded: int) -> Iterator[list[int]]:
-    """Indices in batches of similar length, at most `max_padded` when padded. A longer item goes alone."""
-    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
-    first = 0
-    while first < len(order):
-        size = max(1, max_padded // max(1, lengths[order[first]]))
-        yield order[first : first + size]
-        first += size
-
-
-def hash_files(folder: Path, files: Iterable[Path]) -> str:
-    """A hash of some files' contents and their names within `folder`, wherever that folder is."""
-    digest = xxhash.xxh3_128()
-    for file in sorted(files):
-        digest.update(os.fsencode(file.relative_to(folder).as_posix()))
-        with file.open("rb") as stream:
-            while chunk := stream.read(1 << 20):
-                digest.update(chunk)
-    return digest.hexdigest()

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 _FUNCTION_WORDS = frozenset(
     "the and that with you this from have are it they their which were been would his she said at".split()  # noqa: SIM905
 )
-_MIN_SHARE = 0.05  # of all tokens. English has 7% in tweets and sports results, and twice that in prose.
+_MIN_SHARE = 0.05  # of all tokens. English tweets have 9%, and prose more.
 
 
 def is_english(word_counts: Mapping[str, int], tokens: int) -> bool:

@@ -4,9 +4,7 @@ import logging
 from dataclasses import dataclass
 from typing import Self
 
-import msgspec
 import numpy as np
-import xxhash
 
 from ner_core import storage
 from ner_core.corpus.featuriser import Featuriser
@@ -14,7 +12,7 @@ from ner_core.corpus.layout import Corpus
 from ner_core.corpus.stream import RowGroup, row_groups
 from ner_core.errors import InputError, JobError
 from ner_core.model import manifest
-from ner_core.model.config import Config, stable_settings
+from ner_core.model.config import Config
 from ner_core.model.features import Features
 from ner_core.model.files import local_file, write_file
 from ner_core.model.model import Model
@@ -22,7 +20,7 @@ from ner_core.model.vector_sources import map_vectors, read_vectors
 from ner_core.training.checkpoint import Checkpoint
 from ner_core.training.corpus_stats import collect_stats
 from ner_core.training.schedule import Schedule
-from ner_core.training.work_folder import clear, work_folder
+from ner_core.training.work_folder import checkpoint_uri, clear, holds_model, model_exists_error, work_folder
 
 logger = logging.getLogger(__name__)
 
@@ -54,8 +52,8 @@ class TrainingRun:
     ) -> Self:
         """Check everything that can be known in advance, and put the vectors where workers find them."""
         corpus = Corpus.open(corpus_uri)
-        if _holds_model(output) and not overwrite:
-            raise InputError(f"{output}: already holds a model; add --overwrite, or choose another folder")
+        if holds_model(output) and not overwrite:
+            raise model_exists_error(output)
         train = row_groups(corpus, "train")
         dev = row_groups(corpus, "dev")
         vectors = read_vectors(vectors_uri, encoding) if vectors_uri else None
@@ -76,10 +74,9 @@ class TrainingRun:
 
     @property
     def checkpoint_uri(self) -> str:
-        """The checkpoint's file, named after all that decides the weights, so a changed run starts anew."""
-        key = [self.corpus.manifest.digest, stable_settings(self.config), self.vectors_file, self.workers]
-        digest = xxhash.xxh3_64_hexdigest(msgspec.json.encode(key))
-        return storage.join(work_folder(self.output), f"checkpoint.{digest}.safetensors")
+        """The file that holds this run's checkpoint."""
+        digest = self.corpus.manifest.digest
+        return checkpoint_uri(self.output, digest, self.config, self.vectors_file, self.workers)
 
     def features(self) -> Features:
         """The builder of the network's inputs, with the vectors mapped on this machine."""
@@ -94,7 +91,7 @@ class TrainingRun:
         target = self.output
         if progress.rounds < self.schedule.rounds and not progress.has_diverged:
             raise JobError("training stopped before its end; run the same command to resume")
-        if progress.has_diverged and _holds_model(target):
+        if progress.has_diverged and holds_model(target):
             target = storage.join(target, "diverged")  # half a run must not replace a finished model
         metrics = progress.metrics
         metrics.corpus_digest = self.corpus.manifest.digest
@@ -115,7 +112,3 @@ class TrainingRun:
                 "lower `learning_rate` under [training] with --config"
             )
         return metrics
-
-
-def _holds_model(output: storage.Location) -> bool:
-    return storage.exists(storage.join(output, manifest.FILE_NAME))

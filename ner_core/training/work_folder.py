@@ -5,9 +5,14 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+import msgspec
+import xxhash
+
 from ner_core import storage
 from ner_core.errors import InputError
 from ner_core.lease import Lease
+from ner_core.model import manifest
+from ner_core.model.config import Config, stable_settings
 
 _RUN_FILE = re.compile(r"\.?(checkpoint|vectors)\.[0-9a-f]{16}\.safetensors(\.\w+\.draft)?")
 
@@ -15,6 +20,24 @@ _RUN_FILE = re.compile(r"\.?(checkpoint|vectors)\.[0-9a-f]{16}\.safetensors(\.\w
 def work_folder(output: storage.Location) -> str:
     """The location of a model's work folder."""
     return storage.join(output, "_training")
+
+
+def holds_model(output: storage.Location) -> bool:
+    """Whether the folder has a finished model."""
+    return storage.exists(storage.join(output, manifest.FILE_NAME))
+
+
+def model_exists_error(output: storage.Location) -> InputError:
+    """The refusal to replace a finished model."""
+    return InputError(f"{output}: already holds a model; add --overwrite, or choose another folder")
+
+
+def checkpoint_uri(
+    output: str, corpus_digest: str, config: Config, vectors_file: str | None, workers: int
+) -> str:
+    """A run's checkpoint file, named after all that decides the weights, so a changed run starts anew."""
+    key = msgspec.json.encode([corpus_digest, stable_settings(config), vectors_file, workers])
+    return storage.join(work_folder(output), f"checkpoint.{xxhash.xxh3_64_hexdigest(key)}.safetensors")
 
 
 @contextmanager

@@ -39,6 +39,7 @@ def run_demo(program, folder, **variables):
         assert all(row["text"][each["start"] : each["end"]] == each["text"] for each in row["entities"])
     for tagged in ("[Ana Ruiz PER]", "[Lisbon LOC]", "[Kestrel Shipping ORG]"):
         assert tagged in result.stdout
+    assert 0 < result.stdout.index("[Microsoft ORG]") < result.stdout.index("[Ana Ruiz PER]")
     return result.stdout
 
 
@@ -46,6 +47,7 @@ def test_the_demo_tags_documents_and_prints_commands_that_parse(tmp_path):
     printed = run_demo([sys.executable, "-m", "tagmill"], tmp_path)
     commands = [shlex.split(line)[1:] for line in printed.splitlines() if line.startswith("  tagmill ")]
     assert [cli.parse(words).run.__module__ for words in commands] == [
+        "tagmill.jobs.tag",
         "tagmill.jobs.build_vocab",
         "tagmill.jobs.train",
         "tagmill.jobs.annotate",
@@ -81,8 +83,8 @@ def git_url(folder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("package", "runs"), [(built_wheel, 2), (git_url, 1)])
-def test_the_demo_runs_when_installed_outside_the_checkout(tmp_path, package, runs):
+@pytest.mark.parametrize("package", [built_wheel, git_url])
+def test_an_install_outside_the_checkout_tags_at_once_and_runs_every_stage(tmp_path, package):
     home, folder = tmp_path / "venv", tmp_path / "a folder"
     folder.mkdir()
     venv.create(home, symlinks=True)
@@ -118,5 +120,21 @@ def test_the_demo_runs_when_installed_outside_the_checkout(tmp_path, package, ru
         text=True,
     )
     assert where.startswith(str(site))
-    for _ in range(runs):
-        run_demo([home / "bin/tagmill"], folder, PYTHONPATH=str(own))
+    assert sum(file.stat().st_size for file in site.rglob("*") if file.is_file()) < 40_000_000
+
+    def run(*words):
+        environment = {name: value for name, value in os.environ.items() if name != "RAY_ADDRESS"}
+        command = [home / "bin/tagmill", *words]
+        return subprocess.check_output(
+            command, cwd=folder, env=environment | {"PYTHONPATH": str(own)}, text=True
+        )
+
+    found = run("tag", "Siemens paid $4 million on Monday.")
+    assert found == "[Siemens ORG] paid [$4 million MONEY] on [Monday DATE].\n"
+    if package is built_wheel:
+        for _ in range(2):  # a second demo replaces the first
+            run_demo([home / "bin/tagmill"], folder, PYTHONPATH=str(own))
+        on_ray = ["--workers", "2", "--output"]
+        run("train", "--corpus", "tagmill-demo/corpus", "--preset", "tiny", "--epochs", "1", *on_ray, "model")
+        run("annotate", "--input", "tagmill-demo/documents.jsonl", *on_ray, "entities")
+        assert len(pq.read_table(folder / "entities")) == 5

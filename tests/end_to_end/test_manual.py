@@ -20,7 +20,13 @@ from tagmill.jobs import cli
 from tests.support.models import toy_sentences, toy_texts
 
 ROOT = Path(__file__).parents[2]
-PAGES = ["README.md", *(f"docs/{page.name}" for page in sorted(ROOT.glob("docs/*.md")))]
+PAGES = [
+    "README.md",
+    "CONTRIBUTING.md",
+    "CHANGELOG.md",
+    "tagmill/builtin/en/README.md",
+    *(f"docs/{page.name}" for page in sorted(ROOT.glob("docs/*.md"))),
+]
 
 
 def read(page):

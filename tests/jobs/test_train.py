@@ -14,7 +14,14 @@ from tests.support.nodes import Cluster, wait_until
 
 
 def train(corpus, output, *words):
-    return cli.run(["train", *map(str, ["--corpus", corpus, "--output", output, "--preset", "tiny", *words])])
+    return cli.run(
+        [
+            "train",
+            *map(
+                str, ["--corpus", corpus, "--output", output, "--preset", "tiny", "--vectors", "none", *words]
+            ),
+        ]
+    )
 
 
 def test_ray_trains_the_model_that_the_plain_loop_does(toy_corpus, toy_model, ray_cluster, tmp_path, capsys):
@@ -77,7 +84,18 @@ def test_two_workers_train_onto_an_object_store(toy_corpus, ray_cluster, s3_buck
 @pytest.mark.parametrize("victim", ["worker", "driver"])
 def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(toy_corpus, ray_cluster, tmp_path, victim):
     output = tmp_path / "model"
-    options = ["--corpus", toy_corpus, "--output", output, "--preset", "tiny", "--epochs", "100"]
+    options = [
+        "--corpus",
+        toy_corpus,
+        "--output",
+        output,
+        "--preset",
+        "tiny",
+        "--vectors",
+        "none",
+        "--epochs",
+        "100",
+    ]
     command = [sys.executable, "-m", "tagmill", "train", *options]
     job = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
 

@@ -10,6 +10,7 @@ from ner_core.labelled.diagnostics import Report
 from ner_core.labelled.sentence import Sentence, batch_by_size
 from ner_core.labelled.spans.tokens import longest_spans
 from ner_core.schemes import Span, spans_to_tags
+from ner_core.text.conventions import Conventions
 
 _BATCH_CHARACTERS = 1 << 17
 
@@ -24,16 +25,15 @@ class SpanText(NamedTuple):
 
 
 def split_sentences(
-    texts: Iterable[SpanText], by_character: bool
+    texts: Iterable[SpanText], by_character: bool, conventions: Conventions | None = None
 ) -> Iterator[tuple[SpanText, list[Sentence]]]:
     """Each text with its tagged sentences. Texts are tokenised in batches, which is many times faster."""
     from ner_core.text.settings import TextSettings
     from ner_core.text.tokeniser import tokenise  # brings in NumPy and Arrow
 
+    settings = TextSettings(unit="char" if by_character else "word", conventions=conventions or Conventions())
     for batch in batch_by_size(texts, lambda item: len(item.text) + 100, _BATCH_CHARACTERS):
-        tokens = tokenise(
-            [item.text for item in batch], TextSettings(unit="char" if by_character else "word")
-        )
+        tokens = tokenise([item.text for item in batch], settings)
         offsets = list(zip(tokens.starts.tolist(), tokens.ends.tolist(), strict=True))
         sentence_bounds = set(tokens.sentence_offsets.tolist())
         for item, (first, last) in zip(batch, pairwise(tokens.document_offsets.tolist()), strict=True):

@@ -1,0 +1,47 @@
+"""The options that say how a model is trained, shared by `train` and `distil`."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from ner_core.model.presets import PRESETS
+from tagmill.jobs.values import positive_number
+
+if TYPE_CHECKING:
+    from ner_core.training.options import TrainingOptions
+
+
+def add_training_options(parser: argparse.ArgumentParser, preset: str) -> None:
+    """Add `--output` and the options of `training_options`, but for `--encoding` and `--workers`."""
+    add = parser.add_argument
+    add(
+        "--output", required=True, metavar="MODEL", help="the model's folder; an unfinished run there resumes"
+    )
+    add("--preset", default=preset, type=str.lower, choices=PRESETS, help=f"the network (default: {preset})")
+    add("--config", metavar="FILE.toml", help="settings that override the preset's")
+    add(
+        "--vectors",
+        metavar="V",
+        help="builtin:en (the default for English), hf:NAME, a GloVe, word2vec or fastText text file, "
+        "a spaCy model folder, or none",
+    )
+    add("--epochs", type=positive_number, metavar="N", help="pass over the corpus exactly this many times")
+    add("--seed", type=int, metavar="N", help="on CPUs, the same seed gives the same weights (default: 0)")
+    add("--gpu", action="store_true", help="give each worker a GPU")
+    add("--overwrite", action="store_true", help="replace the model in MODEL, once the new one is whole")
+
+
+def training_options(arguments: argparse.Namespace) -> "TrainingOptions":
+    """The parsed options."""
+    from ner_core.training.options import TrainingOptions
+
+    return TrainingOptions(
+        preset=arguments.preset,
+        config_file=arguments.config,
+        vectors=arguments.vectors,
+        encoding=arguments.encoding,
+        epochs=arguments.epochs,
+        seed=arguments.seed,
+        workers=arguments.workers or 1,
+        gpu=arguments.gpu,
+        overwrite=arguments.overwrite,
+    )

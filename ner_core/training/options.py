@@ -1,0 +1,72 @@
+"""What a user asks of training, and the run that this means for a given corpus."""
+
+import logging
+from dataclasses import dataclass, field
+from typing import Any
+
+from ner_core import storage
+from ner_core.corpus.layout import Corpus
+from ner_core.model.config import Config
+from ner_core.model.names import DEFAULT_MODEL
+from ner_core.model.presets import configure
+from ner_core.model.vector_sources import check_vectors
+from ner_core.text.english import is_english
+from ner_core.training.run import TrainingRun
+from ner_core.training.work_folder import checkpoint_uri
+
+logger = logging.getLogger(__name__)
+
+NO_VECTORS = "none"
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    """The options of `train`, which `distil` shares."""
+
+    preset: str = "default"
+    config_file: str | None = None
+    vectors: str | None = None  # None lets the corpus decide
+    encoding: str = "utf-8"  # of the vector file
+    epochs: int | None = None
+    seed: int | None = None
+    workers: int = 1
+    gpu: bool = False
+    overwrite: bool = False
+    fallback_vectors: str | None = None  # for a corpus that is not English
+    defaults: dict[str, Any] = field(default_factory=dict)  # over the preset's settings, under the user's
+
+    def config(self, has_vectors: bool) -> Config:
+        """The settings of the network and its training."""
+        return configure(self.preset, has_vectors, self.config_file, self.epochs, self.seed, self.defaults)
+
+    def check_vectors(self) -> None:
+        """Raise InputError if the vectors that the user named are not there, without reading them."""
+        if self.vectors and self.vectors.lower() != NO_VECTORS:
+            check_vectors(self.vectors)
+
+    def prepare(self, corpus: str, output: str) -> TrainingRun:
+        """The run that trains on `corpus` into `output`."""
+        vectors = self.vectors or self._default_vectors(Corpus.open(corpus), output)
+        vectors = None if vectors is None or vectors.lower() == NO_VECTORS else vectors
+        config = self.config(has_vectors=bool(vectors))
+        return TrainingRun.prepare(
+            corpus, output, config, vectors, self.encoding, self.workers, self.overwrite
+        )
+
+    def _default_vectors(self, corpus: Corpus, output: str) -> str | None:
+        manifest = corpus.manifest
+        # Earlier releases had no default, and a run that one of them began must go on as it was.
+        if storage.exists(checkpoint_uri(output, manifest.digest, self.config(False), None, self.workers)):
+            logger.info("Going on without pretrained vectors, as this run was begun")
+            return None
+        words = corpus.vocabularies()["words"]
+        if is_english(dict(zip(words.tokens, words.counts, strict=True)), manifest.splits["train"].tokens):
+            logger.info(
+                "The corpus is English, so it gets --vectors %s; --vectors none opts out", DEFAULT_MODEL
+            )
+            return DEFAULT_MODEL
+        if self.fallback_vectors:
+            logger.info("Using --vectors %s; --vectors none opts out", self.fallback_vectors)
+        else:
+            logger.info("Training without pretrained vectors; --vectors hf:NAME adds them for any language")
+        return self.fallback_vectors

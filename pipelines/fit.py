@@ -1,0 +1,44 @@
+"""A whole training run as `train` and `distil` do it: prepare, train with progress shown, store the model."""
+
+import logging
+import sys
+import time
+
+from tqdm import tqdm
+
+from ner_core.lease import Lease
+from ner_core.model.manifest import Epoch, Metrics
+from ner_core.training.checkpoint import Checkpoint
+from ner_core.training.options import TrainingOptions
+
+logger = logging.getLogger(__name__)
+
+
+def fit(corpus: str, output: str, options: TrainingOptions, lease: Lease) -> Metrics:
+    """Train a model into `output`, whose `lease` the caller holds."""
+    run = options.prepare(corpus, output)
+    schedule = run.schedule
+    repeats = f", each {schedule.repeats} times over this small corpus" if schedule.repeats > 1 else ""
+    logger.info("Training `%s` for %d epochs%s", options.preset, schedule.epochs, repeats)
+    if done := Checkpoint.load(run.checkpoint_uri).progress.rounds * schedule.steps_per_round:
+        logger.info("Resuming from step %d of %d", done, schedule.steps)
+
+    from tagmill.pipelines.train import train  # only now, so that bad input is refused at once
+
+    # In a log file, the line for each epoch is progress enough.
+    with tqdm(total=schedule.steps, initial=done, unit="step", leave=False, disable=None) as bar:
+        started = time.monotonic()
+        first_epoch = done / schedule.steps * schedule.epochs
+
+        def report(event: int | Epoch) -> None:
+            if isinstance(event, Epoch):
+                epoch_seconds = (time.monotonic() - started) / (event.number - first_epoch)
+                left = tqdm.format_interval(epoch_seconds * (schedule.epochs - event.number))
+                scores = f"loss {event.loss:.4f}, dev F1 {event.dev_f1:.2f}"
+                bar.write(f"Epoch {event.number}/{schedule.epochs}: {scores}, {left} left", sys.stderr)
+            else:
+                bar.update(event - bar.n)
+
+        train(run, options.gpu, report)
+    lease.check()
+    return run.finish()
