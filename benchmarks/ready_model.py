@@ -1,0 +1,67 @@
+"""`builtin:en` beside spaCy's pipelines, on raw text that people labelled and none of them was trained on."""
+
+import argparse
+import re
+from pathlib import Path
+
+import resources
+from measuring import print_table
+
+from ner_core.labelled.reader import ReadOptions, detect_all
+from ner_core.predictors.registry import ModelSpec
+from ner_core.schemes import Span
+from ner_core.scoring.counts import EntityCounts
+from ner_core.scoring.evaluation import evaluate, read_files
+from ner_core.scoring.passages import Passage
+from ner_core.text.settings import TextSettings
+
+_SHARED_TYPES = {"PERSON": "PER", "GPE": "LOC", "FAC": "LOC"}
+_FILES = {
+    "dev": {"CoNLL-2003": "conll2003/eng.testa.gz", "Universal NER EWT": "uner-en-ewt/en_ewt-ud-dev.iob2.gz"},
+    "test": {
+        "CoNLL-2003": "conll2003/eng.testb.gz",
+        "Universal NER EWT": "uner-en-ewt/en_ewt-ud-test.iob2.gz",
+    },
+}
+# OntoNotes takes a leading "the" and a possessive into a name, and these corpora do not.
+_NAME = re.compile(r"(?:the\s+)?(.+?)(?:\s*['’]s?)?", re.IGNORECASE | re.DOTALL)
+
+
+def names_in(passage: Passage, spans: list[Span]) -> list[Span]:
+    """The people, organisations and places, in characters, trimmed."""
+    spans = [passage.in_characters(span) for span in spans if span.label in ("PER", "ORG", "LOC")]
+    return [Span(*_NAME.fullmatch(passage.text, start, end).span(1), label) for start, end, label in spans]
+
+
+def scores(model: str, file: Path) -> dict:
+    predictor = ModelSpec(model, tuple(_SHARED_TYPES.items())).load()
+    predictor.text = TextSettings()  # so that tokens are rejoined into the same text for every model
+    counts = EntityCounts()
+    for passage in evaluate(predictor, read_files(detect_all([str(file)], ReadOptions())), raw=True).passages:
+        counts.count(names_in(passage, passage.gold), names_in(passage, list(passage.found)))
+    return counts.scores()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--split", choices=_FILES, default="test")
+    parser.add_argument("--model", action="append", help="default: builtin:en and two of spaCy's")
+    arguments = parser.parse_args()
+    models = {name: name for name in arguments.model or ["builtin:en"]}
+    for name in [] if arguments.model else ["en_core_web_lg", "en_core_web_sm"]:
+        models[name] = f"spacy:{resources.spacy_model(f'{name}=3.8.0')}"
+
+    files = _FILES[arguments.split]
+    rows = []
+    for name, model in models.items():
+        row = [name]
+        for file in files.values():
+            result = scores(model, resources.data() / file)
+            by_type = ", ".join(f"{label} {each['f1']:.0f}" for label, each in result["per_label"].items())
+            row.append(f"{result['f1']:.1f} ({by_type})")
+        rows.append(row)
+    print_table(["Model", *files], rows)
+
+
+if __name__ == "__main__":
+    main()
