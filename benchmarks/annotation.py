@@ -91,7 +91,7 @@ def appended_log(folder: Path) -> None:
     """A night's 1% on a 200 MB log. To keep it quick, most of each line is a column that is not tagged."""
     log = folder / "log.jsonl"
     line = json.dumps({"text": "Ana Ruiz flew to Lima.", "payload": "x" * 9950}) + "\n"
-    words = ["annotate", "--model", resources.model("conll"), "--input", log, "--output", folder / "output"]
+    words = ["annotate", "--input", log, "--output", folder / "output"]
     rows = []
     for night, lines in (("The first night", 20_000), ("1% more", 200), ("Nothing new", 0)):
         with log.open("a") as file:
@@ -108,7 +108,7 @@ def first_rows(folder: Path) -> None:
     store.write_text(
         "".join(json.dumps({"text": text}) + "\n" for text in resources.raw_documents("en")[:100])
     )
-    words = ["annotate", "--model", resources.model("conll"), "--input", store]
+    words = ["annotate", "--input", store]
     seconds = [seconds_of(*words, "--output", folder / str(run)) for run in range(6)]
     print(f"100 documents reach Parquet in {statistics.median(seconds[1:]):.1f} s.\n")
 

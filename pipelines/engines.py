@@ -1,8 +1,6 @@
 """Choosing where annotation's tasks run: in this process if there is little to do, otherwise on Ray."""
 
 import logging
-import os
-import sys
 from collections.abc import Generator, Sequence
 
 from ner_core import storage
@@ -12,6 +10,7 @@ from ner_core.annotation.tasks import Task, TaskResult, WorkerConfig
 from ner_core.annotation.worker import Worker
 from ner_core.files import parquet_records
 from ner_core.files.streams import COMPRESSED_SUFFIXES
+from tagmill.pipelines.cluster_config import is_cluster_configured
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +25,7 @@ def annotation_engine(inputs: Sequence[str], workers: int | None = None, gpu: bo
     """The engine for `annotate(job, engine)`. It chooses when it sees the tasks, importing Ray late."""
 
     def engine(config: WorkerConfig, tasks: list[Task]) -> Generator[TaskResult, None, None]:
-        wants_ray = gpu or (workers or 1) > 1 or _has_cluster()
+        wants_ray = gpu or (workers or 1) > 1 or is_cluster_configured()
         if not wants_ray and _is_small(config, tasks) and not _died_in_process(config.output):
             return _tag_in_process(config, tasks)
         from tagmill.pipelines.annotate import tag_on_ray
@@ -34,11 +33,6 @@ def annotation_engine(inputs: Sequence[str], workers: int | None = None, gpu: bo
         return tag_on_ray(config, tasks, inputs, workers, gpu)
 
     return engine
-
-
-def _has_cluster() -> bool:
-    ray = sys.modules.get("ray")
-    return bool(os.environ.get("RAY_ADDRESS") or (ray and ray.is_initialized()))
 
 
 def _is_small(config: WorkerConfig, tasks: list[Task]) -> bool:

@@ -46,9 +46,12 @@ def store_environment(tmp_path_factory):
         yield ports
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def ray_cluster(store_environment):
-    """One cluster of two CPUs, which jobs in this process and in subprocesses join. Yields its address."""
+    """One cluster of two CPUs, which jobs in this process and in subprocesses join. Yields its address.
+
+    It ends with its module, since a small job runs in-process only while there is no cluster.
+    """
     import ray
 
     from tagmill.pipelines import cluster
