@@ -24,6 +24,7 @@ _SENTENCE_END = re.compile(r"\b(EndOfSentence|PySBDSegment)\b")
 _FLAGGED_ROW = re.compile(rf"^[^\t\n]+\t(O|[BI]-\S+)\t.*{_SENTENCE_END.pattern}", re.MULTILINE)
 _DECLARATION = re.compile(r"# ?global\.columns ?= ?")
 _TAG = re.compile(r"[O_-]|[BIES]-.+", re.IGNORECASE)
+_LINE_IMAGE = re.compile(r"# ?segment_iiif_link")  # a comment before each printed line
 _DOCUMENT = re.compile(r'"?# ?(\w+:)?document_id\b')
 
 
@@ -32,6 +33,7 @@ class HipeLayout(BlockLayout):
     title = "HIPE columns"
     header: tables.Header
     is_quoted: bool
+    has_flags: bool  # so a blank line alone ends no sentence
     token: int
     tag: int
 
@@ -43,7 +45,9 @@ class HipeLayout(BlockLayout):
         if not self._cells(previous):
             return False
         is_blank = not line.text.strip(",;")
-        if is_blank or line.number > previous.number + 1 or _DOCUMENT.match(line.text):
+        follows_blank = line.number > previous.number + 1
+        goes_on = self.has_flags and (self._cells(line) or _LINE_IMAGE.match(line.text))
+        if is_blank or (follows_blank and not goes_on) or _DOCUMENT.match(line.text):
             return True
         # The flags come from a sentence splitter, which can cut a name at its initial.
         tags = self._cells(line)[self.tag :]
@@ -79,7 +83,8 @@ def detect(file: LabelledFile) -> Layout | None:
     lines = file.head.split("\n", HEADER_WITHIN)[:HEADER_WITHIN]
     header = next(_headers(lines), tables.Header("\t", 0, []))
     is_named = names.any_in(header.names, ["necoarselit"]) and header.separator in file.head
-    if not (is_named or (_SENTENCE_END.search(file.head) and _FLAGGED_ROW.search(file.head))):
+    has_flags = bool(_SENTENCE_END.search(file.head))
+    if not (is_named or (has_flags and _FLAGGED_ROW.search(file.head))):
         return None
     options = file.options
     width = len(header.names) or _WIDTH
@@ -91,6 +96,7 @@ def detect(file: LabelledFile) -> Layout | None:
             format="hipe",
             encoding=options.encoding,
             header=header,
+            has_flags=has_flags,
             is_quoted=header.separator == "\t"
             and (header.line > 0 and lines[header.line - 1].startswith('"')),
             token=names.named_column(token, "--token-column", header.names, width),

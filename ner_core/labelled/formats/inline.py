@@ -20,7 +20,7 @@ NAMES: tuple[str, ...] = ("inline",)
 _SEPARATORS = ("|", "/")
 _SAMPLE_LINES = 200
 _TAG = re.compile(r"[^\W\d_][\w.-]*")
-_ENTITY_TAG = re.compile(r"O|[BIESLU]-.+")  # as no part of speech is
+_ENTITY_TAG = re.compile(r"O|OTHER|[BIESLU]-.+")  # as no part of speech is
 _MAX_FIELDS = 3  # a token, its part of speech and its tag
 
 

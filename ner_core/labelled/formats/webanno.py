@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from ner_core.files.records import plain_name
+from ner_core.files.records import Record, plain_name
 from ner_core.labelled import names
+from ner_core.labelled.builder import MAX_SENTENCE_TOKENS
 from ner_core.labelled.detect.records import detect_conventions
-from ner_core.labelled.diagnostics import LineError, Report
-from ner_core.labelled.examples import NO_LABEL, TaggedTokens
+from ner_core.labelled.diagnostics import LineError, Report, ignore
+from ner_core.labelled.examples import NO_LABEL, NOT_A_SPAN, TaggedTokens
 from ner_core.labelled.formats.base import LabelledFile
 from ner_core.labelled.formats.blocks import Block, BlockLayout, TextLine
-from ner_core.labelled.layout import Layout
+from ner_core.labelled.layout import EmptyLayout, Layout
 from ner_core.labelled.spans.offsets import RawSpan
 from ner_core.labelled.spans.tokens import tag_tokens
 from ner_core.messages import RecordError, listed, located, quoted
@@ -26,6 +27,7 @@ _LAYER = re.compile(r"#T_(SP|CH|RL)=(\S+)")
 _ROW = re.compile(r"\d+-\d+(?P<subtoken>\.\d+)?\t(?P<start>\d{1,12})-\d+\t")
 _STACKED = re.compile(r"(?:\\.|[^|])+")
 _NUMBERED = re.compile(r"(.*[^\\]|.*\\\\)\[(\d+)\]")
+_IOB_TAG = re.compile(r"O|[BI]-.+")
 _ESCAPES = {"t": "\t", "n": "\n", "r": "\r"}
 _ESCAPE = re.compile(r"\\([][\\|_;*tnr]|->)")
 _BUILT_IN = ("de.tudarmstadt.ukp.dkpro.", "org.dkpro.")
@@ -50,6 +52,8 @@ class WebAnnoLayout(BlockLayout):
     layers: tuple[str, ...]  # the header's lines
     column: _Column
     left_out: tuple[str, ...]  # other columns that could hold entities
+    width: int  # of a row with every layer
+    has_iob_labels: bool  # each token is labelled O, B-PER or I-PER, as scripts write it
 
     def describe(self) -> str:
         left_out = f", leaving out {listed(self.left_out)}" if self.left_out else ""
@@ -60,10 +64,33 @@ class WebAnnoLayout(BlockLayout):
             line.text.startswith("#") or bool(re.match(r"\d+-1\t", line.text))
         )
 
+    def records(self, start: int = 0, end: int | None = None) -> Iterator[Record]:
+        """A record per sentence, or one for several that an entity runs across."""
+        held = None
+        for record in super().records():
+            if held and len(held.value) < MAX_SENTENCE_TOKENS and self._runs_on(held.value, record.value):
+                held.value.extend(record.value)
+                continue
+            if held:
+                yield held
+            held = record
+        if held:
+            yield held
+
+    def _runs_on(self, block: Block, following: Block) -> bool:
+        """Whether an annotation in the block's last row goes on in the first row of the following one."""
+        if any(line.text.startswith("#FORMAT=") for line in following):  # numbers start anew
+            return False
+        first_rows = [line for line in following if _ROW.match(line.text)][:1]
+        return any(self._numbered(block[-1]) & self._numbered(row) for row in first_rows)
+
+    def _numbered(self, row: TextLine) -> set[tuple[str, str]]:
+        cell = "".join(row.text.split("\t")[self.column.number :][:1])
+        return {(label, number) for label, number in self._annotations(cell, ignore) if number}
+
     def parse(self, block: Block, report: Report) -> Iterator[TaggedTokens]:
         tokens: list[str] = []
         token_start = 0
-        width = len(_FIXED_COLUMNS) + sum(layer.count("|") or 1 for layer in self.layers)
         places: defaultdict[tuple[str, str], list[Place]] = defaultdict(list)  # by label and annotation
         for line in block:
             if line.text.startswith("#"):
@@ -75,7 +102,7 @@ class WebAnnoLayout(BlockLayout):
             cells = line.text.rstrip("\t ").split("\t")
             if (
                 not (row := _ROW.match(line.text))
-                or not self.column.number < len(cells) <= width
+                or not self.column.number < len(cells) <= self.width
                 or (row["subtoken"] and not tokens)
             ):
                 raise LineError(
@@ -83,6 +110,9 @@ class WebAnnoLayout(BlockLayout):
                     line.number,
                 )
             word = _unescape(cells[2].strip(" ") or cells[2])
+            if row["subtoken"] and not word:
+                report(NOT_A_SPAN)  # it marks a point between two characters
+                continue
             if not row["subtoken"]:
                 tokens.append(word)
                 token_start = int(row["start"])
@@ -99,7 +129,10 @@ class WebAnnoLayout(BlockLayout):
                 for line in block
                 if line.text.startswith("#Text=")
             ]
-            yield TaggedTokens(*_split_and_tag(tokens, spans, report), text="\n".join(texts) or None)
+            tokens, tags = _split_and_tag(tokens, spans, report)
+            if self.has_iob_labels:
+                tags = list(map(_label_as_tag, tags))
+            yield TaggedTokens(tokens, tags, text="\n".join(texts) or None)
 
     def _annotations(self, cell: str, report: Report) -> Iterator[tuple[str, str]]:
         """The label of each annotation in a cell, and the number that it has if it covers several rows."""
@@ -118,8 +151,10 @@ def detect(file: LabelledFile) -> Layout | None:
         return None
     lines = file.head.split("\n")
     layers = tuple(dict.fromkeys(layer[0] for line in lines if (layer := _LAYER.match(line))))
-    columns = _span_columns(layers)
     rows = [line.rstrip().split("\t") for line in lines if _ROW.match(line)]
+    if not layers and all(len(row) <= len(_FIXED_COLUMNS) for row in rows):
+        return EmptyLayout(uri=file.uri, format="webanno", kind="unannotated")
+    columns, width = _span_columns(layers)
     candidates = _label_columns(columns)
     used = [
         column
@@ -129,6 +164,7 @@ def detect(file: LabelledFile) -> Layout | None:
     with located(file.uri, 1):
         column = _choose(columns, used or candidates, file.options.tag_column)
     left_out = tuple(other.name for other in used if other != column)
+    labels = {row[column.number] for row in rows if len(row) > column.number} - {"_"}
     layout = WebAnnoLayout(
         uri=file.uri,
         format="webanno",
@@ -136,17 +172,24 @@ def detect(file: LabelledFile) -> Layout | None:
         layers=layers,
         column=column,
         left_out=left_out,
+        width=width,
+        has_iob_labels=all(map(_IOB_TAG.fullmatch, labels)) and any(label[0] != "B" for label in labels),
     )
     return detect_conventions(layout, file.options)
 
 
-def _span_columns(layers: tuple[str, ...]) -> list[_Column]:
-    """The columns of span layers, which come before those of chains and relations."""
-    declared = [line.removeprefix("#T_SP=").split("|") for line in layers if line.startswith("#T_SP=")]
-    pairs = [
-        (layer, feature) for layer, *features in declared for feature in list(filter(None, features)) or [""]
-    ]
-    return [_Column(number, *pair) for number, pair in enumerate(pairs, len(_FIXED_COLUMNS))]
+def _span_columns(layers: tuple[str, ...]) -> tuple[list[_Column], int]:
+    """The columns of span layers, and the width of a row. Columns come in the order of the header."""
+    columns = []
+    number = len(_FIXED_COLUMNS)
+    for line in layers:
+        kind, _, declaration = line.partition("=")
+        layer, *features = declaration.split("|")
+        for feature in list(filter(None, features)) or [""]:
+            if kind == "#T_SP":
+                columns.append(_Column(number, layer, feature))
+            number += 1
+    return columns, number
 
 
 def _label_columns(columns: list[_Column]) -> list[_Column]:
@@ -207,6 +250,14 @@ def _split_and_tag(
     return parts, tag_tokens(
         parts, [RawSpan(parts_before[start], parts_before[end], label) for start, end, label in spans], report
     )
+
+
+def _label_as_tag(tag: str) -> str:
+    """`B-I-PER`, the tag of a span that is labelled `I-PER`, becomes `I-PER`."""
+    label = tag[2:]
+    if not _IOB_TAG.fullmatch(label):
+        return tag
+    return label if tag[0] == "B" or label == "O" else f"I-{label[2:]}"
 
 
 def _characters(token: str, units: int) -> int:

@@ -139,7 +139,7 @@ def test_a_tool_claims_its_own_export(tmp_path, name):
 def test_a_byte_order_mark_windows_line_ends_and_blank_lines_change_nothing(tmp_path, name):
     module, content = SAMPLES[name]
     saved(tmp_path / "pair.txt", "\ufeffAna ran\r\n\r\nBo left\r\n")
-    if module not in (columns, hipe):  # where a blank line ends a sentence
+    if module is not columns:  # where a blank line ends a sentence
         content = content.replace(b"\n", b"\n\n")
     content = b"\xef\xbb\xbf" + (b"\n" + content + b"\n \n").replace(b"\n", b"\r\n")
     assert shown(read_all(saved(tmp_path / name, content))[0]) == EXPECTED

@@ -106,6 +106,36 @@ def test_webanno_asks_which_of_two_layers(tmp_path):
     assert reading(tmp_path / "a.tsv", content, tag_column="B.value") == "Al/B-Y"
 
 
+def test_webanno_columns_come_in_the_order_of_the_header(tmp_path):
+    layers = ["#T_RL=webanno.custom.Link|label|BT_webanno.custom.A", "#T_SP=webanno.custom.A|value"]
+    assert reading(tmp_path / "a.tsv", webanno(layers, "1-1 0-2 Al knows 1-1 PER")) == "Al/B-PER"
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (["1-1 0-3 St. X[1]", "", "#Text=…", "2-1 4-8 Ives X[1]"], "St./B-X Ives/I-X"),
+        (["1-1 0-2 Al X[1]", "", "#Text=…", "2-1 3-5 Bo X[2]"], "Al/B-X | Bo/B-X"),
+        (["1-1 0-2 Al X[1]", "", "#FORMAT=…", "1-1 0-2 Bo X[1]"], "Al/B-X | Bo/B-X"),
+        (["1-1 0-2 Al B-X", "1-2 3-5 Li I-X", "1-3 6-9 ran O"], "Al/B-X Li/I-X ran"),
+        (["1-1 0-3 CD4 B-cell", "1-2 4-7 ran _"], "CD4/B-B-cell ran"),
+        (["1-1 0-2 Al X", "1-1.1 2-2  Y"], "Al/B-X"),
+    ],
+)
+def test_webanno_spans_across_sentences_with_iob_labels_or_of_no_width(tmp_path, rows, expected):
+    assert reading(tmp_path / "a.tsv", webanno(["#T_SP=webanno.custom.A|value"], *rows)) == expected
+
+
+def test_a_webanno_document_with_no_layer_is_skipped(tmp_path):
+    assert outcome(tmp_path / "a.tsv", webanno([], "1-1 0-2 Hi ")) == ("", {"unannotated files skipped": 1})
+
+
+def test_a_blank_line_ends_a_hipe_sentence_only_if_no_flags_do(tmp_path):
+    content = "TOKEN\tNE-COARSE-LIT\tMISC\nAl\tO\t_\n\nran\tO\t_\n\n# language = fr\nOui\tO\t"
+    assert reading(tmp_path / "a.tsv", content + "_\n") == "Al | ran | Oui"
+    assert reading(tmp_path / "a.tsv", content + "EndOfSentence\n") == "Al ran | Oui"
+
+
 def test_hipe(tmp_path):
     content = (
         "TOKEN\tNE-COARSE-LIT\tNE-FINE-LIT\tMISC\n# hipe2022:document_id = a\n"
@@ -126,6 +156,7 @@ def test_hipe(tmp_path):
         ("Ana|I-PER a|b|O ||O\nHi|O\n", "Ana/B-PER a|b | | Hi"),
         ("-DOCSTART-|-X-|O\nAna|NNP|U-PER ran|VBD|O\nHi|O\n", "Ana/B-PER ran | Hi"),
         ("Ana/PERSON ate/O 1/2/O\n", "Ana/B-PERSON ate 1/2"),
+        ("Ana/PER ran/OTHER far/OTHER\n", "Ana/B-PER ran far"),
     ],
 )
 def test_inline_tags(tmp_path, content, expected):
