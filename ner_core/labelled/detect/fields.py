@@ -7,7 +7,7 @@ from typing import Any
 from ner_core.files.records import MISSING, look_up, plain_name
 from ner_core.labelled import names
 from ner_core.labelled.detect.tags import TagColumn, as_tags, choose_tags, detect_style
-from ner_core.labelled.fields import Fields, as_list, as_tag_list, choose_text, string_paths
+from ner_core.labelled.fields import Fields, as_list, as_tag_list, choose_text, objects_in, string_paths
 from ner_core.labelled.layout import ReadOptions, TagStyle
 from ner_core.labelled.schemas import CharacterSpans, Schema, TagLists, TokenSpans
 from ner_core.labelled.spans.shapes import valid_spans
@@ -162,7 +162,9 @@ class SampledFields:
         # An exclusive end never equals the start, and an inclusive one never the length.
         inclusive = sum(span.start == span.end or covers_mention(words, span, 1) for words, span in spans)
         exclusive = sum(span.end == len(words) or covers_mention(words, span, 0) for words, span in spans)
-        is_gliner = plain_name(tokens) == "tokenizedtext"
+        # GLiNER's ends are inclusive, and so is Prodigy's `token_end`.
+        keys = (key for _, value in pairs for span in objects_in(value) for key in span)
+        is_usually_inclusive = plain_name(tokens) == "tokenizedtext" or "token_end" in keys
         if not spans:
             return None
         if text and (in_characters := [span for _, value in pairs for span in valid_spans(value)]):
@@ -175,4 +177,4 @@ class SampledFields:
                     f"the offsets in {quoted(labels)} may count tokens or characters; give --token-column "
                     f"{quoted(tokens)} for tokens, or {quoted(text)} for characters"
                 )
-        return TokenSpans(tokens, labels, inclusive + is_gliner > exclusive)
+        return TokenSpans(tokens, labels, inclusive + is_usually_inclusive > exclusive)

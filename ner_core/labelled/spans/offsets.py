@@ -1,4 +1,4 @@
-"""Tools count offsets in several repairs. Here each becomes code points from 0, with the end exclusive."""
+"""Tools count offsets in several ways. Here each becomes code points from 0, with the end exclusive."""
 
 import re
 from bisect import bisect_left
@@ -28,6 +28,10 @@ class RawSpan(NamedTuple):
     label: str
     mention: str = ""  # the text that it covers, if the file says
     line: int = 0  # in a format that has a line for each span
+
+    def is_at(self, text: str) -> bool:
+        """Whether it has a mention, which the text holds at exactly these offsets."""
+        return bool(self.mention) and text[self.start : self.end] == self.mention
 
 
 def align_spans(spans: Sequence[RawSpan], text: str, repair: str, report: Report) -> list[Span]:

@@ -47,5 +47,5 @@ def _spans(annotation: Any, text: str, report: Report) -> Iterator[RawSpan]:
     for span in parse_spans(
         [point | {"label": annotation["label"]} for point in objects_in(annotation["points"])]
     ):
-        is_exclusive = span.mention and text[span.start : span.end] == span.mention  # as converters write
-        yield span if is_exclusive else span._replace(end=span.end + 1)
+        # Converters write an exclusive end.
+        yield span if span.is_at(text) else span._replace(end=span.end + 1)

@@ -34,10 +34,9 @@ Region = tuple[str, Fields]  # its group and its value
 @dataclass(frozen=True)
 class LabelStudio(Schema):
     group: str | None = None  # the only one to read
-    texts: tuple[
-        tuple[str, str], ...
-    ] = ()  # the groups that label another text than `content`, with its path
+    texts: tuple[tuple[str, str], ...] = ()  # each group that labels another text, with its path
     is_import_file: bool = False  # so that its predictions are all that there is to read
+    is_signed: bool = False  # a flat export whose finished records name their annotation or annotator
 
     def describe(self) -> str:
         spans = repr(self.group or self.labels) if self.group or self.labels else "every column of regions"
@@ -49,7 +48,8 @@ class LabelStudio(Schema):
             raise RecordError(
                 "it is annotated, but earlier tasks are only predicted; give --tag-column annotations"
             )
-        if (regions := _regions(task, self.labels, report)) is None:
+        regions = _regions(task, self.labels, report)
+        if regions is None or (self.is_signed and not regions and not _is_signed(task)):
             report(NOT_DONE)
             return
         if self.labels == "predictions":
@@ -61,15 +61,13 @@ class LabelStudio(Schema):
                     f"the regions in {quoted(name)} are cut short or damaged; export them again"
                 )
         regions = [(group, value) for group, value in regions if self.group in (None, group)]
+        has_copies = _is_signed(task) or task is not fields  # a record for each annotator
         for path in dict.fromkeys([self.content, *texts.values()]):
             spans = _spans(
                 [value for group, value in regions if texts.get(group, self.content) == path], report
             )
             text = text_at(task, path)
             _check_is_text(text, spans)
-            has_copies = (
-                _cell(task, "annotationid") is not MISSING or task is not fields
-            )  # a record for each annotator
             yield AnnotatedText(text, spans, f"{_cell(task, 'id')} {path}" if has_copies else None)
 
 
@@ -99,7 +97,9 @@ def detect(records: list[Fields], options: ReadOptions) -> LabelStudio | None:
     texts = _texts_by_group([each for each in found if group in (None, each[1][0])], paths)
     content = next(iter(texts.values()), None) or choose_text([path for path in paths if path not in groups])
     others = tuple((name, path) for name, path in texts.items() if path != content)
-    return LabelStudio(content, source or _FLAT, group, others, source == "predictions" and not wanted)
+    is_import_file = source == "predictions" and not wanted
+    is_signed = not source and any(map(_is_signed, tasks))
+    return LabelStudio(content, source or _FLAT, group, others, is_import_file, is_signed)
 
 
 def _as_task(record: Fields) -> Fields:
@@ -111,6 +111,11 @@ def _as_task(record: Fields) -> Fields:
 def _cell(task: Fields, name: str) -> Any:
     """The value under a plain name, or MISSING. The export's own columns come after the task's data."""
     return next((task[key] for key in reversed(task) if plain_name(key) == name), MISSING)
+
+
+def _is_signed(task: Fields) -> bool:
+    """Whether a flat record names its annotation or, as early versions do, only its annotator."""
+    return any(_cell(task, name) not in (MISSING, None, "") for name in _FLAT_MARKS)
 
 
 def _is_source(tasks: list[Fields], name: str) -> bool:
@@ -128,6 +133,8 @@ def _is_flat(task: Fields) -> bool:
         return any(map(_is_region, values)) or not any(
             isinstance(each, list) and each for each in task.values()
         )
+    if _is_signed(task) and any(map(_is_region, values)):
+        return True
     return any(value.keys() & {"taxonomy", "hypertextlabels"} for value in values)
 
 
@@ -205,7 +212,7 @@ def _texts_by_group(found: list[tuple[Fields, Region]], paths: list[str]) -> dic
     for task, (group, value) in found:
         for span in valid_spans([value | {"labels": "any"}]):
             texts = ((path, look_up(task, path)) for path in paths)
-            votes[group].update(path for path, text in texts if isinstance(text, str) and _is_at(span, text))
+            votes[group].update(path for path, text in texts if isinstance(text, str) and span.is_at(text))
     texts_by_group = {}
     for group, counts in votes.items():
         if best := [path for path, count in counts.items() if count == max(counts.values())]:
@@ -215,11 +222,7 @@ def _texts_by_group(found: list[tuple[Fields, Region]], paths: list[str]) -> dic
     return texts_by_group
 
 
-def _is_at(span: RawSpan, text: str) -> bool:
-    return bool(span.mention) and text[span.start : span.end] == span.mention
-
-
 def _check_is_text(text: str, spans: list[RawSpan]) -> None:
     is_address = _STORED_FILE.fullmatch(text) or (spans and _URL.fullmatch(text))
-    if is_address and not any(_is_at(span, text) or span[:2] == (0, len(text)) for span in spans):
+    if is_address and not any(span.is_at(text) or span[:2] == (0, len(text)) for span in spans):
         raise RecordError(f"{quoted(text)} is the address of a file, not its text; put the text in its place")

@@ -17,6 +17,7 @@ from ner_core.messages import RecordError
 _MARKS = {"_input_hash", "_task_hash", "_view_id", "_session_id", "_annotator_id"}
 _DECLINED = ("reject", "ignore")
 _BINARY_VIEWS = ("ner", "spans")  # as opposed to ner_manual and spans_manual
+_WHOLE_TEXT_VIEWS = ("classification", "choice", "text", "text_input", "html")  # nobody marks spans in these
 
 
 @dataclass(frozen=True)
@@ -37,17 +38,22 @@ class Prodigy(Schema):
                 f'it is a binary answer ("_view_id": "{view}"), which accepts one span and says nothing of '
                 "the rest of the text; complete such records with Prodigy's ner.silver-to-gold"
             )
+        if view in _WHOLE_TEXT_VIEWS:
+            report("answers to tasks other than marking spans dropped")
+            return
         if not answer and "_task_hash" in fields:
             report(PREDICTED)
         spans = look_up(fields, self.labels)
-        if declined := [span for span in objects_in(spans) if span.get("answer") in _DECLINED]:
-            spans = [
-                span for span in spans if not (isinstance(span, dict) and span.get("answer") in _DECLINED)
-            ]
+        if declined := list(filter(_is_declined, objects_in(spans))):
+            spans = [span for span in spans if not _is_declined(span)]
         for _ in declined:
             report("spans rejected in the annotation tool dropped")
         task = str(fields.get("_input_hash")) if fields.keys() & _MARKS else None
         yield AnnotatedText(text_at(fields, self.content), parse_spans(spans), task)
+
+
+def _is_declined(span: object) -> bool:
+    return isinstance(span, dict) and span.get("answer") in _DECLINED
 
 
 def detect(records: list[Fields], options: ReadOptions) -> Prodigy | None:

@@ -69,6 +69,14 @@ def test_label_studio_flat_exports(read_flat):
     assert read_flat(*rows, tag_column="people")[0] == f"{ONLY_ANA} | It rained"
 
 
+def test_label_studio_flat_exports_that_name_only_the_annotator(read_flat):
+    assert read_flat(
+        {"id": 1, "text": TEXT, "annotator": 1, "label": [region(ANA)]},
+        {"id": 1, "text": TEXT, "annotator": 2, "label": [region(LIMA)]},
+        {"id": 2, "text": "Bo left"},
+    ) == (ONLY_ANA, {FURTHER_COPY: 1, NOT_DONE: 1})
+
+
 def test_label_studio_csv_after_a_spreadsheet(tmp_path):
     row = {"ID": 1, "Text": TEXT, "Annotator": 1, "Annotation ID": 1, "Label": [region(ANA)]}
     not_done = row | {"ID": 2, "Annotation ID": None, "Label": None}
@@ -146,6 +154,23 @@ def test_prodigy_keeps_the_first_accepted_answer_to_a_text(path):
     )
     sentences, counts = outcome(path, content)
     assert (sentences, counts[REJECTED], counts[NOT_DONE], counts[FURTHER_COPY]) == (ONLY_ANA, 1, 1, 1)
+
+
+def test_prodigy_answers_about_a_whole_text_say_nothing_of_its_entities(path):
+    classified = {"text": "Bo left", "label": "NEWS", "_view_id": "classification", "answer": "accept"}
+    marked = {"text": TEXT, "spans": [ANA], "_view_id": "ner_manual", "answer": "accept"}
+    assert outcome(path, json_lines(classified, marked)) == (
+        ONLY_ANA,
+        {"answers to tasks other than marking spans dropped": 1},
+    )
+
+
+@pytest.mark.parametrize(
+    ("end", "expected"), [(1, "Ana/B-PER Li/I-PER ran"), (3, "Ana/B-PER Li/I-PER ran/I-PER")]
+)
+def test_token_end_is_inclusive_unless_a_span_shows_otherwise(path, end, expected):
+    spans = [{"token_start": 0, "token_end": end, "label": "PER"}]
+    assert reading(path, json_lines({"tokens": ["Ana", "Li", "ran"], "spans": spans})) == expected
 
 
 def test_prodigy_tasks_that_nobody_has_answered_are_read(path):
