@@ -76,6 +76,7 @@ class CrashGuard:
         self._predictor = predictor
 
     def note(self, step: Step | None) -> None:
+        """Save the step that comes next, to blame it for a crash. Until a first crash, nothing is written."""
         if self.crashes.steps and step != self.crashes.current:
             self.crashes.current = step
             self._save()

@@ -29,6 +29,7 @@ class FileRange(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def is_log(self) -> bool:
+        """Whether a worker found the file to be uncompressed JSON Lines in UTF-8, which may grow."""
         return self.lines_end is not None
 
     @property

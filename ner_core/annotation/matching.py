@@ -23,7 +23,7 @@ _READER_THREADS = 16
 
 
 @dataclass
-class Matches:
+class FileMatches:
     """`sources` maps a file's present URI to the URI that its rows have. Rows under no such URI are surplus.
 
     A source is *intact* if its file still holds all that the rows were read from; it may hold more.
@@ -35,7 +35,7 @@ class Matches:
     errors: dict[str, str] = field(default_factory=dict)  # files that the store failed to give
 
 
-def match_files(store: Store, output: Output, is_pruning: bool) -> Matches:
+def match_files(store: Store, output: Output, is_pruning: bool) -> FileMatches:
     """Match the rows of `output` to the files of `store`. Changes nothing."""
     return _Matcher(store, output, is_pruning).match()
 
@@ -47,9 +47,10 @@ class _Matcher:
         self._output = output
         self._encoding = output.settings.encoding
         self._is_pruning = is_pruning
-        self._matches = Matches()
+        self._matches = FileMatches()
 
-    def match(self) -> Matches:
+    def match(self) -> FileMatches:
+        """Pair rows with files: by location first, and by content where that file is gone or has changed."""
         matches = self._matches
         self._match_by_location()
         present = matches.sources.keys() & self._files.keys()

@@ -38,6 +38,7 @@ class Plan:
 
     @property
     def moved(self) -> list[str]:
+        """The present URIs of files whose rows are under another name or spelling, and will follow them."""
         return sorted(new for old, new in self.renames.items() if new and new != old)
 
     def counts(self) -> FileCounts:
@@ -98,8 +99,8 @@ def make_plan(store: Store, output: Output, on_change: OnChange, prune: bool) ->
     if on_change == "refuse":
         check_settings(output, [source for uri, source in matches.sources.items() if uri in files])
     plan = Plan(store, files, removed=sorted(matches.sources.keys() - files.keys()))
-    homes = {source: uri for uri, source in matches.sources.items()}
-    plan.renames = {source: homes.get(source) for source in output.coverage if homes.get(source) != source}
+    new_uris = {source: uri for uri, source in matches.sources.items()}
+    plan.renames = {old: new_uris.get(old) for old in output.coverage if new_uris.get(old) != old}
     for uri, whole in sorted(files.items()):
         if uri in matches.errors:
             plan.failures[uri] = Failure(matches.errors[uri], is_retryable=True)

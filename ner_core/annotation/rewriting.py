@@ -10,7 +10,7 @@ from ner_core.annotation.file_ranges import FileRange
 
 
 def rewrite_part(
-    uri: str, new_uri: str, renames: Mapping[str, str | None], versions: Mapping[str, FileRange]
+    uri: str, copy_uri: str, renames: Mapping[str, str | None], versions: Mapping[str, FileRange]
 ) -> parts.PartFooter | None:
     """Write a copy of a part and return its footer, or None if nothing of it is left.
 
@@ -18,27 +18,27 @@ def rewrite_part(
     the size and stamp to record.
     """
     part, rejects = parts.read_footer(uri)
-    homes = {each.uri: home for each in part.ranges if (home := renames.get(each.uri, each.uri))}
-    if not homes:
+    new_uris = {each.uri: new for each in part.ranges if (new := renames.get(each.uri, each.uri))}
+    if not new_uris:
         return None
-    ranges = [replace(each, uri=homes[each.uri]) for each in part.ranges if each.uri in homes]
+    ranges = [replace(each, uri=new_uris[each.uri]) for each in part.ranges if each.uri in new_uris]
     ranges = [each.restamped(versions[each.uri]) if each.uri in versions else each for each in ranges]
-    rejects = [replace(reject, file=homes[reject.file]) for reject in rejects if reject.file in homes]
+    rejects = [replace(reject, file=new_uris[reject.file]) for reject in rejects if reject.file in new_uris]
 
     rows = parts.read_rows(uri).cast(part.settings.schema())
-    rows = rows.filter(pa.array([source in homes for source in rows["source"].to_pylist()], pa.bool_()))
+    rows = rows.filter(pa.array([source in new_uris for source in rows["source"].to_pylist()], pa.bool_()))
     sources = rows["source"].to_pylist()
-    rows = _with_column(rows, "source", [homes[source] for source in sources])
+    rows = _with_column(rows, "source", [new_uris[source] for source in sources])
     ids = zip(rows["id"].to_pylist(), sources, strict=True)
-    rows = _with_column(rows, "id", [_renamed_id(id_, source, homes[source]) for id_, source in ids])
+    rows = _with_column(rows, "id", [_renamed_id(id_, source, new_uris[source]) for id_, source in ids])
     copy = replace(part, ranges=ranges, replaces=uri.rpartition("/")[2])
-    return parts.write_part(new_uri, copy, rows, rejects)
+    return parts.write_part(copy_uri, copy, rows, rejects)
 
 
-def _renamed_id(id_: str, source: str, home: str) -> str:
+def _renamed_id(id_: str, source: str, new_uri: str) -> str:
     """A document that has no id of its own is known as SOURCE or SOURCE#POSITION."""
     is_derived = id_ == source or id_.startswith(source + "#")
-    return home + id_[len(source) :] if is_derived else id_
+    return new_uri + id_[len(source) :] if is_derived else id_
 
 
 def _with_column(rows: pa.Table, name: str, values: list[str]) -> pa.Table:

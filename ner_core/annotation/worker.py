@@ -4,15 +4,30 @@ A *shard* is a list of file ranges, each a run of records in one input file. A *
 tagged documents, whose footer lists the ranges that it covers. To *stage* a part is to write it into the
 output's `_staging` folder, where readers do not look. Only the driver publishes staged parts.
 
+The terms of a `FileRange`:
+
+- `start` and `end` are a slice that the reader can seek to, such as bytes of JSON Lines or row groups of
+  Parquet. `first` and `last` count records within that slice, so a part can end where no reader can seek.
+- The *stamp* is the modification time, ETag or generation that the driver listed. With the size, it shows
+  that a file changed without opening it. The *fingerprint* is a hash of content, which the worker adds so
+  that later runs know a file that moved or grew.
+- A *log* (`is_log`) is uncompressed JSON Lines in UTF-8, the one kind of file that may grow while it is read.
+  It is read up to `lines_end`, the byte at which its whole lines ended when it was listed. A log that is
+  longer afterwards goes into the result's `written_to`, and the driver checks that it has only grown.
+
 `run_task` is the entry point. A task can go wrong in three ways:
 
 - An input file is damaged, or changes while it is read. Its unstaged rows are dropped, the file is reported
   as a `Failure`, and the other files go on.
 - The model or the worker crashes. The engine hands the task out again, and a journal in `_staging` says where
-  the staged parts end. The next attempt resumes there, and `crashes` finds the document to reject. A file
-  that keeps crashing its reader is reported as a `Failure`, and skipped.
+  the staged parts end. The next attempt resumes there, and saves each step in the journal before taking it
+  (`guard.note`), so that another crash can be blamed on that step. The module `crashes` narrows this down to
+  one document, and rejects it. A file that keeps crashing its reader is reported as a `Failure`, and skipped.
 - The output cannot be written, or the model fails on any text. The result holds an `error`, on which the
   driver stops the run.
+
+That also bounds the `while True` of `run_task`: an exception that escapes an attempt is blamed on the file
+being read, and a file is skipped after `MAX_CRASHES` of them. Only staging a part resets the count.
 """
 
 import logging
@@ -83,6 +98,7 @@ class Worker:
             self._error = f"a worker cannot load the model {config.model.name}: {error}"
 
     def run(self, task: Task) -> TaskResult:
+        """Do as `run_task` with the loaded model, or return the error that loading it gave."""
         if self._error:
             return TaskResult(0, error=self._error)
         return run_task(task, self._config, self._predictor)
