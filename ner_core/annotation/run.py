@@ -135,15 +135,17 @@ class _Run:
     def _carry_out(self, plan: Plan, output: Output, publisher: Publisher) -> None:
         """Do the plan. Further rounds retry the files that changed meanwhile or met a failing store."""
         settled: set[str] = set()  # files that no later round is to tag, however they change
-        before: set[FileRange] = set()
-        troubled: set[str] = set()
+        troubled: set[str] = set()  # files that failed, and have not been finished since
+        before: set[FileRange] = set()  # the rows that such a file goes back to, if it vanishes
         for round_number in range(1, _MAX_ROUNDS + 1):
             publisher.commit(publisher.renaming(plan.renames, plan.restamped))
             if self._job.prune:  # before tagging, so that an edited and renamed file is never there twice
                 publisher.commit(publisher.removal(plan.removed))
-            before.update(each for uri in plan.pending.keys() - troubled for each in output.ranges_of(uri))
+            at_risk = (plan.pending.keys() | plan.failures.keys()) - troubled
+            before.update(each for uri in at_risk for each in output.ranges_of(uri))
             self._tag_round(round_number, plan, settled - set(plan.moved), output, publisher)
             to_retry = {uri for uri, failure in self._failures.items() if failure.is_retryable}
+            troubled -= plan.files.keys()  # each is whole now, unless it failed again
             troubled |= self._failures.keys()
             if not to_retry or round_number == _MAX_ROUNDS:
                 break

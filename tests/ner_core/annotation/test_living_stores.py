@@ -185,6 +185,33 @@ def test_a_compressed_file_that_is_cut_short_fails_and_keeps_its_rows(project, l
     assert project.found() == project.expected()
 
 
+def test_a_failed_file_that_is_deleted_during_the_run_keeps_its_rows(local):
+    local.put("a.jsonl.gz", documents("a", 3))
+    local.annotate()
+    local.put_bytes("a.jsonl.gz", b"")
+    local.put("b.jsonl", documents("b", 80))
+    local.annotate(after_first_task(lambda: os.remove(local.uri("a.jsonl.gz"))))
+    assert local.found() == local.expected()
+
+
+def test_a_file_that_is_deleted_after_a_retry_replaced_it_stays_whole(local):
+    def engine(config, tasks):
+        before, after = rounds.pop(0)
+        before()
+        yield from in_process(config, tasks)
+        after()
+
+    rounds = [
+        (lambda: local.put("a.jsonl.gz", documents("third", 3)), lambda: None),
+        (lambda: None, lambda: os.remove(local.uri("a.jsonl.gz"))),
+    ]
+    local.put("a.jsonl.gz", documents("first", 3))
+    local.annotate()
+    local.put("a.jsonl.gz", documents("second", 3))
+    local.annotate(engine)
+    assert local.found() == local.expected()
+
+
 def test_a_killed_replacement_leaves_the_old_rows_and_loses_no_work(project):
     def kill():
         raise Killed
