@@ -8,7 +8,7 @@ from ner_core.annotation.matching import match_files
 from ner_core.annotation.output import Output
 from ner_core.annotation.record import Failure, FileCounts
 from ner_core.annotation.rollout import OnChange, check_settings, needs_retagging
-from ner_core.annotation.store import Store
+from ner_core.annotation.store import Store, is_rotated
 from ner_core.documents import reader
 from ner_core.documents.formats.registry import format_of
 from ner_core.documents.reader import DocumentOptions
@@ -21,9 +21,7 @@ class Plan:
     """The input files' URIs by their state, and what has to be done about them."""
 
     store: Store
-    files: dict[str, FileRange] = field(
-        default_factory=dict
-    )  # the store's, and the rotated logs that we know
+    files: dict[str, FileRange] = field(default_factory=dict)  # with the rotated logs that are read
     new: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)  # all their rows are to be replaced
     grown: list[str] = field(default_factory=list)
@@ -67,8 +65,13 @@ class Plan:
 
     def warnings(self, prune: bool) -> Iterator[str]:
         """Yield warnings about what is not read, and about files that have left the store."""
-        if ignored := self._ignored():
+        if ignored := [uri for uri in self._ignored() if not is_rotated(uri)]:
             yield f"not read, because of their format or name: {first_few(ignored)}"
+        if rotated := list(filter(is_rotated, self._ignored())):
+            yield (
+                "taken for backups, so they have no rows; if they are rotated logs, name them like "
+                f"app.1.jsonl or app.1.jsonl.gz: {first_few(rotated)}"
+            )
         if self.store.skipped_folders:
             yield f"not read, because their names start with _: {first_few(self.store.skipped_folders)}"
         if tables := list(self.store.versioned_tables()):
@@ -95,7 +98,7 @@ def first_few(uris: list[str]) -> str:
 def make_plan(store: Store, output: Output, on_change: OnChange, prune: bool) -> Plan:
     """Compare each file of the store with the ranges that the output holds of it. Changes nothing."""
     matches = match_files(store, output, prune)
-    files = store.files | {uri: file for uri, file in store.rotated.items() if uri in matches.sources}
+    files = store.files | store.rotations_of(matches.sources)
     if on_change == "refuse":
         check_settings(output, [source for uri, source in matches.sources.items() if uri in files])
     plan = Plan(store, files, removed=sorted(matches.sources.keys() - files.keys()))

@@ -12,7 +12,7 @@ from ner_core.annotation.parts import PART_NAME
 from ner_core.documents.formats.registry import BY_SUFFIX, is_supported
 from ner_core.errors import InputError
 from ner_core.files.listing import StoredFile, list_files
-from ner_core.files.streams import ROTATED_LOG, suffix_of
+from ner_core.files.streams import COMPRESSED_SUFFIXES, ROTATED_LOG, suffix_of
 
 _ICEBERG_METADATA = re.compile(r"(.*)/metadata/[^/]*\.metadata\.json(\.gz)?")
 _DELTA_LOG = "/_delta_log"
@@ -25,10 +25,18 @@ class Store:
 
     files: dict[str, FileRange]
     ignored: list[str]
-    # Named like `app.jsonl.1`. Backups are too, so one is read only if the output has rows that follow it.
+    # Named like `app.jsonl.1`. Backups are too, so `rotations_of` picks those that are read.
     rotated: dict[str, FileRange] = field(default_factory=dict)
     skipped_folders: list[str] = field(default_factory=list)
     etags: dict[str, str] = field(default_factory=dict)  # which format version 1 took for the stamp
+
+    def rotations_of(self, uris: Iterable[str]) -> dict[str, FileRange]:
+        """All the rotated files of each log that has a rotated name among `uris`, the files with rows.
+
+        That includes those that no rows lead to, as when a log was empty at one run and rotated by the next.
+        """
+        logs = {_log_name(uri) for uri in uris if ROTATED_LOG.search(uri)}
+        return {uri: file for uri, file in self.rotated.items() if _log_name(uri) in logs}
 
     def versioned_tables(self) -> Iterator[str]:
         """Yield the folders of Delta and Iceberg tables."""
@@ -72,6 +80,16 @@ def list_store(inputs: Sequence[str], own_folders: Iterable[str]) -> Store:
             f"{', '.join(BY_SUFFIX)}, outside its own output"
         )
     return store
+
+
+def is_rotated(uri: str) -> bool:
+    """Whether a file is named like `app.jsonl.1` or `app.jsonl.2.gz`."""
+    stem, suffix = os.path.splitext(uri)
+    return bool(ROTATED_LOG.search(stem if suffix.lower() in COMPRESSED_SUFFIXES else uri))
+
+
+def _log_name(rotated_uri: str) -> str:
+    return ROTATED_LOG.sub(r".\1", rotated_uri)
 
 
 def resolve_folder(uri: str) -> str:

@@ -255,6 +255,33 @@ def test_rows_follow_logs_that_are_rotated(project, rotated):
         assert_settled(project)
 
 
+def test_a_log_that_is_empty_at_one_run_and_rotated_by_the_next_is_read(local):
+    local.put("app.jsonl", documents("first", 3))
+    local.annotate()
+    local.rename("app.jsonl", "app.jsonl.1")
+    local.put("app.jsonl", {})
+    local.annotate()
+    local.append("app.jsonl", documents("second", 2))
+    local.rename("app.jsonl.1", "app.jsonl.2")
+    local.rename("app.jsonl", "app.jsonl.1")
+    local.put("app.jsonl", {})
+    local.put_bytes("other.jsonl.1", encode("", documents("backup", 1)))
+    assert local.annotate().documents_tagged == 2
+    assert_settled(local)
+
+
+def test_a_log_that_is_rotated_to_a_name_that_is_not_read_is_warned_of(local):
+    local.put("app.jsonl", documents("first", 3))
+    local.annotate()
+    local.put("app.jsonl.1.gz", documents("first", 3))
+    local.put("app.jsonl", documents("second", 1))
+    [warning] = local.annotate().warnings
+    assert "no rows" in warning
+    local.rename("app.jsonl.1.gz", "app.1.jsonl.gz")  # as it advises
+    assert local.annotate().warnings == []
+    assert_settled(local)
+
+
 def test_a_numbered_backup_is_not_read(local):
     local.put("a.jsonl", documents("a", 2))
     shutil.copy(local.uri("a.jsonl"), local.uri("a.jsonl.1"))
