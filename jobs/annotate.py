@@ -72,6 +72,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.dry_run:
         plan = preview(job)
         _warn(plan.warnings(job.prune))
+        _warn(f"would fail: {each.reason}" for each in list(plan.failures.values())[:_MAX_FAILURES_SHOWN])
         as_data = {"files": plan.counts(), **plan.actions(job.prune)}
         print(_as_json(as_data) if arguments.json else "\n".join(describe_plan(plan, job.prune)))
         return 0

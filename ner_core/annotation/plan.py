@@ -53,13 +53,15 @@ class Plan:
 
     def actions(self, prune: bool) -> dict[str, list[str]]:
         """The files that a run would act on, by action."""
+        dropped = {old for old, new in self.renames.items() if new is None}
+        overwritten = dropped.intersection(self.moved)  # by a file that was renamed over them
         return {
             "tag": self.new,
-            "replace": self.changed,
+            "replace": sorted({*self.changed, *overwritten}),
             "extend": self.grown,
             "finish": self.unfinished,
             "follow": self.moved,
-            "deduplicate": sorted(old for old, new in self.renames.items() if new is None),
+            "deduplicate": sorted(dropped - overwritten),
             "prune": self.removed if prune else [],
         }
 
@@ -116,7 +118,7 @@ def make_plan(store: Store, output: Output, on_change: OnChange, prune: bool) ->
         elif uri not in matches.intact or needs_retagging(output, source, on_change, bool(missing)):
             if not whole.size and published[0].size and uri.lower().endswith(COMPRESSED_SUFFIXES):
                 plan.failures[uri] = Failure(
-                    f"{uri}: is empty, as no whole compressed file is; copy it again"
+                    f"{uri}: is now 0 bytes, so it keeps its rows; copy it again"
                 )
                 continue
             plan.changed.append(uri)

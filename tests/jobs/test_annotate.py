@@ -54,6 +54,14 @@ def test_model_input_and_output_on_an_object_store(request, bucket, toy_model, r
     assert project.found() == project.expected()
 
 
+def test_a_dry_run_names_a_compressed_file_that_has_become_empty(project, caplog):
+    project.put("a.jsonl.gz", documents("a", 2))
+    project.annotate()
+    project.put_bytes("a.jsonl.gz", b"")
+    assert cli.run(project.arguments("--dry-run")) == 0
+    assert f"would fail: {project.uri('a.jsonl.gz')}: is now 0 bytes" in caplog.text
+
+
 def test_a_dry_run_says_what_a_run_would_do(project, capsys):
     for name in ("changed.jsonl", "gone.jsonl", "same.jsonl"):
         project.put(name, documents(name, 2))

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from ner_core import storage
 from ner_core.annotation import parts
 from ner_core.annotation.file_ranges import FileRange
+from ner_core.annotation.run import preview
 from ner_core.annotation.shards import Limits
 from ner_core.documents.reader import DocumentOptions
 from ner_core.errors import InputError
@@ -280,6 +281,15 @@ def test_a_log_that_is_rotated_to_a_name_that_is_not_read_is_warned_of(local):
     local.rename("app.jsonl.1.gz", "app.1.jsonl.gz")  # as it advises
     assert local.annotate().warnings == []
     assert_settled(local)
+
+
+def test_a_dry_run_says_that_a_file_renamed_over_another_replaces_it(local):
+    local.put("a.jsonl", documents("a", 2))
+    local.put("b.jsonl", documents("b", 2))
+    local.annotate()
+    local.rename("a.jsonl", "b.jsonl")
+    actions = preview(local.job()).actions(prune=False)
+    assert (actions["replace"], actions["deduplicate"]) == ([local.uri("b.jsonl")], [])
 
 
 def test_a_numbered_backup_is_not_read(local):
