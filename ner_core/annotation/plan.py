@@ -117,9 +117,7 @@ def make_plan(store: Store, output: Output, on_change: OnChange, prune: bool) ->
             plan.new.append(uri)
         elif uri not in matches.intact or needs_retagging(output, source, on_change, bool(missing)):
             if not whole.size and published[0].size and uri.lower().endswith(COMPRESSED_SUFFIXES):
-                plan.failures[uri] = Failure(
-                    f"{uri}: is now 0 bytes, so it keeps its rows; copy it again"
-                )
+                plan.failures[uri] = Failure(f"{uri}: is now 0 bytes, so it keeps its rows; copy it again")
                 continue
             plan.changed.append(uri)
             missing = [whole]
