@@ -14,6 +14,7 @@ from ner_core import storage
 from ner_core.annotation.shards import Limits
 from tagmill.jobs import cli
 from tests.support.annotation import Project, documents, encode, read_output
+from tests.support.capitals import MODELS
 from tests.support.nodes import CHECKOUT
 
 
@@ -54,7 +55,8 @@ def test_model_input_and_output_on_an_object_store(request, bucket, toy_model, r
     assert project.found() == project.expected()
 
 
-def test_a_dry_run_names_a_compressed_file_that_has_become_empty(project, caplog):
+def test_a_dry_run_names_a_compressed_file_that_has_become_empty(tmp_path, caplog):
+    project = Project(tmp_path, MODELS[0])
     project.put("a.jsonl.gz", documents("a", 2))
     project.annotate()
     project.put_bytes("a.jsonl.gz", b"")
