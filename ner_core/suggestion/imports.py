@@ -5,10 +5,10 @@ from itertools import pairwise
 from typing import Any
 
 from ner_core.reports.terminal import json_line
-from ner_core.suggestion.task import Task
+from ner_core.suggestion.task import LabellingTask
 
 
-def doccano(tasks: Sequence[Task]) -> str:
+def doccano(tasks: Sequence[LabellingTask]) -> str:
     """JSONL for a sequence labelling project. Doccano counts in UTF-16 units, as a browser does."""
     records = []
     for task in tasks:
@@ -20,7 +20,7 @@ def doccano(tasks: Sequence[Task]) -> str:
     return _json_lines(records)
 
 
-def label_studio(tasks: Sequence[Task]) -> str:
+def label_studio(tasks: Sequence[LabellingTask]) -> str:
     """A JSON list of tasks with `predictions`, for the names in Label Studio's own NER template."""
     records = []
     for task in tasks:
@@ -45,7 +45,7 @@ def label_studio(tasks: Sequence[Task]) -> str:
     return "[\n" + ",\n".join(map(json_line, records)) + "\n]\n"
 
 
-def prodigy(tasks: Sequence[Task]) -> str:
+def prodigy(tasks: Sequence[LabellingTask]) -> str:
     """JSONL for `ner.manual`. It has tokens, since Prodigy refuses a span that its own would not fit."""
     records = []
     for task in tasks:
@@ -74,14 +74,14 @@ def prodigy(tasks: Sequence[Task]) -> str:
     return _json_lines(records)
 
 
-WRITERS: dict[str, Callable[[Sequence[Task]], str]] = {
+WRITERS: dict[str, Callable[[Sequence[LabellingTask]], str]] = {
     "doccano": doccano,
     "label-studio": label_studio,
     "prodigy": prodigy,
 }
 
 
-def _split_at_entities(task: Task) -> list[tuple[int, int]]:
+def _split_at_entities(task: LabellingTask) -> list[tuple[int, int]]:
     """The tokens, cut where a rule's match starts or ends inside one. All but spaces is in some token."""
     edges = {edge for token in task.tokens for edge in token}
     edges.update(edge for entity in task.entities for edge in (entity.start, entity.end))

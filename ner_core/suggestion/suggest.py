@@ -13,7 +13,7 @@ from ner_core.predictors.registry import ModelSpec
 from ner_core.suggestion.candidates import Candidate, CandidateScorer
 from ner_core.suggestion.selection import Pool
 from ner_core.suggestion.shingles import KnownTexts
-from ner_core.suggestion.task import Task
+from ner_core.suggestion.task import LabellingTask
 from ner_core.text.tokeniser import tokenise
 
 _BLOCK_CHARACTERS = 500_000
@@ -23,7 +23,7 @@ _DOCUMENT_OVERHEAD = 100  # in characters, so that a block of empty documents en
 class Suggestions(NamedTuple):
     """The tasks for a labelling tool, and how many passages they were chosen from."""
 
-    tasks: list[Task]
+    tasks: list[LabellingTask]
     passages: int
 
 
@@ -55,7 +55,9 @@ def _size(document: Document) -> int:
     return len(document.text) + sum(len(value or "") for value in document.kept) + _DOCUMENT_OVERHEAD
 
 
-def _pre_annotate(chosen: list[Candidate], predictor: Predictor, kept_names: Sequence[str]) -> list[Task]:
+def _pre_annotate(
+    chosen: list[Candidate], predictor: Predictor, kept_names: Sequence[str]
+) -> list[LabellingTask]:
     texts = [candidate.text for candidate in chosen]
     tokens = tokenise(texts, predictor.text)
     offsets = list(zip(tokens.starts.tolist(), tokens.ends.tolist(), strict=True))
@@ -69,5 +71,5 @@ def _pre_annotate(chosen: list[Candidate], predictor: Predictor, kept_names: Seq
             "offset": candidate.start,
             "uncertainty": round(candidate.uncertainty, 4),
         }
-        tasks.append(Task(candidate.text, offsets[first:last], entities, meta, predictor.identity))
+        tasks.append(LabellingTask(candidate.text, offsets[first:last], entities, meta, predictor.identity))
     return tasks

@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from ner_core.entities import Entity
 
 
-class Task(NamedTuple):
+class LabellingTask(NamedTuple):
     """A passage with a model's entities, for a person to correct. Offsets count code points."""
 
     text: str

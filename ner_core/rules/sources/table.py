@@ -8,7 +8,7 @@ from ner_core.files.tables import read_rows, repeats_header
 from ner_core.messages import RecordError, error_at, quoted
 from ner_core.rules.rule import Rule, trim
 from ner_core.rules.sources.file_label import file_label
-from ner_core.rules.sources.table_layout import Layout, detect_layout
+from ner_core.rules.sources.table_layout import RuleColumns, detect_layout
 
 
 def read(source: TextStream) -> Iterator[Rule]:
@@ -39,7 +39,7 @@ def read(source: TextStream) -> Iterator[Rule]:
         yield rule
 
 
-def _check(rule: Rule, layout: Layout) -> None:
+def _check(rule: Rule, layout: RuleColumns) -> None:
     if not rule.text:
         raise RecordError("the row has no term; fill it in, or delete the row")
     if "\n" in rule.text and layout.separator in rule.text:
@@ -50,5 +50,5 @@ def _check(rule: Rule, layout: Layout) -> None:
         raise RecordError(f"the label {quoted(rule.id)} is in the id's column; {_quoting_advice(layout)}")
 
 
-def _quoting_advice(layout: Layout) -> str:
+def _quoting_advice(layout: RuleColumns) -> str:
     return f"put quotes around a cell that holds {layout.separator!r}, or add a header that names each column"

@@ -34,7 +34,7 @@ _SAMPLE_LINES = 200
 _ADD_HEADER = "name the columns in a header, such as term,label,id"
 
 
-class Layout(NamedTuple):
+class RuleColumns(NamedTuple):
     """How to read a table's rows."""
 
     separator: str
@@ -45,7 +45,7 @@ class Layout(NamedTuple):
     common_labels: frozenset[str] = frozenset()  # if there is no header; they show a row that has slipped
 
 
-def detect_layout(source: TextStream) -> Layout:
+def detect_layout(source: TextStream) -> RuleColumns:
     """The table's layout, judged by its first lines. Raises InputError where that is ambiguous."""
     lines = [line.decode(errors="replace") for line in source.head.splitlines()[:_SAMPLE_LINES]]
     separator = max(_SEPARATORS, key=lambda separator: _count_wide(lines, separator))
@@ -94,7 +94,7 @@ def _is_header(cells: list[str]) -> bool:
     return names[:1] in (["term"], ["regex"]) and not cells[-1].isupper()
 
 
-def _from_header(uri: str, header: Header) -> Layout:
+def _from_header(uri: str, header: Header) -> RuleColumns:
     names = [plain_name(name) for name in header.names]
     columns = {}
     for role in _NAMES:
@@ -125,17 +125,17 @@ def _from_header(uri: str, header: Header) -> Layout:
         log.warning(
             "warning: %s: the column %s is not read; for ids, call it 'id'", place(uri), quoted(ids[0])
         )
-    return Layout(header.separator, header.line, len(header.names), columns, tuple(header.names))
+    return RuleColumns(header.separator, header.line, len(header.names), columns, tuple(header.names))
 
 
-def _one_column(uri: str, rows: dict[int, list[str]], separator: str) -> Layout:
+def _one_column(uri: str, rows: dict[int, list[str]], separator: str) -> RuleColumns:
     if wide := [number for number, cells in rows.items() if len(cells) > 1]:
         problem = f"only a few rows have a second cell; quote a term that holds {separator!r}, or label all"
         raise error_at(uri, wide[0], problem)
-    return Layout(separator, 0, 1, {"term": 0})
+    return RuleColumns(separator, 0, 1, {"term": 0})
 
 
-def _without_header(uri: str, rows: dict[int, list[str]], separator: str) -> Layout:
+def _without_header(uri: str, rows: dict[int, list[str]], separator: str) -> RuleColumns:
     """Term, label and id are the first three columns that are not empty."""
     wide = {number: cells for number, cells in rows.items() if sum(map(bool, cells)) > 1}
     first = min(wide, default=1)
@@ -155,7 +155,7 @@ def _without_header(uri: str, rows: dict[int, list[str]], separator: str) -> Lay
         log.warning("warning: %s: skipped as a title, since it has no label", place(uri, title))
     common = _USUAL_LABELS | {label for label, count in Counter(labels).items() if count > 1 and label}
     roles = dict(zip(("term", "label", "id"), indices, strict=True))
-    return Layout(separator, first - 1, indices[-1] + 1, roles, common_labels=common)
+    return RuleColumns(separator, first - 1, indices[-1] + 1, roles, common_labels=common)
 
 
 def _is_odd_one_out(labels: Sequence[str]) -> bool:
