@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tomllib
@@ -16,6 +17,7 @@ from ner_core.annotation.record import RunRecord
 from ner_core.model.config import Config
 from ner_core.model.presets import configure
 from ner_core.schemes import tags_to_spans
+from tagmill import Tagger
 from tagmill.jobs import cli
 from tests.support.models import toy_sentences, toy_texts
 
@@ -56,27 +58,50 @@ def test_the_python_examples_run(page, toy_model, toy_corpus, tmp_path):
         run(*example, tmp_path)
 
 
-@pytest.mark.slow
-def test_the_tutorial_runs_from_start_to_end(tmp_path, ray_cluster):
-    with (tmp_path / "export.jsonl").open("w") as export:
-        for tokens, tags in toy_sentences(300):
+def write_export(path, sentences):
+    with path.open("w") as export:
+        for tokens, tags in sentences:
             ends = [len(" ".join(tokens[:count])) for count in range(len(tokens) + 1)]
             spans = [
                 [ends[start] + (start > 0), ends[end], label] for start, end, label in tags_to_spans(tags)
             ]
             print(json.dumps({"text": " ".join(tokens), "label": spans}), file=export)
+
+
+def run_step(language, code, capfd):
+    """The output of a tutorial's block. Tagmill runs in this process, so that torch is imported once."""
+    if language == "python":
+        exec(code, {})
+    else:
+        for line in code.splitlines():
+            program, *arguments = shlex.split(line)
+            if program == "tagmill":
+                assert cli.run(arguments) == 0, line
+            else:
+                subprocess.run(["bash", "-ec", line], check=True)
+    return capfd.readouterr().out
+
+
+@pytest.mark.slow
+def test_the_tutorial_runs_from_start_to_end(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("RAY_ADDRESS", raising=False)
+    write_export(tmp_path / "export.jsonl", toy_sentences(1000))
+    write_export(tmp_path / "corrected.jsonl", toy_sentences(5, seed=1))
     (tmp_path / "documents").mkdir()
-    for number, text in enumerate([*toy_texts(20), ""]):
+    for number, text in enumerate([*toy_texts(20), "Harriet Okoye sailed from Valparaiso at dawn.", ""]):
         (tmp_path / "documents" / f"{number}.txt").write_text(text)
 
     steps = examples("docs/tutorial.md", "sh", "python")
-    outputs = [(language, run(language, code, tmp_path)) for language, code in steps]
+    outputs = [(language, run_step(language, code, capfd)) for language, code in steps]
+
     assert any("[Ana Ruiz PER] flew to [Lima LOC]." in output for _, output in outputs)
-    assert ["PER" in output or "LOC" in output for language, output in outputs if language == "python"] == [
-        True
-    ] * 2
-    assert len(pq.read_table(tmp_path / "entities")) == 21
+    tables = [output for language, output in outputs if language == "python"]
+    assert len(tables) == 2 and all("PER" in table or "LOC" in table for table in tables)
     assert "<table" in (tmp_path / "report.html").read_text()
+    assert "Valparaiso" in (tmp_path / "suggested.jsonl").read_text()
+    models = pq.read_table(tmp_path / "entities")["model"].to_pylist()
+    assert models == [Tagger.load("model-2").identity] * 22
 
 
 @pytest.mark.parametrize("command", cli.COMMANDS)
