@@ -62,7 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
         sys.stdout.buffer.flush()
     empty = sum(not task.entities for task in tasks)
     log.info(
-        "Picked %s of %s passages; %s have no entity", *map("{:,}".format, (len(tasks), passages, empty))
+        "Picked %s of %s passages; %s with no entity", *map("{:,}".format, (len(tasks), passages, empty))
     )
     if len(tasks) < arguments.count:
         log.warning("warning: fewer than --count, as the rest are labelled, near-duplicates or not words")

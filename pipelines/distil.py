@@ -87,6 +87,9 @@ class _Distillation:
             if self._work.load("trained", self._model_key, str) != manifest.read(request.output).identity:
                 raise model_exists_error(request.output)
             if stored := self._work.load("report", self._report_key(), Report):
+                logger.info(
+                    "%s is finished, so this is its report; --overwrite makes it anew", request.output
+                )
                 return stored
         else:
             request.training.check_vectors()

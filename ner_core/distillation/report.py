@@ -18,6 +18,7 @@ from ner_core.scoring.evaluation import evaluate
 
 Scores = dict[str, Any]  # as `EntityCounts.scores` gives them
 
+_ENOUGH_ENTITIES = 200
 _TIMED_BLOCKS = 5
 _BLOCK_CHARACTERS = 400_000
 
@@ -44,6 +45,8 @@ class Report(msgspec.Struct):
         """Yield the report's lines."""
         yield f"Agreement with the teacher, on {self.held_out_documents:,} held-out documents:\n"
         yield f"{agreement_table(self.agreement)}\n"
+        if self.agreement["gold"] < _ENOUGH_ENTITIES:
+            yield "With so few entities, these figures are rough. Give more documents, or raise --tokens.\n"
         f1_heading = "   F1 on people's labels" if self.student.people else ""
         yield f"{'':8}{'Core-hours per billion tokens':>30}{f1_heading}"
         for role, model in [("Teacher", self.teacher), ("Student", self.student)]:

@@ -87,7 +87,8 @@ def read(folder: storage.Location) -> ModelManifest:
         content = msgspec.convert(stored.content, Content)
     except (FileNotFoundError, NotADirectoryError):
         raise InputError(
-            f"{folder}: not a finished model, as it has no {FILE_NAME}; make one with `tagmill train`"
+            f"{folder}: not a finished model, as it has no {FILE_NAME}; "
+            "make one with `tagmill train`, or name builtin:en, hf:NAME or spacy:NAME"
         ) from None
     except msgspec.ValidationError as error:
         raise InputError(

@@ -41,7 +41,11 @@ def without_other_code(page):
     return re.sub(r"^ *```(?!sh\n|bash\n|console\n|shell\n)\w+\n.*?^ *```$", "", page, flags=re.M | re.S)
 
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(filter(Path.is_file, INFRA.iterdir()))]
+PAGES = [
+    ROOT / "README.md",
+    *sorted(ROOT.glob("docs/**/*.md")),
+    *sorted(filter(Path.is_file, INFRA.iterdir())),
+]
 COMMANDS = [
     pytest.param(words, id=f"{path.name}: {' '.join(words)[:40]}")
     for path in PAGES
