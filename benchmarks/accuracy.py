@@ -20,7 +20,7 @@ RUNS = [
     ("conll", "lample", [0], "large", "90.94"),
     ("conll", "idcnn", [0], "large", "90.54"),
     ("conll", "softmax", [0], "large", ""),
-    ("resume", "default", [0], "large", "94.41"),
+    ("resume", "default", [0, 1, 2], "large", "94.41"),
     ("resume", "lample", [0], "large", "93.48"),
     ("resume", "idcnn", [0], "large", "93.48"),
     ("weibo", "default", [0, 1, 2], "large", "56.75"),

@@ -14,7 +14,7 @@ from functools import partial
 from itertools import count
 
 from ner_core import storage
-from ner_core.annotation import run
+from ner_core.annotation import shards
 from ner_core.annotation.shards import Limits
 from tagmill.jobs import cli
 from tagmill.pipelines import annotate
@@ -55,5 +55,5 @@ if __name__ == "__main__":
         arm(*fate)
     else:
         annotate.TaggerActor = DoomedActor
-    run.Job = partial(run.Job, limits=Limits(2500, 2500, block_characters=300, part_characters=1200))
+    shards.limits_for = lambda *_: Limits(2500, 2500, block_characters=300, part_characters=1200)
     sys.exit(cli.run(words))
