@@ -24,6 +24,12 @@ def add_training_options(parser: argparse.ArgumentParser, preset: str) -> None:
         help="builtin:en (the default for English), hf:NAME, a GloVe, word2vec or fastText text file, "
         "a spaCy model folder, or none",
     )
+    add("--init", metavar="MODEL", help="go on from this model's weights, such as builtin:en")
+    add(
+        "--keep-types",
+        action="store_true",
+        help="with --init: keep its other types, by letting it label what the data leaves unmarked",
+    )
     add("--epochs", type=positive_number, metavar="N", help="pass over the corpus exactly this many times")
     add("--seed", type=int, metavar="N", help="on CPUs, the same seed gives the same weights (default: 0)")
     add("--gpu", action="store_true", help="give each worker a GPU")
@@ -39,6 +45,8 @@ def training_options(arguments: argparse.Namespace) -> "TrainingOptions":
         config_file=arguments.config,
         vectors=arguments.vectors,
         encoding=arguments.encoding,
+        init=arguments.init,
+        keep_types=arguments.keep_types,
         epochs=arguments.epochs,
         seed=arguments.seed,
         workers=arguments.workers or 1,

@@ -27,6 +27,8 @@ class TrainingOptions:
     config_file: str | None = None
     vectors: str | None = None  # None lets the corpus decide
     encoding: str = "utf-8"  # of the vector file
+    init: str | None = None  # a model to go on from
+    keep_types: bool = False
     epochs: int | None = None
     seed: int | None = None
     workers: int = 1
