@@ -16,8 +16,9 @@ class RowGroup(NamedTuple):
 
 
 class DocumentFormat(Protocol):
-    """Reads one kind of file. A subclass needs only `suffixes` and `records`; the rest have defaults."""
+    """Reads one kind of file. A subclass needs only `name`, `suffixes` and `records`."""
 
+    name: str  # what --format takes
     suffixes: tuple[str, ...]  # in lower case, without a compression suffix
     has_columns: bool = True  # whether --text-column, --id-column and --keep apply
 

@@ -39,6 +39,7 @@ _PROSE_WORDS = 5
 class JsonFormat(DocumentFormat):
     """Split points are byte offsets. Only uncompressed UTF-8 JSON Lines has any."""
 
+    name = "json"
     suffixes = SUFFIXES
 
     def records(self, uri: str, options: DocumentOptions, start: int, end: int | None) -> Records:

@@ -10,6 +10,7 @@ from ner_core.messages import located
 class ParquetFormat(DocumentFormat):
     """Split points are row group numbers. Only the columns that the options need are read."""
 
+    name = "parquet"
     suffixes = SUFFIXES
 
     def records(self, uri: str, options: DocumentOptions, start: int, end: int | None) -> Records:

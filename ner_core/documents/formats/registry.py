@@ -6,6 +6,7 @@ from ner_core.files.streams import suffix_of
 from ner_core.messages import error_at
 
 FORMATS = (json.JsonFormat(), tables.TableFormat(), parquet.ParquetFormat(), text.TextFormat())
+BY_NAME = {format.name: format for format in FORMATS}
 BY_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes}
 
 
@@ -13,8 +14,10 @@ def is_supported(uri: str) -> bool:
     return suffix_of(uri) in BY_SUFFIX
 
 
-def format_of(uri: str) -> DocumentFormat:
-    """Return the format that the file's suffix names, without opening the file."""
+def format_of(uri: str, forced: str | None = None) -> DocumentFormat:
+    """Return the format named `forced`, or else the one that the file's suffix names. No file is opened."""
+    if forced is not None:
+        return BY_NAME[forced]
     if not is_supported(uri):
         raise error_at(uri, None, f"is not a kind of file that holds documents; use {', '.join(BY_SUFFIX)}")
     return BY_SUFFIX[suffix_of(uri)]

@@ -12,6 +12,7 @@ from ner_core.messages import located
 class TableFormat(DocumentFormat):
     """A table is never split, because a quoted cell may hold line breaks."""
 
+    name = "csv"
     suffixes = SUFFIXES
 
     def records(self, uri: str, options: DocumentOptions, start: int, end: int | None) -> Records:

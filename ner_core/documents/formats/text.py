@@ -10,6 +10,7 @@ from ner_core.messages import RecordError
 class TextFormat(DocumentFormat):
     """The text keeps its line endings, so that offsets refer to the file as it is."""
 
+    name = "text"
     suffixes = (".txt", ".text")
     has_columns = False
 
