@@ -23,7 +23,6 @@ from ner_core.labelled.sentence import Sentence
 from ner_core.lease import Lease
 from ner_core.messages import listed
 from ner_core.model import manifest
-from ner_core.model.names import parse_name
 from ner_core.model.presets import student_defaults
 from ner_core.predictors.registry import ModelSpec
 from ner_core.training.options import TrainingOptions
@@ -191,11 +190,10 @@ class _Distillation:
         request = self._request
         tokens = corpus.manifest.splits["train"].tokens
         trainers = min(request.workers or 1, max(1, tokens // _TOKENS_PER_TRAINER), _MAX_TRAINERS)
-        is_hub_model = parse_name(request.teacher.name)[0] == "hf"
         return replace(
             request.training,
             workers=1 if request.training.gpu else trainers,
-            fallback_vectors=request.teacher.name if is_hub_model else None,
+            fallback_vectors=request.teacher.piece_vectors,
             defaults=student_defaults(tokens) if request.training.preset == "student" else {},
         )
 

@@ -3,7 +3,7 @@
 So a model is replaced by one write, on any store, and is whole at every moment.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import xxhash
@@ -17,8 +17,10 @@ from ner_core.schemes import Scheme
 from ner_core.text.profile import TextProfile
 from ner_core.text.settings import TextSettings
 
-FORMAT_VERSION = 2  # which added word-piece vectors
+FORMAT_VERSION = 2  # which added word-piece vectors and fine-tuned transformers
 FILE_NAME = "model.json"
+
+T = TypeVar("T")
 
 
 class Epoch(msgspec.Struct, kw_only=True):
@@ -51,6 +53,16 @@ class Content(msgspec.Struct, kw_only=True):
     files: dict[str, str]  # by role
 
 
+class TransformerContent(msgspec.Struct, kw_only=True):
+    """The same for a fine-tuned transformer."""
+
+    transformer: dict[str, Any]  # its base, and how it was trained
+    tags: list[str]
+    text: TextSettings
+    calibration: Calibration
+    files: dict[str, str]  # by the name that the transformers library expects
+
+
 class ModelManifest(NamedTuple):
     """What `model.json` says."""
 
@@ -66,10 +78,13 @@ class _Stored(msgspec.Struct, kw_only=True):
     metrics: Metrics
 
 
-def publish(folder: storage.Location, content: Content, metrics: Metrics, format_version: int) -> None:
+def publish(
+    folder: storage.Location, content: Content | TransformerContent, metrics: Metrics, format_version: int
+) -> None:
     """Make the files already written into the folder's model, then remove those of the one before."""
     try:
-        old_files = set(read(folder).content.files.values())
+        old = read_transformer(folder)[1] if holds_transformer(folder) else read(folder).content
+        old_files = set(old.files.values())
     except InputError:
         old_files = set()
     plain = msgspec.to_builtins(content)
@@ -80,24 +95,28 @@ def publish(folder: storage.Location, content: Content, metrics: Metrics, format
 
 
 def read(folder: storage.Location) -> ModelManifest:
-    """The manifest of a model folder. The files that it lists are not opened."""
-    uri = storage.join(folder, FILE_NAME)
+    """The manifest of a fast model's folder. The files that it lists are not opened."""
+    stored = _read_stored(folder)
+    if "transformer" in stored.content:
+        raise InputError(
+            f"{folder}: is a fine-tuned transformer, where a fast model is needed; "
+            "make one from it with `tagmill distil`"
+        )
+    return ModelManifest(stored.identity, _content(folder, stored, Content), stored.metrics)
+
+
+def read_transformer(folder: storage.Location) -> tuple[str, TransformerContent]:
+    """The identity and content of a fine-tuned transformer's folder."""
+    stored = _read_stored(folder)
+    return stored.identity, _content(folder, stored, TransformerContent)
+
+
+def holds_transformer(folder: storage.Location) -> bool:
+    """Whether the folder's model is a fine-tuned transformer. A missing or damaged one is not."""
     try:
-        stored = storage.read_record(uri, _Stored, FORMAT_VERSION)
-        content = msgspec.convert(stored.content, Content)
-    except (FileNotFoundError, NotADirectoryError):
-        raise InputError(
-            f"{folder}: not a finished model, as it has no {FILE_NAME}; "
-            "make one with `tagmill train`, or name builtin:en, hf:NAME or spacy:NAME"
-        ) from None
-    except msgspec.ValidationError as error:
-        raise InputError(
-            f"{uri}: has a setting that this Tagmill does not know ({error}); "
-            "upgrade Tagmill, or restore the file if it was edited"
-        ) from None
-    if stored.identity != _identity(stored.content):
-        raise damaged(uri, "edited or damaged")
-    return ModelManifest(stored.identity, content, stored.metrics)
+        return "transformer" in _read_stored(folder).content
+    except InputError:
+        return False
 
 
 def verify(folder: storage.Location) -> str:
@@ -106,6 +125,30 @@ def verify(folder: storage.Location) -> str:
     for name in manifest.content.files.values():
         local_file(folder, name)
     return manifest.identity
+
+
+def _read_stored(folder: storage.Location) -> _Stored:
+    try:
+        return storage.read_record(storage.join(folder, FILE_NAME), _Stored, FORMAT_VERSION)
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(
+            f"{folder}: not a finished model, as it has no {FILE_NAME}; "
+            "make one with `tagmill train`, or name builtin:en, hf:NAME or spacy:NAME"
+        ) from None
+
+
+def _content(folder: storage.Location, stored: _Stored, kind: type[T]) -> T:
+    uri = storage.join(folder, FILE_NAME)
+    try:
+        content = msgspec.convert(stored.content, kind)
+    except msgspec.ValidationError as error:
+        raise InputError(
+            f"{uri}: has a setting that this Tagmill does not know ({error}); "
+            "upgrade Tagmill, or restore the file if it was edited"
+        ) from None
+    if stored.identity != _identity(stored.content):
+        raise damaged(uri, "edited or damaged")
+    return content
 
 
 def _identity(content: dict[str, Any]) -> str:

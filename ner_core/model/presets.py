@@ -2,13 +2,17 @@
 
 import difflib
 import tomllib
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
 from ner_core import storage
 from ner_core.errors import InputError
 from ner_core.model.config import Config, NetworkConfig, TrainingConfig
+
+AnyConfig = TypeVar("AnyConfig", bound=msgspec.Struct)  # whose fields are sections of settings
+
+_PAGE = "docs/configuration.md"
 
 PRESETS = {
     "default": Config(
@@ -75,13 +79,19 @@ def configure(
         config = override(config, _WITHOUT_VECTORS, preset)
         if config.network.char_encoder == "lstm":
             config = override(config, {"network": {"char_units": PRESETS[preset].network.char_units}}, preset)
-    config = override(config, defaults or {}, preset)
+    return customise(override(config, defaults or {}, preset), file, epochs, seed)
+
+
+def customise(
+    config: AnyConfig, file: str | None, epochs: int | None, seed: int | None, page: str = _PAGE
+) -> AnyConfig:
+    """`config` overridden by the user's TOML file, and then by the flags. Errors point to `page`."""
     if file:
-        config = override(config, _read_toml(file), file)
+        config = override(config, _read_toml(file), file, page)
     if epochs is not None:
-        config = override(config, {"training": {"epochs": epochs}}, "--epochs")
+        config = override(config, {"training": {"epochs": epochs}}, "--epochs", page)
     if seed is not None:
-        config = override(config, {"training": {"seed": seed}}, "--seed")
+        config = override(config, {"training": {"seed": seed}}, "--seed", page)
     return config
 
 
@@ -92,31 +102,32 @@ def student_defaults(tokens: int) -> dict[str, Any]:
     return {"training": settings | (_FOR_LARGE_CORPUS if tokens >= _LARGE_CORPUS_TOKENS else {})}
 
 
-def override(config: Config, changes: dict[str, Any], source: str) -> Config:
+def override(config: AnyConfig, changes: dict[str, Any], source: str, page: str = _PAGE) -> AnyConfig:
     """A copy of `config` with `changes`, given by section. Errors name `source` as their origin."""
     sections = msgspec.to_builtins(config)
     for name, settings in changes.items():
         if name not in sections or not isinstance(settings, dict):
-            raise InputError(f"{source}: unknown key `{name}`; {_suggestion(name, sections)}")
+            raise InputError(f"{source}: unknown key `{name}`; {_suggestion(name, sections, page)}")
         for key in settings.keys() - sections[name].keys():
-            raise InputError(f"{source}: unknown key `{name}.{key}`; {_suggestion(key, sections)}")
+            raise InputError(f"{source}: unknown key `{name}.{key}`; {_suggestion(key, sections, page)}")
         if "epochs" in settings:  # whoever names a number of epochs means exactly that many
             sections[name]["min_steps"] = 0
         sections[name] |= {key: new.lower() if isinstance(new, str) else new for key, new in settings.items()}
     try:
-        return msgspec.convert(sections, Config)
+        return msgspec.convert(sections, type(config))
     except msgspec.ValidationError as error:
         problem, _, place = str(error).removesuffix("`").partition(" - at `$.")
         raise InputError(
-            f"{source}: impossible value for `{place}`: {problem}; docs/configuration.md lists the choices"
+            f"{source}: impossible value for `{place}`: {problem}; {page} lists the choices"
         ) from None
 
 
-def _suggestion(key: str, sections: dict[str, dict[str, Any]]) -> str:
+def _suggestion(key: str, sections: dict[str, dict[str, Any]], page: str) -> str:
     section_of = {known: section for section, settings in sections.items() for known in settings}
     if close := difflib.get_close_matches(key.lower(), section_of, n=1):
         return f"did you mean `{close[0]}` under [{section_of[close[0]]}]?"
-    return "settings go under [network] and [training], as docs/configuration.md lists them"
+    headings = " and ".join(f"[{section}]" for section in sections)
+    return f"settings go under {headings}, as {page} lists them"
 
 
 def _read_toml(uri: str) -> dict[str, Any]:

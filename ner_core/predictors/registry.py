@@ -39,6 +39,11 @@ class ModelSpec(msgspec.Struct, frozen=True):
         """Whether it is not one of Tagmill's own, and so may be hundreds of times slower."""
         return parse_name(self.name)[0] in _TEACHERS
 
+    @property
+    def piece_vectors(self) -> str | None:
+        """Its word-piece embeddings as a name for `--vectors`, if it is a transformer."""
+        return self.name if parse_name(self.name)[0] == "hf" else None
+
     def absolute(self) -> "ModelSpec":
         """The same model, named so that any process and working folder finds it."""
         kind, _ = parse_name(self.name)
