@@ -42,7 +42,7 @@ class LinkedEntity(Entity):
 
 
 class SpanArrays(NamedTuple):
-    """Entities as ranges of tokens, one array per field. Tokens are counted through a whole batch."""
+    """Entities as ranges, one array per field. They count tokens through a batch, unless stated otherwise."""
 
     starts: np.ndarray
     ends: np.ndarray  # exclusive

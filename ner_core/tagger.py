@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Self
 
+import pyarrow as pa
+
 from ner_core.entities import Entity
 from ner_core.errors import InputError
 from ner_core.model.names import DEFAULT_MODEL
-from ner_core.predictors.batching import predict_entities, predict_tags
+from ner_core.predictors.batching import predict_arrow, predict_entities, predict_tags
 from ner_core.predictors.registry import ModelSpec
 from ner_core.storage import Location
 
@@ -54,9 +56,25 @@ class Tagger:
             raise TypeError("tag takes a list of texts; for one, call tag([text])")
         if isinstance(texts, Mapping) or hasattr(texts, "columns"):  # it would give its keys
             raise TypeError("tag takes a list of texts; of a table, pass one column")
-        if not 0 <= min_score <= 1:
-            raise ValueError(f"min_score is {min_score}; give a probability, from 0 to 1")
-        return predict_entities(self._predictor, _checked_texts(texts), min_score)
+        _check_min_score(min_score)
+        items = _arrow_texts(texts) if isinstance(texts, pa.Array | pa.ChunkedArray) else texts
+        return predict_entities(self._predictor, _checked_texts(items), min_score)
+
+    def tag_arrow(self, texts: Any, min_score: float = 0.0) -> pa.Array | pa.ChunkedArray:
+        """A list of entities for each string of an Arrow column, as `annotate` stores them; null for null.
+
+        An `Array` gives an `Array`. A `ChunkedArray`, or a pandas or Polars series, gives a `ChunkedArray`.
+        """
+        _check_min_score(min_score)
+        is_array = isinstance(texts, pa.Array)
+        if not is_array and not isinstance(texts, pa.ChunkedArray):
+            if hasattr(texts, "columns"):
+                raise TypeError("tag_arrow takes one column, not a table")
+            if not hasattr(texts, "__arrow_c_stream__") and not hasattr(texts, "__arrow_c_array__"):
+                raise TypeError(f"tag_arrow takes Arrow, not {type(texts).__name__}; for a list, call tag")
+            texts = pa.chunked_array(texts)
+        entities = predict_arrow(self._predictor, _arrow_texts(texts), min_score)
+        return entities.combine_chunks() if is_array else entities
 
     def tag_tokens(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
         """An IOB2 tag for each token of each sentence."""
@@ -75,6 +93,19 @@ def _unpickle(cls: type[Tagger], spec: ModelSpec, device: str, identity: str) ->
         )
         raise InputError(f"{spec.name}: {change} after this tagger was loaded; load it again")
     return tagger
+
+
+def _check_min_score(min_score: float) -> None:
+    if not 0 <= min_score <= 1:
+        raise ValueError(f"min_score is {min_score}; give a probability, from 0 to 1")
+
+
+def _arrow_texts(column: pa.Array | pa.ChunkedArray) -> Iterator[str | None]:
+    """The column's strings, one at a time, so that it is never copied whole."""
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    if kind not in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
+        raise TypeError(f"the column holds {kind}, not strings; pass the column of texts, or cast it")
+    return (scalar.as_py() for scalar in column)
 
 
 def _checked_texts(texts: Iterable[object]) -> Iterator[str]:

@@ -75,9 +75,7 @@ def make_component(
     from ner_core.tagger import Tagger
 
     if ModelSpec(model).is_teacher:  # or a saved pipeline could make Tagmill import or download code
-        raise InputError(
-            f"{model}: the spaCy component runs only Tagmill's own models; distil this one first"
-        )
+        raise InputError(f"{model}: the component runs only Tagmill's own models; distil this one first")
     return TagmillComponent(Tagger.load(model, rules=rules), min_score, overwrite_ents)
 
 

@@ -1,10 +1,11 @@
 """Runs a predictor over any number of texts or sentences, a bounded block at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise, tee
 from typing import TypeVar
 
 import numpy as np
+import pyarrow as pa
 
 from ner_core.arrays import concat_ranges, lengths_to_offsets
 from ner_core.entities import Entity
@@ -21,6 +22,16 @@ def predict_entities(predictor: Predictor, texts: Iterable[str], min_score: floa
     """The entities of each text."""
     blocks = in_blocks(texts, _BLOCK_CHARACTERS)
     return [entities for block in blocks for entities in predictor.predict(block, min_score).to_entities()]
+
+
+def predict_arrow(predictor: Predictor, texts: Iterable[str | None], min_score: float) -> pa.ChunkedArray:
+    """The entities of each text, in a chunk per block. A missing text gives null."""
+    texts, as_given = tee(texts)
+    chunks = []
+    for block in in_blocks((text or "" for text in texts), _BLOCK_CHARACTERS):
+        is_valid = np.array([text is not None for text in islice(as_given, len(block))])
+        chunks.append(predictor.predict(block, min_score).to_arrow(is_valid))
+    return pa.chunked_array(chunks or [predictor.predict([]).to_arrow()])
 
 
 def predict_tags(predictor: Predictor, sentences: Iterable[Sequence[str]]) -> Iterator[list[str]]:

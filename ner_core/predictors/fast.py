@@ -32,15 +32,9 @@ class FastPredictor:
         spans = self._finder.find(sentences)
         spans = spans.take(spans.scores >= min_score)
 
-        doc_index = (np.searchsorted(tokens.document_offsets, spans.starts, "right") - 1).tolist()
-        starts = tokens.starts[spans.starts].tolist()
-        ends = tokens.ends[spans.ends - 1].tolist()
-        labels = [self.labels[label] for label in spans.labels.tolist()]
-        mentions = [texts[doc][start:end] for doc, start, end in zip(doc_index, starts, ends, strict=True)]
         offsets = np.searchsorted(spans.starts, tokens.document_offsets)
-        return Predictions(
-            [starts, ends, labels, mentions, spans.scores.tolist()], offsets, sentences, tokens
-        )
+        spans = spans._replace(starts=tokens.starts[spans.starts], ends=tokens.ends[spans.ends - 1])
+        return Predictions(texts, spans, self.labels, offsets, sentences, tokens)
 
     def predict_tokens(self, sentences: Sequence[Sequence[str]], with_scores: bool = True) -> SpanArrays:
         encoded = Sentences.of(sentences)

@@ -41,12 +41,10 @@ class LabelMap:
     def predict(self, texts: Sequence[str], min_score: float = 0.0) -> Predictions:
         predictions = self._predictor.predict(texts, min_score)
         self.labels = mapped_labels(self._predictor.labels, self._mapping)  # a function may have shown more
-        starts, ends, labels, mentions, scores = predictions.columns
-        labels = [self._mapping.get(label, label) for label in labels]
-        is_kept = np.array([label != DROPPED for label in labels], bool)
-        kept = np.flatnonzero(is_kept).tolist()
-        columns = [[column[row] for row in kept] for column in (starts, ends, labels, mentions, scores)]
-        return replace(predictions, columns=columns, offsets=lengths_to_offsets(is_kept)[predictions.offsets])
+        names = [self._mapping.get(label, label) for label in predictions.label_names]
+        is_kept = np.array([name != DROPPED for name in names], bool)[predictions.spans.labels]
+        offsets = lengths_to_offsets(is_kept)[predictions.offsets]
+        return replace(predictions, spans=predictions.spans.take(is_kept), label_names=names, offsets=offsets)
 
     def predict_tokens(self, sentences: Sequence[Sequence[str]], with_scores: bool = True) -> SpanArrays:
         spans = self._predictor.predict_tokens(sentences, with_scores)

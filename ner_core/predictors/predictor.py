@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from itertools import islice, pairwise, repeat
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
 
+from ner_core import arrow
+from ner_core.arrays import lengths_to_offsets
 from ner_core.entities import ENTITY_TYPE, ENTITY_WITH_ID_TYPE, Entity, LinkedEntity, SpanArrays
 from ner_core.text.encoded import Sentences
 from ner_core.text.profile import TextProfile
@@ -31,33 +33,51 @@ class ModelInfo(NamedTuple):
 class Predictions:
     """The entities of a batch of texts, in order of text and position."""
 
-    columns: Sequence[Sequence[Any]]  # one per field of `Entity` and, only with rules, one of ids
+    texts: Sequence[str]
+    spans: SpanArrays  # in code points of each entity's own text
+    label_names: Sequence[str]  # what `spans.labels` are indices into
     offsets: np.ndarray  # [texts + 1]: where each text's entities start
     sentences: Sentences  # the texts, tokenised
     tokens: "Tokens | None" = None  # their offsets, if they are the predictor's own
-
-    @property
-    def has_ids(self) -> bool:
-        return len(self.columns) > len(ENTITY_TYPE)
+    ids: np.ndarray | None = None  # only with rules: each entity's id or None
 
     def to_entities(self) -> list[list[Entity]]:
         """A list of `Entity` per text."""
-        entities = list(map(_entity if self.has_ids else Entity, *self.columns))
-        return [entities[start:end] for start, end in pairwise(self.offsets.tolist())]
+        names = self.label_names
+        ids = repeat(None) if self.ids is None else self.ids.tolist()
+        rows = zip(*(column.tolist() for column in self.spans), ids, strict=False)
+        return [
+            [
+                # A plain `Entity` if there is no id, so that it equals what the model gives without rules.
+                Entity(start, end, names[label], text[start:end], score)
+                if id_ is None
+                else LinkedEntity(start, end, names[label], text[start:end], score, id_)
+                for start, end, label, score, id_ in islice(rows, last - first)
+            ]
+            for text, (first, last) in zip(self.texts, pairwise(self.offsets.tolist()), strict=True)
+        ]
 
-    def to_arrow(self) -> pa.ListArray:
-        """A list of `ENTITY_TYPE` per text or, with rules, of `ENTITY_WITH_ID_TYPE`."""
-        fields = list(ENTITY_WITH_ID_TYPE if self.has_ids else ENTITY_TYPE)
-        arrays = [pa.array(column, field.type) for column, field in zip(self.columns, fields, strict=True)]
-        entities = pa.StructArray.from_arrays(arrays, fields=fields)
-        return pa.ListArray.from_arrays(self.offsets.astype(np.int32), entities)
+    def to_arrow(self, is_valid: np.ndarray | None = None) -> pa.ListArray:
+        """A list of `ENTITY_TYPE` per text (`ENTITY_WITH_ID_TYPE` with rules), or null if not `is_valid`."""
+        starts, ends, labels, scores = self.spans
+        origins = np.repeat(_starts_when_joined(self.texts)[:-1], np.diff(self.offsets))
+        name_starts = _starts_when_joined(self.label_names)
+        names = arrow.substrings("".join(self.label_names), name_starts[:-1], name_starts[1:])
+        columns = [
+            arrow.numbers(starts, np.int64),
+            arrow.numbers(ends, np.int64),
+            names.take(arrow.numbers(labels, np.int64)),
+            arrow.substrings("".join(self.texts), starts + origins, ends + origins),
+            arrow.numbers(scores, np.float64),
+        ]
+        if self.ids is not None:
+            columns.append(pa.array(self.ids, pa.string()))
+        fields = list(ENTITY_TYPE if self.ids is None else ENTITY_WITH_ID_TYPE)
+        return arrow.lists(pa.StructArray.from_arrays(columns, fields=fields), self.offsets, is_valid)
 
 
-def _entity(start: int, end: int, label: str, text: str, score: float, id_: str | None) -> Entity:
-    """A plain `Entity` if there is no id, so that it equals what the model gives without rules."""
-    if id_ is None:
-        return Entity(start, end, label, text, score)
-    return LinkedEntity(start, end, label, text, score, id_)
+def _starts_when_joined(texts: Sequence[str]) -> np.ndarray:
+    return lengths_to_offsets(np.fromiter(map(len, texts), np.int64, len(texts)))
 
 
 class Predictor(Protocol):

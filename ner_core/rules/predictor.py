@@ -1,6 +1,7 @@
 """`--rules`: any predictor, with the matches of rules laid over its entities."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import xxhash
@@ -45,30 +46,21 @@ class WithRules:
         token_origins = np.repeat(origins, np.diff(tokens.document_offsets))
         matches = self._rules.find(pieces, tokens.starts + token_origins, tokens.ends + token_origins)
 
-        model_starts, model_ends, labels, mentions, scores = predictions.columns
-        entity_origins = np.repeat(origins, np.diff(predictions.offsets))
-        starts = np.array(model_starts, np.int64) + entity_origins
-        ends = np.array(model_ends, np.int64) + entity_origins
-        is_free = _is_free(starts, ends, matches.starts, matches.ends)
+        from_model = _shifted(predictions.spans, np.repeat(origins, np.diff(predictions.offsets)))
+        is_free = _is_free(from_model.starts, from_model.ends, matches.starts, matches.ends)
+        from_model = from_model.take(is_free)
         matches = matches.take(self._rules.labels[matches.rules] != BLOCK_INDEX)
+        label_names = [*predictions.label_names, *self._rule_labels]
+        labels = self._rules.labels[matches.rules] + len(predictions.label_names)
+        from_rules = SpanArrays(matches.starts, matches.ends, labels, np.ones(len(labels)))
+        rule_ids = [id_ or None for id_ in self._rules.ids[matches.rules].tolist()]
+        ids = np.array([None] * len(from_model.starts) + rule_ids, object)
 
-        # The model's entities and then the rules', of which `order` picks those that stay.
-        starts = np.append(starts, matches.starts)
-        ends = np.append(ends, matches.ends)
-        kept = np.flatnonzero(np.append(is_free, np.ones(len(matches.rules), bool)))
-        order = kept[np.argsort(starts[kept], kind="stable")]
-        ids = [None] * len(labels) + [id_ or None for id_ in self._rules.ids[matches.rules].tolist()]
-        labels = [*labels, *map(self._rule_labels.__getitem__, self._rules.labels[matches.rules].tolist())]
-        ranges = map(slice, matches.starts.tolist(), matches.ends.tolist())
-        mentions = [*mentions, *map(pieces.joined.__getitem__, ranges)]
-        scores = [*scores, *[1.0] * len(matches.rules)]
-
-        offsets = np.searchsorted(starts[order], pieces.text_starts)
-        shifts = np.repeat(origins, np.diff(offsets))
-        rows = order.tolist()
-        columns = [(column[order] - shifts).tolist() for column in (starts, ends)]
-        columns += [list(map(column.__getitem__, rows)) for column in (labels, mentions, scores, ids)]
-        return Predictions(columns, offsets, predictions.sentences, predictions.tokens)
+        spans = SpanArrays(*map(np.concatenate, zip(from_model, from_rules, strict=True)))
+        order = np.argsort(spans.starts, kind="stable")
+        offsets = np.searchsorted(spans.starts[order], pieces.text_starts)
+        spans = _shifted(spans.take(order), -np.repeat(origins, np.diff(offsets)))
+        return replace(predictions, spans=spans, label_names=label_names, offsets=offsets, ids=ids[order])
 
     def predict_tokens(self, sentences: Sequence[Sequence[str]], with_scores: bool = True) -> SpanArrays:
         spans = self._predictor.predict_tokens(sentences, with_scores)
@@ -119,6 +111,10 @@ def _spelled_as(model_labels: Sequence[str], rule_labels: Sequence[str]) -> list
 
 def _all_labels(model_labels: Sequence[str], rule_labels: Sequence[str]) -> list[str]:
     return sorted({*model_labels, *rule_labels} - {BLOCK})
+
+
+def _shifted(spans: SpanArrays, shifts: np.ndarray) -> SpanArrays:
+    return spans._replace(starts=spans.starts + shifts, ends=spans.ends + shifts)
 
 
 def _is_free(

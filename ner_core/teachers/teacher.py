@@ -3,13 +3,12 @@
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple
 from itertools import accumulate, chain
 
 import numpy as np
 
 from ner_core.arrays import lengths_to_offsets
-from ner_core.entities import ENTITY_TYPE, Entity, SpanArrays
+from ner_core.entities import Entity, SpanArrays
 from ner_core.predictors.predictor import ModelInfo, Predictions
 from ner_core.text.encoded import Sentences
 from ner_core.text.profile import TextProfile
@@ -36,12 +35,12 @@ class Teacher(ABC):
 
     def predict(self, texts: Sequence[str], min_score: float = 0.0) -> Predictions:
         found = [[e for e in entities if e.score >= min_score] for entities in self._entities(texts)]
-        columns = list(zip(*map(astuple, chain.from_iterable(found)), strict=True)) or [()] * len(ENTITY_TYPE)
+        rows = [(e.start, e.end, self.labels.index(e.label), e.score) for e in chain.from_iterable(found)]
         offsets = lengths_to_offsets(np.array(list(map(len, found)), np.int64))
         # Tagmill's own tokens are counted, so that all models' speeds are in one unit.
         tokens = tokenise(texts, TextSettings(unit=choose_text_unit(texts)))
         sentences = Sentences(tokens.words, tokens.word_index, np.diff(tokens.sentence_offsets))
-        return Predictions(columns, offsets, sentences)
+        return Predictions(texts, _as_arrays(rows), self.labels, offsets, sentences)
 
     def predict_tokens(self, sentences: Sequence[Sequence[str]], with_scores: bool = True) -> SpanArrays:
         """Each sentence is joined into a text. An entity takes every free token that it touches."""
@@ -57,8 +56,7 @@ class Teacher(ABC):
                 if start < end:
                     rows.append((start, end, self.labels.index(entity.label), entity.score))
             origin += len(tokens)
-        starts, ends, labels, scores = np.array(rows).reshape(-1, 4).T
-        return SpanArrays(starts.astype(np.int64), ends.astype(np.int64), labels.astype(np.int64), scores)
+        return _as_arrays(rows)
 
     def profile(self, sentences: Sentences) -> TextProfile:
         return TextProfile(tokens=len(sentences.word_index))
@@ -67,6 +65,11 @@ class Teacher(ABC):
         found = [_well_formed(text, spans) for text, spans in zip(texts, self.find(texts), strict=True)]
         self.labels += sorted({entity.label for entity in chain.from_iterable(found)} - set(self.labels))
         return found
+
+
+def _as_arrays(rows: list[tuple[int, int, int, float]]) -> SpanArrays:
+    starts, ends, labels, scores = np.array(rows).reshape(-1, 4).T
+    return SpanArrays(starts.astype(np.int64), ends.astype(np.int64), labels.astype(np.int64), scores)
 
 
 def _well_formed(text: str, spans: Iterable[ScoredSpan]) -> list[Entity]:
