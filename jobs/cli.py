@@ -25,6 +25,7 @@ COMMANDS = {
     "evaluate": "tagmill.jobs.evaluate",
     "suggest": "tagmill.jobs.suggest",
     "annotate": "tagmill.jobs.annotate",
+    "top": "tagmill.jobs.top",
     "tag": "tagmill.jobs.tag",
     "inspect": "tagmill.jobs.inspect_files",
     "convert": "tagmill.jobs.convert",

@@ -20,6 +20,11 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str] = ()) -> 
         taken.add(_identity(output))
 
 
+def is_inside(uri: str, folder: str) -> bool:
+    """Whether the file would lie in the folder, at any depth."""
+    return _identity(uri).startswith(_identity(folder).rstrip("/") + "/")
+
+
 def write_output(uri: str, text: str) -> None:
     """Write text as UTF-8 to a file, a URI or a stream such as /dev/stdout."""
     try:

@@ -45,7 +45,7 @@ def score_report(scores: dict[str, Any]) -> str:
         cells = [format(each[name], form) for name, form in _COLUMNS.items()]
         low, high = each["intervals"]["f1"]
         rows.append([label, *cells, f"{low:.1f} to {high:5.1f}", _TOO_FEW if each["too_few"] else ""])
-    return f"{_table(rows)}\n\nExpected calibration error: {scores['ece']:.3f}"
+    return f"{table(rows)}\n\nExpected calibration error: {scores['ece']:.3f}"
 
 
 def agreement_table(scores: dict[str, Any]) -> str:
@@ -53,7 +53,7 @@ def agreement_table(scores: dict[str, Any]) -> str:
     rows = [["", "precision", "recall", "F1", "teacher", "student", "both", ""]]
     for label, each in [*scores["per_label"].items(), ("overall", scores)]:
         rows.append([label, *(format(each[name], form) for name, form in _COLUMNS.items()), ""])
-    return _table(rows)
+    return table(rows)
 
 
 def comparison_report(comparison: "Comparison", baseline_name: str, name: str) -> str:
@@ -65,12 +65,12 @@ def comparison_report(comparison: "Comparison", baseline_name: str, name: str) -
         verdict = _TOO_FEW if change["too_few"] else change["verdict"]
         rows.append([label or "overall", *cells, f"{low:+.1f} to {high:+5.1f}", verdict])
     return (
-        f"A: {printable(baseline_name)}\nB: {printable(name)}\n\n{_table(rows)}\n\n"
+        f"A: {printable(baseline_name)}\nB: {printable(name)}\n\n{table(rows)}\n\n"
         f"B fixed {len(comparison.fixed):,} of A's mistakes, and made {len(comparison.broken):,} new."
     )
 
 
-def _table(rows: list[list[str]]) -> str:
+def table(rows: list[list[str]]) -> str:
     """Rows of a label, figures and a remark, with the figures aligned on the right."""
     rows = [list(map(printable, row)) for row in rows]
     label_width, *widths, _ = (max(map(_width, column)) for column in zip(*rows, strict=True))

@@ -1,4 +1,4 @@
-"""Both pages, as written by the commands, and as a browser builds them."""
+"""The pages, as written by the commands, and as a browser builds them."""
 
 import json
 import os
@@ -21,6 +21,7 @@ from ner_core.reports.evaluation_page import evaluation_page
 from ner_core.reports.pages import tagged_page
 from ner_core.scoring.evaluation import Evaluation
 from tagmill.jobs import cli
+from tests.support.mentions import write_mentions
 from tests.support.passages import passage
 
 SCRIPT = "<script>alert(1)</script>"
@@ -64,7 +65,7 @@ def hostile_pages(toy_model, tmp_path_factory):
     file.parent.mkdir()
     tokens = ["Ana", "Ruiz", "flew", "to", f"token{SCRIPT}", IMAGE]
     file.write_text(json.dumps({"tokens": tokens, "tags": ["O"] * 4 + [f"B-label{SCRIPT}", f"B-{IMAGE}"]}))
-    pages = {name: folder / f"{name}.html" for name in ("evaluate", "compare", "tag", "label")}
+    pages = {name: folder / f"{name}.html" for name in ("evaluate", "compare", "tag", "label", "top")}
     for command, words in [("evaluate", ["--input", file]), ("tag", [" ".join(tokens)])]:
         assert cli.run([command, *map(str, ["--model", model, "--html", pages[command], *words])]) == 0
     models = ["--model", "python:tests.ner_core.reports.test_pages:knows_markup", "--model", str(model)]
@@ -72,11 +73,17 @@ def hostile_pages(toy_model, tmp_path_factory):
     labels = [f"label{SCRIPT}", IMAGE]
     entities = [Entity(index, index + 1, label, "a", 0.5) for index, label in enumerate(labels)]
     pages["label"].write_text(tagged_page([("aa", entities)], labels, "model"), encoding="utf-8")
+    output = folder / f"output{SCRIPT}"
+    write_mentions(output, [[f"label{SCRIPT}:{name}{SCRIPT}#id{SCRIPT}" for name in ("name", IMAGE)]])
+    assert (
+        cli.run(["top", str(output), "--where", f"id <> 'where{SCRIPT}'", "--html", str(pages["top"])]) == 0
+    )
     return pages
 
 
 PLACES = [("evaluate", ["token", "label", "gold", "model"]), ("tag", ["model"]), ("label", ["label"])]
 PLACES.append(("compare", ["token", "label", "gold", "model"]))
+PLACES.append(("top", ["name", "label", "id", "output", "where"]))
 
 
 def assert_markup_is_text(html, places):

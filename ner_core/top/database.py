@@ -1,0 +1,42 @@
+"""A private DuckDB with bounded memory, which spills to a temporary folder."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import duckdb
+
+from ner_core.errors import JobError
+from ner_core.messages import first_line
+
+_MEMORY_LIMIT = "500MB"
+_MAX_THREADS = 4  # each needs a share of that memory
+
+
+@contextmanager
+def temporary_database() -> Iterator[duckdb.DuckDBPyConnection]:
+    """An empty database that opens no file of the user's and downloads no extension."""
+    with tempfile.TemporaryDirectory(prefix="tagmill-top-") as folder:
+        config: dict[str, str | bool | int | float | list[str]] = {
+            "memory_limit": _MEMORY_LIMIT,
+            "threads": min(_MAX_THREADS, os.cpu_count() or 1),
+            "temp_directory": folder,
+            "preserve_insertion_order": False,
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+        }
+        with duckdb.connect(config=config) as database:
+            database.execute("SET enable_progress_bar = false; SET enable_external_access = false")
+            try:
+                yield database
+            except (duckdb.OutOfMemoryException, duckdb.IOException) as error:
+                raise JobError(
+                    f"counting ran out of room ({first_line(error)}); "
+                    "set TMPDIR to a disk with more space, or count less with --where or --label"
+                ) from error
+            except RuntimeError as error:
+                if isinstance(error.__cause__, KeyboardInterrupt):  # DuckDB wraps Ctrl-C
+                    raise error.__cause__ from None
+                raise
