@@ -44,9 +44,7 @@ def write_output(folder: str, mentions: int) -> None:
         entities = pa.StructArray.from_arrays([*columns, chance.random(len(ranks))], ENTITY_TYPE.names)
         lists = pa.ListArray.from_arrays(np.arange(0, len(ranks) + 1, MENTIONS_PER_DOCUMENT), entities)
         same = pa.repeat("x", len(lists))
-        rows = pa.table([same, same, lists, same, same, same], settings.schema().names).cast(
-            settings.schema()
-        )
+        rows = pa.table([same, same, lists, same, same, same], schema=settings.schema())
         name = new_part_name(f"20310105T000000Z-{part:08x}")
         write_part(f"{folder}/{name}", PartFooter(FORMAT_VERSION, settings, [], 0, 0), rows, [])
 
