@@ -1,43 +1,67 @@
 """What a document store yields, and how one record becomes a document."""
 
-import json
-from datetime import date, time
-from decimal import Decimal
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import msgspec
 
-from ner_core.files.records import MISSING, look_up, match_name
+from ner_core.documents.markup.registry import TO_TEXT
+from ner_core.documents.markup_hints import guess_markup
+from ner_core.documents.values import to_string, type_name, valid_unicode
+from ner_core.files.records import MISSING, look_up, match_column, match_name, plain_name
 from ner_core.files.streams import MAX_RECORD_BYTES, TOO_LARGE, decode
 from ner_core.messages import RecordError, listed, quoted
 
 DEFAULT_ID_COLUMN = "id"
+DEFAULT_TEXT_COLUMN = "text"  # also what the text of a file with no columns is called
 
-_TYPE_NAMES = {type(None): "null", bool: "true or false", list: "a list", dict: "an object", str: "a string"}
+
+class TypedColumn(msgspec.Struct, frozen=True):
+    """A column that is kept with a type, as `column_types.parse_type` reads it."""
+
+    name: str
+    type: str | None = None  # None until `annotate` has taken it from the output or the Parquet files
 
 
-class DocumentOptions(msgspec.Struct, frozen=True):
+class DocumentOptions(msgspec.Struct, frozen=True, omit_defaults=True):
     """Which columns hold the text, the id and the values to keep, and how the files are written."""
 
-    text_column: str = "text"
+    text_column: str = DEFAULT_TEXT_COLUMN
     id_column: str | None = None  # None: `id` where there is one, otherwise the file and position
     keep: tuple[str, ...] = ()
     encoding: str = "utf-8"
     quoting: str = "auto"  # or "none": a quote in a CSV or TSV file is always text
+    more_text_columns: tuple[str, ...] = ()
+    keep_typed: tuple[TypedColumn, ...] = ()
+    markup: tuple[tuple[str, str], ...] = ()  # (text column, "html" or "markdown")
+    format: str | None = None  # of every file; None lets each one's suffix say
 
-    def named_columns(self) -> list[tuple[str, str]]:
-        """Return (column, option) for each column that has to exist, such as ("text", "--text-column")."""
+    @property
+    def text_columns(self) -> tuple[str, ...]:
+        return self.text_column, *self.more_text_columns
+
+    def named_columns(self, partitions: Collection[str] = ()) -> list[tuple[str, str]]:
+        """Return (column, option) for each column that every file must have, but for its `partitions`."""
+        texts = [] if self.more_text_columns else [(self.text_column, "--text-column")]
         ids = [(self.id_column, "--id-column")] if self.id_column is not None else []
-        return [(self.text_column, "--text-column"), *ids, *((name, "--keep") for name in self.keep)]
+        return [*texts, *ids, *((name, "--keep") for name in self.keep if name not in partitions)]
+
+    def optional_columns(self) -> list[tuple[str, str]]:
+        """Return (column, option) for each column that only some files need to have."""
+        texts = [(name, "--text-column") for name in self.text_columns] if self.more_text_columns else []
+        return [*texts, *((column.name, "--keep-typed") for column in self.keep_typed)]
 
 
 class Document(NamedTuple):
-    """One text to tag."""
+    """One record to tag."""
 
     id: str
-    text: str
+    text: str  # with several text columns, all of them, as paragraphs
     kept: tuple[str | None, ...] = ()  # a value for each `--keep` column
     warning: str | None = None  # for the user, with the file and line: the document may be misread
+    sections: tuple[tuple[str, str], ...] = ()  # (column, text), only with several text columns
+    typed: tuple[Any, ...] = ()  # an Arrow array of one value for each `--keep-typed` column
+    markup_hint: str | None = None  # the value of `--markup` that the text seems to need
 
 
 class Reject(msgspec.Struct, frozen=True):
@@ -55,82 +79,89 @@ def no_such_column(name: str, option: str, names: Any) -> RecordError:
     )
 
 
-def required_columns(names: list[str], options: DocumentOptions) -> list[str]:
-    """Return those of a table's columns that the options need. Raise RecordError if a named one is absent."""
-    columns = []
-    for path, option in [*options.named_columns(), (options.id_column or DEFAULT_ID_COLUMN, None)]:
-        name = match_name(path, names) or match_name(path.partition(".")[0], names)
-        if name is not None:
-            columns.append(name)
-        elif option:
+def required_columns(names: list[str], options: DocumentOptions, partitions: Collection[str]) -> list[str]:
+    """Return a table's columns for the text, the id and `--keep`. Raise RecordError if one is absent."""
+    paths = (*options.text_columns, options.id_column or DEFAULT_ID_COLUMN, *options.keep)
+    found = {path: match_column(path, names) for path in paths}
+    if all(found[path] is None for path in options.text_columns):
+        raise no_such_column(options.text_column, "--text-column", names)
+    for path, option in options.named_columns(partitions):
+        if found[path] is None:
             raise no_such_column(path, option, names)
-    return list(dict.fromkeys(columns))
+    return [name for name in dict.fromkeys(found.values()) if name is not None]
 
 
 def document_from_columns(record: Any, fallback_id: str, options: DocumentOptions) -> Document:
     """Return the document in a JSON object or a table's row, or raise RecordError."""
     if not isinstance(record, dict):
-        raise RecordError(f'the record is {_type_name(record)}, not an object; write it as {{"text": …}}')
-    text = look_up(record, options.text_column)
-    if text is MISSING:
-        raise no_such_column(options.text_column, "--text-column", record)
-    if not isinstance(text, str | bytes):
-        raise RecordError(
-            f"{quoted(options.text_column)} is {_type_name(text)}, not text; fix or remove the record"
-        )
-    if len(text) > MAX_RECORD_BYTES:
-        raise RecordError(TOO_LARGE)
-    identifier = _to_string(look_up(record, options.id_column or DEFAULT_ID_COLUMN))
+        raise RecordError(f'the record is {type_name(record)}, not an object; write it as {{"text": …}}')
+    texts = _texts_in(record, options)
+    identifier = to_string(look_up(record, options.id_column or DEFAULT_ID_COLUMN))
     if not identifier and options.id_column is not None:
         raise RecordError(f"the record has no id under {quoted(options.id_column)}; give it one")
-    kept = tuple(_to_string(look_up(record, name)) for name in options.keep)
-    text = decode(text) if isinstance(text, bytes) else _valid_unicode(text)
-    return Document(identifier or fallback_id, text, kept)
+    languages = dict(options.markup)
+    extracted = {name: TO_TEXT[languages[name]](text) for name, text in texts.items() if name in languages}
+    hint = _markup_hint({column: text for column, text in texts.items() if column not in extracted}, options)
+    kept = _kept_values(record, options, extracted)
+    return _document(identifier or fallback_id, texts | extracted, kept, options, hint)
 
 
-def _type_name(value: Any) -> str:
-    return _TYPE_NAMES.get(
-        type(value), "a number" if isinstance(value, int | float | Decimal) else "another type"
-    )
+def document_from_fields(fields: dict[str, Any], identifier: str, options: DocumentOptions) -> Document:
+    """Return the document of a format with no columns, from its `text` and fields such as `title`.
+
+    Its text is tagged whatever `--text-column` says, so that it can share a store with tables.
+    """
+    texts = {}
+    for column in options.text_columns if options.more_text_columns else ():
+        if isinstance(value := look_up(fields, column), str):
+            texts[column] = _as_text(column, value)
+    if DEFAULT_TEXT_COLUMN not in map(plain_name, texts):
+        texts[DEFAULT_TEXT_COLUMN] = _as_text(DEFAULT_TEXT_COLUMN, fields[DEFAULT_TEXT_COLUMN])
+    return _document(identifier, texts, _kept_values(fields, options, {}), options)
 
 
-def _valid_unicode(text: str) -> str:
-    """Return `text`, unless it holds a lone surrogate, which JSON allows and Parquet cannot store."""
-    try:
-        text.isascii() or text.encode()  # ASCII is checked without a copy
-    except UnicodeEncodeError as error:
-        half = ascii(text[error.start])
-        raise RecordError(
-            f"the text holds a lone surrogate ({half}), half of a character; remove it"
-        ) from None
-    return text
+def _document(
+    identifier: str,
+    texts: dict[str, str],
+    kept: tuple[str | None, ...],
+    options: DocumentOptions,
+    markup_hint: str | None = None,
+) -> Document:
+    sections = tuple(texts.items()) if options.more_text_columns else ()
+    return Document(identifier, "\n\n".join(texts.values()), kept, sections=sections, markup_hint=markup_hint)
 
 
-def _to_string(value: Any) -> str | None:
-    """Return an id or a kept value as a string: a number as written, a list or an object as JSON."""
-    if value is None or value is MISSING:
-        return None
-    if isinstance(value, bool | list | dict):
-        try:
-            return _valid_unicode(_to_json(value))
-        except (RecursionError, TypeError):
-            raise RecordError("an id or kept value cannot be written as JSON; flatten it") from None
-    if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
-    return value.isoformat() if isinstance(value, date | time) else _valid_unicode(str(value))
+def _texts_in(record: dict[str, Any], options: DocumentOptions) -> dict[str, str]:
+    """Return the text columns that have a value. Raise RecordError if none has."""
+    values = {column: look_up(record, column) for column in options.text_columns}
+    present = {column: value for column, value in values.items() if value is not MISSING}
+    if not present:
+        raise no_such_column(options.text_column, "--text-column", record)
+    filled = {column: value for column, value in present.items() if value is not None}
+    return {column: _as_text(column, value) for column, value in (filled or present).items()}
 
 
-def _to_json(value: Any) -> str:
-    """Do as `json.dumps`, which cannot write a number as it was read. Loops halve the recursion's depth."""
-    items = []
-    if isinstance(value, dict):
-        for key, item in value.items():
-            items.append(f"{_to_json(_to_string(key))}: {_to_json(item)}")
-        return f"{{{', '.join(items)}}}"
-    if isinstance(value, list | tuple):
-        for item in value:
-            items.append(_to_json(item))
-        return f"[{', '.join(items)}]"
-    if isinstance(value, Decimal):
-        return str(value)
-    return json.dumps(value, ensure_ascii=False, default=_to_string)
+def _as_text(column: str, value: Any) -> str:
+    if not isinstance(value, str | bytes):
+        raise RecordError(f"{quoted(column)} is {type_name(value)}, not text; fix or remove the record")
+    if len(value) > MAX_RECORD_BYTES:
+        raise RecordError(TOO_LARGE)
+    return decode(value) if isinstance(value, bytes) else valid_unicode(value)
+
+
+def _kept_values(
+    record: dict[str, Any], options: DocumentOptions, extracted: dict[str, str]
+) -> tuple[str | None, ...]:
+    """Return the `--keep` values. A column of markup gives its `extracted` text, to which offsets refer."""
+    values = []
+    for name in options.keep:
+        column = match_name(name, extracted)
+        values.append(to_string(look_up(record, name)) if column is None else extracted[column])
+    return tuple(values)
+
+
+def _markup_hint(texts: dict[str, str], options: DocumentOptions) -> str | None:
+    for column, text in texts.items():
+        if language := guess_markup(text):
+            return f"{column}={language}" if options.more_text_columns else language
+    return None

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import islice, pairwise
 
-from ner_core.documents.document import Document, DocumentOptions, Reject, no_such_column
+from ner_core.documents.document import DEFAULT_TEXT_COLUMN, Document, DocumentOptions, Reject, no_such_column
 from ner_core.documents.formats.registry import format_of
+from ner_core.documents.partitions import kept_partitions
 from ner_core.errors import InputError
 from ner_core.files.listing import StoredFile
 from ner_core.files.records import Record, has_column
@@ -33,13 +34,24 @@ def read_with_lines(
     uri: str, options: DocumentOptions, start: int = 0, end: int | None = None
 ) -> Iterator[tuple[Document | Reject, Callable[[], int]]]:
     """Do as `read`, and with each document yield a function that gives its line."""
-    format = format_of(uri)
+    format = format_of(uri, options.format)
     name = uri.encode(errors="backslashreplace").decode()  # a file's name need not be UTF-8
+    partitions = kept_partitions(name, options)
+    if options.keep_typed:
+        from ner_core.documents.typed_values import TypedValues  # which imports Arrow
+
+        typed_values = TypedValues(options, partitions)
     for record in format.records(uri, options, start, end):
         try:
             if isinstance(record.value, RecordError):
                 raise record.value
             document = format.to_document(record, name, options)
+            if partitions:
+                kept = zip(options.keep, document.kept, strict=True)
+                filled = tuple(partitions.get(column) if value is None else value for column, value in kept)
+                document = document._replace(kept=filled)
+            if options.keep_typed:
+                document = document._replace(typed=typed_values.of(record))
             if record.warning:
                 document = document._replace(warning=f"{place(name, record.line())}: {record.warning}")
             yield document, record.line
@@ -50,17 +62,19 @@ def read_with_lines(
 def slices(file: StoredFile, options: DocumentOptions, target_bytes: int) -> list[tuple[int, int | None]]:
     """Return (start, end) ranges for `read` that cover the file, about `target_bytes` each if possible."""
     try:
-        points = (
-            format_of(file.uri).split_points(file, options, target_bytes) if file.size > target_bytes else []
-        )
+        format = format_of(file.uri, options.format)
+        points = format.split_points(file, options, target_bytes) if file.size > target_bytes else []
     except InputError:
         points = []  # reading it will report the fault
     return [(start or 0, end) for start, end in pairwise([None, *points, None])]
 
 
-def check(uri: str, options: DocumentOptions) -> None:
-    """Raise InputError if the first records show a wrong column name or encoding, or no line breaks."""
-    format = format_of(uri)
+def check(uri: str, options: DocumentOptions) -> set[str]:
+    """Raise InputError if the first records show a wrong column name or encoding, or no line breaks.
+
+    Return those of the optional columns that the file has.
+    """
+    format = format_of(uri, options.format)
     with closing(format.records(uri, options, 0, None)) as records:
         sample = [_truncate(record) for record in islice(records, _SAMPLE_RECORDS)]
     good = [record for record in sample if not isinstance(record.value, RecordError)]
@@ -76,9 +90,17 @@ def check(uri: str, options: DocumentOptions) -> None:
         raise error_at(uri, sample[0].line(), TOO_LARGE)
 
     objects = [record for record in good if isinstance(record.value, dict)]
-    for name, option in options.named_columns():
-        if objects and not any(has_column(record.value, name) for record in objects):
+    partitions = kept_partitions(uri, options)
+    for name, option in options.named_columns(partitions) if format.has_columns else ():
+        if objects and not any(_has(record, name) for record in objects):
             raise error_at(uri, objects[0].line(), no_such_column(name, option, objects[0].value))
+    optional = {name for name, _ in options.optional_columns()}
+    return {name for name in optional if name in partitions or any(_has(record, name) for record in good)}
+
+
+def _has(record: Record, column: str) -> bool:
+    fields = record.value if isinstance(record.value, dict) else {DEFAULT_TEXT_COLUMN: record.value}
+    return column in (record.arrays or ()) or has_column(fields, column)
 
 
 def _truncate(record: Record) -> Record:

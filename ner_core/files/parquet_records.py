@@ -45,14 +45,24 @@ def read_parquet(
     file: Any, columns: Sequence[str], start: int = 0, end: int | None = None
 ) -> Iterator[Record]:
     """Yield the rows of the row groups from `start` to `end`. A row's line is its number, from 1."""
+    for position, batch in read_batches(file, columns, start, end):
+        yield from batch_records(batch, position)
+
+
+def read_batches(file: Any, columns: Sequence[str], start: int, end: int | None) -> Iterator[tuple[int, Any]]:
+    """Yield small batches of those row groups, each with the number of rows before it in the file."""
     groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
     position = sum(group.num_rows for group in groups[:start])
     for index, group in list(enumerate(groups))[start:end]:
         rows = min(_MAX_BATCH_ROWS, 1 + _BATCH_BYTES * group.num_rows // (group.total_byte_size + 1))
         for batch in file.iter_batches(rows, row_groups=[index], columns=columns, use_threads=False):
-            for value in _rows(batch):
-                yield Record(position, value, partial(int, position + 1))
-                position += 1
+            yield position, batch
+            position += batch.num_rows
+
+
+def batch_records(batch: Any, first_position: int) -> Iterator[Record]:
+    for position, value in enumerate(_rows(batch), first_position):
+        yield Record(position, value, partial(int, position + 1))
 
 
 def _rows(batch: Any) -> list[Any]:

@@ -1,7 +1,7 @@
 """One record of a JSON, CSV or Parquet file, and how a column's name finds a value in it."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ class Record(NamedTuple):
     value: Any  # a RecordError if it could not be parsed
     line: Callable[[], int]  # lazy, because in the middle of a file the lines before must be counted
     warning: str | None = None  # why the value may not be what the file's writer meant
+    arrays: Mapping[str, Any] | None = None  # some of a Parquet row's values, each as an Arrow array of one
 
 
 @lru_cache(maxsize=4096)
@@ -33,6 +34,11 @@ def match_name(wanted: str, names: Iterable[str]) -> str | None:
             return wanted
         raise RecordError(f"the columns {listed(matches)} could each be {quoted(wanted)}; rename all but one")
     return matches[0] if matches else None
+
+
+def match_column(path: str, names: Sequence[str]) -> str | None:
+    """Return the one of a table's columns that holds a name or a dotted path, or None."""
+    return match_name(path, names) or match_name(path.partition(".")[0], names)
 
 
 def look_up(value: Any, path: str) -> Any:

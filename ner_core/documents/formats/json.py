@@ -57,7 +57,7 @@ def _is_document(record: dict[str, Any], options: DocumentOptions) -> bool:
 
     One with text of its own is a document even without the text column, or its replies would pass for it.
     """
-    if has_column(record, options.text_column):
+    if any(has_column(record, column) for column in options.text_columns):
         return True
     if not any(_is_text(plain_name(name), value) for name, value in record.items()):
         return False

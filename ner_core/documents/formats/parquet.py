@@ -1,9 +1,13 @@
 """Parquet: each row is a document."""
 
+from typing import Any
+
 from ner_core.documents.document import DocumentOptions, required_columns
 from ner_core.documents.formats.base import DocumentFormat, Records, RowGroup
+from ner_core.documents.partitions import kept_partitions
 from ner_core.files.listing import StoredFile
-from ner_core.files.parquet_records import SUFFIXES, open_parquet, read_parquet
+from ner_core.files.parquet_records import SUFFIXES, batch_records, open_parquet, read_batches
+from ner_core.files.records import match_column
 from ner_core.messages import located
 
 
@@ -14,10 +18,16 @@ class ParquetFormat(DocumentFormat):
     suffixes = SUFFIXES
 
     def records(self, uri: str, options: DocumentOptions, start: int, end: int | None) -> Records:
-        with open_parquet(uri) as parquet:
-            with located(uri):
-                columns = required_columns(parquet.schema_arrow.names, options)
-            yield from read_parquet(parquet, columns, start, end)
+        with open_parquet(uri) as parquet, located(uri):
+            names = parquet.schema_arrow.names
+            plain = required_columns(names, options, kept_partitions(uri, options))
+            holders = {column.name: match_column(column.name, names) for column in options.keep_typed}
+            typed = {path: name for path, name in holders.items() if name is not None}
+            for position, batch in read_batches(parquet, sorted({*plain, *typed.values()}), start, end):
+                if typed:
+                    yield from _typed_records(batch, position, plain, typed)
+                else:
+                    yield from batch_records(batch, position)
 
     def split_points(self, file: StoredFile, options: DocumentOptions, target_bytes: int) -> list[int]:
         points = []
@@ -33,3 +43,14 @@ class ParquetFormat(DocumentFormat):
         with open_parquet(uri) as parquet:
             groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
             return [RowGroup(group.num_rows, group.total_byte_size) for group in groups]
+
+
+def _typed_records(batch: Any, position: int, plain: list[str], typed: dict[str, str]) -> Records:
+    """Yield a batch's rows, with the `typed` paths as arrays. Each maps to the column that holds it."""
+    from ner_core.documents.arrow_columns import arrow_column
+
+    arrays = {path: array for path in typed if (array := arrow_column(batch, path)) is not None}
+    in_lists_or_maps = [name for path, name in typed.items() if path not in arrays]
+    rows = batch_records(batch.select(sorted({*plain, *in_lists_or_maps})), position)
+    for index, record in enumerate(rows):
+        yield record._replace(arrays={path: array.slice(index, 1) for path, array in arrays.items()})

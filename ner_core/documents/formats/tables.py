@@ -2,6 +2,7 @@
 
 from ner_core.documents.document import DocumentOptions, required_columns
 from ner_core.documents.formats.base import DocumentFormat, Records
+from ner_core.documents.partitions import kept_partitions
 from ner_core.files.headers import find_header
 from ner_core.files.records import plain_name
 from ner_core.files.streams import TextStream, decode, open_text
@@ -19,15 +20,17 @@ class TableFormat(DocumentFormat):
         with open_text(uri, options.encoding) as source:
             if not source.head.strip():
                 return
-            header = _choose_header(source, options.text_column)
+            header = _choose_header(source, options.text_columns)
             with located(uri, header.line):  # a wrong encoding or a missing column fails the whole file
                 decode("".join(header.names).encode(errors="surrogateescape"))
-                required_columns([name.strip() for name in header.names], options)
+                names = [name.strip() for name in header.names]
+                required_columns(names, options, kept_partitions(uri, options))
             yield from read_table(source, header, quoting=options.quoting != "none")
 
 
-def _choose_header(source: TextStream, text_column: str) -> Header:
-    """Return the row that names the text column, or else the likeliest one, for the error to list."""
-    header = find_header(source, lambda names: plain_name(text_column) in map(plain_name, names))
+def _choose_header(source: TextStream, text_columns: tuple[str, ...]) -> Header:
+    """Return the row that names a text column, or else the likeliest one, for the error to list."""
+    wanted = set(map(plain_name, text_columns))
+    header = find_header(source, lambda names: not wanted.isdisjoint(map(plain_name, names)))
     header = header or find_header(source, lambda names: sum(map(bool, names)) > 1)
     return header or find_header(source, any) or Header(",", 1, [])
