@@ -4,6 +4,7 @@ from collections.abc import Generator
 from typing import NamedTuple, Protocol
 
 from ner_core.documents.document import Document, DocumentOptions, document_from_columns
+from ner_core.extras import require
 from ner_core.files.listing import StoredFile
 from ner_core.files.records import Record
 
@@ -21,6 +22,12 @@ class DocumentFormat(Protocol):
     name: str  # what --format takes
     suffixes: tuple[str, ...]  # in lower case, without a compression suffix
     has_columns: bool = True  # whether --text-column, --id-column and --keep apply
+    libraries: tuple[str, ...] = ()  # the modules that it needs from the extra `documents`
+
+    def require_libraries(self) -> None:
+        """Raise an InputError that names the extra, unless the format's libraries are installed."""
+        for module in self.libraries:
+            require(module, "documents", f"reading {self.name} files")
 
     def records(self, uri: str, options: DocumentOptions, start: int, end: int | None) -> Records:
         """Yield the records between two split points, in the same order every time.

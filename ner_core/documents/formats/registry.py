@@ -1,11 +1,37 @@
 """The one place where a file's format is chosen."""
 
-from ner_core.documents.formats import json, parquet, tables, text
+from collections.abc import Iterable
+
+from ner_core.documents.formats import (
+    html,
+    json,
+    mail,
+    markdown,
+    mbox,
+    parquet,
+    pdf,
+    tables,
+    text,
+    warc,
+    word,
+)
 from ner_core.documents.formats.base import DocumentFormat
 from ner_core.files.streams import suffix_of
 from ner_core.messages import error_at
 
-FORMATS = (json.JsonFormat(), tables.TableFormat(), parquet.ParquetFormat(), text.TextFormat())
+FORMATS = (
+    json.JsonFormat(),
+    tables.TableFormat(),
+    parquet.ParquetFormat(),
+    text.TextFormat(),
+    html.HtmlFormat(),
+    markdown.MarkdownFormat(),
+    mail.MailFormat(),
+    mbox.MboxFormat(),
+    pdf.PdfFormat(),
+    word.WordFormat(),
+    warc.WarcFormat(),
+)
 BY_NAME = {format.name: format for format in FORMATS}
 BY_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes}
 
@@ -21,3 +47,9 @@ def format_of(uri: str, forced: str | None = None) -> DocumentFormat:
     if not is_supported(uri):
         raise error_at(uri, None, f"is not a kind of file that holds documents; use {', '.join(BY_SUFFIX)}")
     return BY_SUFFIX[suffix_of(uri)]
+
+
+def require_libraries(uris: Iterable[str], forced: str | None = None) -> None:
+    """Raise one InputError that names the extra, if any of these files needs a library that is missing."""
+    for format in dict.fromkeys(format_of(uri, forced) for uri in uris):
+        format.require_libraries()

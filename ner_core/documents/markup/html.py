@@ -1,23 +1,107 @@
-"""The readable text of HTML."""
+"""The readable text of HTML. Lexbor parses it as a browser does, however badly it is nested."""
 
-from typing import NamedTuple
+import codecs
+import re
 
-import lxml.html
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-_BLOCKS = ("p", "div", "li", "td", "th", "h1", "h2", "h3", "h4", "h5", "h6", "br")
+from ner_core.documents.extraction.charsets import decode_declared
+from ner_core.documents.extraction.extracted import Extracted, join_blocks
+from ner_core.documents.extraction.isolation import run_isolated
+
+# Parsing time can grow as the square of the nesting, so a longer page is read under a time limit.
+MAX_UNGUARDED_CHARACTERS = 100_000
+_SECONDS_PER_MB = 1
+
+_UNREAD = """
+    script, style, title, template, noscript, noframes, noembed, iframe, svg, canvas, audio, video,
+    annotation, button, select, datalist, textarea, rt, rp, pre > code,
+    nav, [role=navigation], [role=menu], [role=menubar], [role=search], [role=contentinfo],
+    [hidden]:not([hidden=until-found]), [style*="display:none" i], [style*="display: none" i]
+"""
+_BLOCKS = """
+    address, article, aside, blockquote, caption, center, dd, details, dialog, div, dl, dt, fieldset,
+    figcaption, figure, footer, form, h1, h2, h3, h4, h5, h6, header, hgroup, hr, legend, li, main, menu, nav,
+    ol, p, pre, section, summary, table, td, th, tr, ul
+"""
+_CONTENT_TAGS = {"article", "main", "section", "blockquote", "figure"}  # a footer in these is not the site's
+_DATES = ("article:published_time", "datepublished", "date", "dc.date", "dcterms.date", "dcterms.created")
+
+# These stand for the layout until the source's own line breaks are gone.
+_LINE_BREAK = "\u2028"
+_SUPERSCRIPT = "\ufdd0"
+_FOOTNOTE_MARK = re.compile(rf"{_SUPERSCRIPT}(?<=[^\W\d]{_SUPERSCRIPT})(?=\d)")
+
+_BOMS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16le", codecs.BOM_UTF16_BE: "utf-16be"}
+_DECLARATION = re.compile(
+    rb"""<!--.*?(?:-->|\Z)|<(?:meta\s[^<>]*?charset|\?xml\s[^<>]*?encoding)\s*=\s*["']?\s*([\w:.-]+)""",
+    re.IGNORECASE | re.DOTALL,
+)
+_DECLARATION_BYTES = 1 << 16
 
 
-class Page(NamedTuple):
-    text: str
+def parse_html(content: bytes, charset: str | None, encoding: str) -> Extracted:
+    """Read a page's bytes by their byte-order mark, a header's `charset`, their own, or else `encoding`."""
+    by_mark = next((name for mark, name in _BOMS.items() if content.startswith(mark)), None)
+    markup, warning = decode_declared(content, by_mark or charset or _declared_charset(content), encoding)
+    return parse_html_text(markup.removeprefix("\ufeff"))._replace(warning=warning)
 
 
-def parse_html(markup: str) -> Page:
-    parser = lxml.html.HTMLParser(encoding="utf-8")
-    root = lxml.html.document_fromstring(b"<html>" + markup.encode(), parser)
-    for element in list(root.iter("head", "script", "style", "nav")):
-        element.drop_tree()
-    for element in root.iter(*_BLOCKS):
-        element.text = "\u2029" + (element.text or "")
-        element.tail = "\u2029" + (element.tail or "")
-    blocks = (" ".join(block.split()) for block in root.text_content().split("\u2029"))
-    return Page("\n\n".join(filter(None, blocks)))
+def parse_html_text(markup: str) -> Extracted:
+    """Return the text of a page or a fragment, without scripts, styles, navigation or blocks of code."""
+    if len(markup) > MAX_UNGUARDED_CHARACTERS:
+        return run_isolated(extract_unguarded, markup, _SECONDS_PER_MB)
+    return extract_unguarded(markup)
+
+
+def extract_unguarded(markup: str) -> Extracted:
+    """Do as `parse_html_text`, in this process whatever the size."""
+    page = LexborHTMLParser(markup)
+    meta = _meta_values(page)
+    title = page.css_first("head title")
+    canonical = page.css_first("link[rel=canonical]")
+    return Extracted(
+        title=title.text() if title else meta.get("og:title"),
+        date=next(filter(None, map(meta.get, _DATES)), None),
+        author=meta.get("author"),
+        url=canonical.attrs.get("href") if canonical else meta.get("og:url"),
+        text=_readable_text(page.body) if page.body else "",
+    )
+
+
+def _declared_charset(content: bytes) -> str | None:
+    label = next(filter(None, _DECLARATION.findall(content, 0, _DECLARATION_BYTES)), b"").decode().lower()
+    return "utf-8" if label.startswith("utf-16") else label  # in UTF-16 it would not have been found
+
+
+def _meta_values(page: LexborHTMLParser) -> dict[str, str | None]:
+    values: dict[str, str | None] = {}
+    for node in page.css("meta[content]"):
+        attributes = node.attributes
+        name = attributes.get("property") or attributes.get("name") or attributes.get("itemprop") or ""
+        values.setdefault(name.lower(), attributes["content"])
+    return values
+
+
+def _readable_text(body: LexborNode) -> str:
+    for node in body.css(_BLOCKS):
+        node.insert_before(2 * _LINE_BREAK)
+        node.insert_after(2 * _LINE_BREAK)
+    for node in body.css("br"):
+        node.insert_before(_LINE_BREAK)
+    for node in body.css("sup"):
+        node.insert_before(_SUPERSCRIPT)
+    for node in [*body.css(_UNREAD), *filter(_is_sites_footer, body.css("footer"))]:
+        if node.tag != "body":  # some pages hide it until a script has run
+            node.decompose(recursive=False)
+    for node in body.css("pre"):
+        node.replace_with(node.text().replace("\n", _LINE_BREAK))
+    text = _FOOTNOTE_MARK.sub(" ", body.text()).replace(_SUPERSCRIPT, "")
+    return join_blocks([text.replace("\n", " ").replace(_LINE_BREAK, "\n")])
+
+
+def _is_sites_footer(footer: LexborNode) -> bool:
+    ancestor = footer.parent
+    while ancestor is not None and ancestor.tag not in _CONTENT_TAGS:
+        ancestor = ancestor.parent
+    return ancestor is None

@@ -4,13 +4,16 @@ from collections.abc import Callable
 
 from ner_core.extras import require
 
-_LIBRARIES = {"html": ["lxml"], "markdown": ["lxml", "markdown_it"]}
+LIBRARIES = {
+    "html": ("selectolax", "webencodings"),
+    "markdown": ("selectolax", "webencodings", "markdown_it", "yaml"),
+}
 
 
 def _html_to_text(markup: str) -> str:
-    from ner_core.documents.markup.html import parse_html
+    from ner_core.documents.markup.html import parse_html_text
 
-    return parse_html(markup).text
+    return parse_html_text(markup).text
 
 
 def _markdown_to_text(markup: str) -> str:
@@ -25,5 +28,5 @@ TO_TEXT: dict[str, Callable[[str], str]] = {"html": _html_to_text, "markdown": _
 
 def require_parser(language: str, needed_by: str) -> None:
     """Raise an InputError that names the extra, unless the language's parser is installed."""
-    for module in _LIBRARIES[language]:
+    for module in LIBRARIES[language]:
         require(module, "documents", needed_by)
