@@ -3,11 +3,15 @@
 import argparse
 import logging
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from tagmill.jobs.cli import main
 from tagmill.jobs.input_options import add_document_options, document_options
 from tagmill.jobs.model_options import add_model_options, add_rules_option, model_spec
 from tagmill.jobs.values import positive_number, probability
+
+if TYPE_CHECKING:
+    from ner_core.annotation.job import Job
 
 logger = logging.getLogger("tagmill.jobs.annotate")
 
@@ -20,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_rules_option(parser)
     add("--input", required=True, nargs="+", action="extend", metavar="STORE", help="files, folders or globs")
     add("--output", required=True, metavar="OUT", help="a new folder, or that of an earlier run")
-    add_document_options(parser)
+    add_document_options(parser, to_parquet=True)
     add("--min-score", type=probability, default=0.0, metavar="P", help="leave out less likely entities")
     add("--workers", type=positive_number, metavar="N", help="default: the whole cluster, growing with it")
     add("--gpu", action="store_true", help="tag on one GPU per worker")
@@ -39,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N|P%",
         help="exit with status 3 when more records are rejected (default: 1%% of those read)",
     )
+    add("--fail-on-unread", action="store_true", help="exit with status 3 if any file is not read")
     add("--json", action="store_true", help="print the record of the run as JSON")
 
 
@@ -51,14 +56,12 @@ def count_or_percentage(text: str) -> int | float:
     raise argparse.ArgumentTypeError("give a number of records, such as 50, or a percentage, such as 2%")
 
 
-def run(arguments: argparse.Namespace) -> int:
-    from ner_core.annotation.run import Job, annotate, preview
+def job_of(arguments: argparse.Namespace) -> "Job":
+    from ner_core.annotation.job import Job
     from ner_core.annotation.shards import limits_for
-    from ner_core.annotation.summary import describe_plan, describe_run
-    from tagmill.pipelines.engines import annotation_engine
 
     model = model_spec(arguments.model, arguments.map, arguments.rules)
-    job = Job(
+    return Job(
         model=model,
         inputs=arguments.input,
         output=arguments.output,
@@ -67,13 +70,23 @@ def run(arguments: argparse.Namespace) -> int:
         prune=arguments.prune,
         on_change=arguments.on_change,
         max_rejected=arguments.max_rejected,
+        exclude=arguments.exclude,
+        fail_on_unread=arguments.fail_on_unread,
         limits=limits_for(model, arguments.gpu),
     )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from ner_core.annotation.run import annotate, preview
+    from ner_core.annotation.summary import describe_plan, describe_run
+    from tagmill.pipelines.engines import annotation_engine
+
+    job = job_of(arguments)
     if arguments.dry_run:
         plan = preview(job)
         _warn(plan.warnings(job.prune))
         _warn(f"would fail: {each.reason}" for each in list(plan.failures.values())[:_MAX_FAILURES_SHOWN])
-        as_data = {"files": plan.counts(), **plan.actions(job.prune)}
+        as_data = {"files": plan.counts(), **plan.actions(job.prune), "unread": plan.unread()}
         print(_as_json(as_data) if arguments.json else "\n".join(describe_plan(plan, job.prune)))
         return 0
     record = annotate(job, annotation_engine(job.inputs, arguments.workers, arguments.gpu))

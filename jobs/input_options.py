@@ -2,8 +2,15 @@
 
 import argparse
 
-from ner_core.documents.document import DocumentOptions
+from msgspec.structs import replace
+
+from ner_core.documents.document import DEFAULT_TEXT_COLUMN, DocumentOptions, TypedColumn
+from ner_core.documents.formats.registry import BY_NAME
+from ner_core.documents.markup.registry import TO_TEXT, require_parser
+from ner_core.errors import InputError
+from ner_core.files.records import match_name, plain_name
 from ner_core.labelled.layout import FORMATS, SCHEMES, ReadOptions
+from ner_core.messages import quoted
 
 
 def add_files_option(parser: argparse.ArgumentParser, name: str, text: str, required: bool = False) -> None:
@@ -42,11 +49,16 @@ def labelled_options(arguments: argparse.Namespace) -> ReadOptions:
     )
 
 
-def add_text_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
-    """Add the options that find a document's text, and return their group."""
+def add_text_options(parser: argparse.ArgumentParser, several: bool = False) -> argparse._ArgumentGroup:
+    """Add the options that find a document's text, in one column or `several`, and return their group."""
     group = parser.add_argument_group("reading documents")
     add = group.add_argument
-    add("--text-column", default="text", metavar="COLUMN", help="a name or a dotted path (default: text)")
+    parser.set_defaults(text_column=DEFAULT_TEXT_COLUMN, text_columns=[])
+    column = "a name or a dotted path (default: text)"
+    if several:
+        _add_repeatable(group, "--text-column", "COLUMN", column, dest="text_columns")
+    else:
+        add("--text-column", metavar="COLUMN", help=column)
     add(
         "--quoting",
         default="auto",
@@ -57,32 +69,86 @@ def add_text_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup
     return group
 
 
-def add_document_options(parser: argparse.ArgumentParser) -> None:
-    group = add_text_options(parser)
+def add_format_options(group: argparse._ArgumentGroup) -> None:
+    """Add the options that say which of a store's files are read, and as what."""
     add = group.add_argument
-    add(
+    markup = "html or markdown: what the text column holds, or one of several, as in body=html"
+    _add_repeatable(group, "--markup", "KIND", markup)
+    add("--format", choices=BY_NAME, type=str.lower, help="read every file as this, whatever its suffix")
+    _add_repeatable(group, "--exclude", "GLOB", "leave out the files and folders that match")
+
+
+def text_options(arguments: argparse.Namespace) -> DocumentOptions:
+    """The values of `--encoding`, and of the text and format options but for `--exclude`."""
+    names = arguments.text_columns or [arguments.text_column]
+    columns = list({plain_name(name): name for name in names}.values())
+    return DocumentOptions(
+        text_column=columns[0],
+        more_text_columns=tuple(columns[1:]),
+        markup=_markup(arguments.markup, columns),
+        format=arguments.format,
+        encoding=arguments.encoding,
+        quoting=arguments.quoting,
+    )
+
+
+def add_document_options(parser: argparse.ArgumentParser, to_parquet: bool = False) -> None:
+    """Add all the options for reading a store. Only a Parquet output holds types and several text columns."""
+    group = add_text_options(parser, several=to_parquet)
+    add_format_options(group)
+    group.add_argument(
         "--id-column",
         metavar="COLUMN",
         help="default: id where there is one, otherwise the file and position",
     )
-    add(
-        "--keep",
-        action="append",
-        default=[],
-        metavar="COLUMN",
-        help="copy this column to the output; repeatable",
-    )
+    _add_repeatable(group, "--keep", "COLUMN", "copy this column or Hive partition to the output as a string")
+    parser.set_defaults(keep_typed=[])
+    if to_parquet:
+        text = "copy it with its Parquet type, or with one such as int64, float64, bool, date or timestamp"
+        _add_repeatable(group, "--keep-typed", "COLUMN[=TYPE]", text)
     _add_encoding(group)
 
 
 def document_options(arguments: argparse.Namespace) -> DocumentOptions:
-    """The values of the options that `add_document_options` added."""
-    return DocumentOptions(
-        text_column=arguments.text_column,
-        id_column=arguments.id_column,
-        keep=tuple(dict.fromkeys(arguments.keep)),
-        encoding=arguments.encoding,
-        quoting=arguments.quoting,
+    """The values of the options that `add_document_options` added, but for `--exclude`."""
+    keep = tuple(dict.fromkeys(arguments.keep))
+    typed = _typed_columns(arguments.keep_typed, keep)
+    return replace(text_options(arguments), id_column=arguments.id_column, keep=keep, keep_typed=typed)
+
+
+def _markup(values: list[str], columns: list[str]) -> tuple[tuple[str, str], ...]:
+    """Parse `--markup` into (text column, language). A language for one column overrules that for all."""
+    languages: dict[str, str] = {}
+    for value in sorted(values, key=lambda value: "=" in value):
+        name, _, language = value.rpartition("=")
+        language = language.lower()
+        if language not in TO_TEXT:
+            raise InputError(f"--markup {quoted(value)}: give html or markdown, alone or as in body=html")
+        column = match_name(name, columns)
+        if name and column is None:
+            raise InputError(f"--markup {quoted(value)}: that column is not tagged; give it to --text-column")
+        require_parser(language, "--markup")
+        languages |= dict.fromkeys([column] if column else columns, language)
+    return tuple(languages.items())
+
+
+def _typed_columns(values: list[str], keep: tuple[str, ...]) -> tuple[TypedColumn, ...]:
+    columns = []
+    taken = set(map(plain_name, keep))
+    for value in dict.fromkeys(values):
+        name, _, type_ = value.rpartition("=") if "=" in value else (value, "", None)
+        if plain_name(name) in taken:
+            raise InputError(f"{quoted(name)} is kept twice; give it once, to --keep or to --keep-typed")
+        taken.add(plain_name(name))
+        columns.append(TypedColumn(name, type_ or None))
+    return tuple(columns)
+
+
+def _add_repeatable(
+    group: argparse._ArgumentGroup, name: str, metavar: str, text: str, dest: str | None = None
+) -> None:
+    group.add_argument(
+        name, action="append", default=[], metavar=metavar, help=f"{text}; repeatable", dest=dest
     )
 
 

@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     from ner_core.suggestion.store import read_documents
     from ner_core.suggestion.suggest import suggest
 
-    uris = [file.uri for file in list_files(arguments.input)]
+    uris = [file.uri for file in list_files(arguments.input, exclude=arguments.exclude)]
     try:
         layouts = detect_all(arguments.labelled, ReadOptions())
     except InputError as error:

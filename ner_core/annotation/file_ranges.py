@@ -26,6 +26,7 @@ class FileRange(msgspec.Struct, frozen=True, omit_defaults=True):
     fingerprint: str = ""
     first_line: str = ""
     lines_end: int | None = None  # where the slice's whole lines ended, in bytes
+    has_left_partition: bool = False  # its rows followed it, and are to be replaced for their kept values
 
     @property
     def is_log(self) -> bool:

@@ -12,23 +12,25 @@ import xxhash
 from msgspec.structs import replace
 
 from ner_core.annotation.file_ranges import FileRange
+from ner_core.documents.document import DocumentOptions
+from ner_core.documents.formats.registry import format_of
 from ner_core.files import json_records
 from ner_core.files.lines import lines_between
-from ner_core.files.streams import CHUNK_BYTES, TextStream, open_bytes, open_text, suffix_of
+from ner_core.files.streams import CHUNK_BYTES, TextStream, open_bytes, open_text
 
 _FIRST_LINE_BYTES = 1024
 
 
-def may_be_log(uri: str) -> bool:
-    """Whether the file's name allows it to be a log. If so, its slices are counted in bytes."""
-    return suffix_of(uri) in json_records.SUFFIXES
+def may_be_log(uri: str, options: DocumentOptions) -> bool:
+    """Whether the file's format allows it to be a log. If so, its slices are counted in bytes."""
+    return format_of(uri, options.format).name == "json"
 
 
-def with_fingerprint(file_range: FileRange, encoding: str) -> FileRange:
+def with_fingerprint(file_range: FileRange, options: DocumentOptions) -> FileRange:
     """The range with the fingerprint of what its file holds now, within the size that was listed."""
     file_range = replace(file_range, fingerprint="", first_line="", lines_end=None)
-    if may_be_log(file_range.uri):
-        with open_text(file_range.uri, encoding, by_line=True) as source:
+    if may_be_log(file_range.uri, options):
+        with open_text(file_range.uri, options.encoding, by_line=True) as source:
             if _is_log(source):
                 return _with_hash_of_lines(file_range, source)
     if file_range.start or file_range.first:
@@ -45,12 +47,12 @@ def content_hash(uri: str) -> str:
 
 
 def first_line_hash(uri: str, encoding: str) -> str:
-    """What a log's ranges hold as `first_line`, to look up a renamed log by. Empty for other files."""
+    """What a log's ranges hold as `first_line`, to look up a renamed or compressed log by."""
     with open_text(uri, encoding, by_line=True) as source:
-        return _hash_first_line(source) if _is_log(source) else ""
+        return _hash_first_line(source) if json_records.is_json_lines(source) else ""
 
 
-def still_holds(file: FileRange, ranges: Iterable[FileRange], encoding: str) -> bool:
+def still_holds(file: FileRange, ranges: Iterable[FileRange], options: DocumentOptions) -> bool:
     """Whether the listed `file` holds all that `ranges` were read from, under whatever name they were."""
     ranges = list(ranges)
     if any(each.size > file.size or (each.size < file.size and not each.is_log) for each in ranges):
@@ -59,7 +61,16 @@ def still_holds(file: FileRange, ranges: Iterable[FileRange], encoding: str) -> 
         known = {each.fingerprint for each in ranges} - {""}
         return bool(known) and known == {content_hash(file.uri)}
     slices = {replace(each, uri=file.uri, first=0, last=None) for each in ranges}
-    return all(with_fingerprint(each, encoding).fingerprint == each.fingerprint for each in slices)
+    return all(with_fingerprint(each, options).fingerprint == each.fingerprint for each in slices)
+
+
+def is_compressed_log(uri: str, ranges: Iterable[FileRange], encoding: str) -> bool:
+    """Whether a file is compressed, and starts with the lines of the first of a log's `ranges`."""
+    first = min(ranges, key=lambda each: (each.start, not each.lines_end))
+    if first.start or not first.lines_end:
+        return False
+    with open_text(uri, encoding, by_line=True) as source:
+        return not source.is_seekable and _with_hash_of_lines(first, source).fingerprint == first.fingerprint
 
 
 def _is_log(source: TextStream) -> bool:

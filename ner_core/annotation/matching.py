@@ -14,10 +14,11 @@ from ner_core.annotation import fingerprints
 from ner_core.annotation.file_ranges import FileRange
 from ner_core.annotation.output import Output
 from ner_core.annotation.store import Store, resolve_file
-from ner_core.documents.formats.registry import format_of
+from ner_core.documents.formats.registry import format_of, is_supported
 from ner_core.errors import InputError
 
 T = TypeVar("T")
+_Test = Callable[[str, str], bool]  # whether a file, by its URI, is that of the rows with some source
 
 _READER_THREADS = 16
 
@@ -27,6 +28,7 @@ class FileMatches:
     """`sources` maps a file's present URI to the URI that its rows have. Rows under no such URI are surplus.
 
     A source is *intact* if its file still holds all that the rows were read from; it may hold more.
+    A log that was compressed is its rows' file, but is not intact: it is tagged again.
     """
 
     sources: dict[str, str] = field(default_factory=dict)
@@ -45,7 +47,7 @@ class _Matcher:
         self._files = store.files | store.rotated
         self._etags = store.etags
         self._output = output
-        self._encoding = output.settings.encoding
+        self._options = output.settings.document_options()
         self._is_pruning = is_pruning
         self._matches = FileMatches()
 
@@ -90,34 +92,52 @@ class _Matcher:
             proposals = {
                 uri: [owners[key, _last_names(uri, depth)] for key in keys] for uri, keys in file_keys.items()
             }
-            for uri, groups in sorted(proposals.items()):
-                for group in groups:
-                    if uri not in matches.intact and (owner := self._find_owner(uri, group, lost)):
-                        group.remove(owner)
-                        self._move(lost.pop(owner), owner, uri)
+            self._follow(proposals, lost, self._is_renamed, stays_intact=True)
+        # Last, since following a plain copy saves tagging again.
+        self._follow(proposals, lost, self._is_compressed, stays_intact=False)
 
-    def _find_owner(self, uri: str, owners: list[str], lost: dict[str, str]) -> str | None:
-        """The first of `owners` that was renamed to `uri`."""
+    def _follow(
+        self, proposals: dict[str, list[list[str]]], lost: dict[str, str], test: _Test, stays_intact: bool
+    ) -> None:
+        """Give each file the `lost` rows of the first of its proposed owners that passes the test."""
+        matches = self._matches
+        for uri, groups in sorted(proposals.items()):
+            for group in groups if uri not in matches.intact else ():
+                if owner := self._find_owner(uri, group, lost, test):
+                    group.remove(owner)
+                    self._move(lost.pop(owner), owner, uri)
+                    if stays_intact:
+                        matches.intact.add(uri)
+                        matches.compared.add(uri)
+                    break
+
+    def _find_owner(self, uri: str, owners: list[str], lost: dict[str, str], test: _Test) -> str | None:
+        """The first of `owners` that has become `uri`."""
         for owner in owners:
-            if owner == uri or format_of(owner) is not format_of(uri):
+            if owner == uri or not self._have_one_format(owner, uri):
                 continue
             ranges = self._output.ranges_of(lost[owner])
-            if not any(each.fingerprint for each in ranges):
-                is_same = len(owners) == 1  # only the size and the stamp agree, so nothing may be in doubt
-            else:
-                is_log = any(each.is_log for each in ranges)  # of which only the first line is known to agree
-                is_same = not is_log or bool(self._read(uri, self._holds, uri, lost[owner]))
-            if is_same and self._has_left(owner):
+            if len(owners) > 1 and not any(each.fingerprint for each in ranges):
+                continue  # only the size and the stamp agree, so nothing may be in doubt
+            if self._read(uri, test, uri, lost[owner]) and self._has_left(owner):
                 return owner
         return None
+
+    def _have_one_format(self, owner: str, uri: str) -> bool:
+        return bool(self._options.format) or (is_supported(owner) and format_of(owner) is format_of(uri))
+
+    def _is_renamed(self, uri: str, source: str) -> bool:
+        """Whether a file with the key of these rows is theirs. A log's key is only its first line."""
+        return not any(each.is_log for each in self._output.ranges_of(source)) or self._holds(uri, source)
+
+    def _is_compressed(self, uri: str, source: str) -> bool:
+        return fingerprints.is_compressed_log(uri, self._output.ranges_of(source), self._options.encoding)
 
     def _move(self, source: str, owner: str, uri: str) -> None:
         matches = self._matches
         if matches.sources[owner] == source:  # otherwise another file has moved to its name
             del matches.sources[owner]
         matches.sources[uri] = source
-        matches.intact.add(uri)
-        matches.compared.add(uri)
 
     def _has_left(self, uri: str) -> bool:
         """False for a file that is only outside this run's inputs. Its copy is a second file."""
@@ -137,7 +157,7 @@ class _Matcher:
         return is_recorded and all(each.size <= file.size for each in ranges)
 
     def _holds(self, uri: str, source: str) -> bool:
-        return fingerprints.still_holds(self._files[uri], self._output.ranges_of(source), self._encoding)
+        return fingerprints.still_holds(self._files[uri], self._output.ranges_of(source), self._options)
 
     def _key_of_rows(self, source: str) -> tuple[Hashable, ...]:
         """How to look up the file of these rows. Those of format version 1 have no fingerprint."""
@@ -151,8 +171,8 @@ class _Matcher:
     def _keys_of_file(self, file: FileRange, kinds: set[tuple[Hashable, ...]]) -> list[tuple[Hashable, ...]]:
         """The file's keys, as `_key_of_rows` gives them. It is opened only for the `kinds` sought."""
         keys: list[tuple[Hashable, ...]] = []
-        if ("first line", None) in kinds and fingerprints.may_be_log(file.uri):
-            keys.append(("first line", None, fingerprints.first_line_hash(file.uri, self._encoding)))
+        if ("first line", None) in kinds and fingerprints.may_be_log(file.uri, self._options):
+            keys.append(("first line", None, fingerprints.first_line_hash(file.uri, self._options.encoding)))
         if ("content", file.size) in kinds:
             keys.append(("content", file.size, fingerprints.content_hash(file.uri)))
         return [*keys, ("stamp", file.size, file.stamp), ("stamp", file.size, self._etags.get(file.uri))]

@@ -1,15 +1,18 @@
 """Building one part in memory."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec.structs import replace
 
 from ner_core.annotation.crashes import CrashGuard, Entry
 from ner_core.annotation.file_ranges import FileRange
 from ner_core.annotation.parts import FORMAT_VERSION, PartFooter, write_part
 from ner_core.annotation.record import MAX_WARNINGS, RunStats
+from ner_core.annotation.sections import join_sections, section_texts
 from ner_core.annotation.tasks import WorkerConfig
 from ner_core.documents.reader import Reject
 from ner_core.predictors.predictor import Predictor
@@ -29,7 +32,16 @@ class PartWriter:
         self._settings = config.settings
         self._run_id = config.run_id
         self._limits = config.limits
-        self._model_origin = config.model_origin
+        self._footer = PartFooter(
+            FORMAT_VERSION,
+            config.settings,
+            [],
+            0,
+            0,
+            model_origin=config.model_origin,
+            formats=config.formats,
+        )
+        self._schema = config.settings.schema()
         self._guard = guard
         self.reset()
 
@@ -41,6 +53,7 @@ class PartWriter:
         self._rows: list[pa.RecordBatch] = []
         self._rejects: list[Reject] = []
         self._warnings: list[tuple[str, str]] = []
+        self._markup_hints: Counter[tuple[str, str]] = Counter()  # by source and hint
         self._profile = TextProfile()
         self._model_seconds = 0.0
         self._characters = self._tagged_characters = 0
@@ -56,8 +69,12 @@ class PartWriter:
             self._characters += len(record.text) + len(record.id) + _RECORD_OVERHEAD
             if record.warning:
                 self._warnings.append((entry.source, record.warning))
+            if record.markup_hint:
+                self._markup_hints[entry.source, record.markup_hint] += 1
             if record.kept:
                 self._characters += sum(len(value or "") for value in record.kept)
+            if record.typed:
+                self._characters += sum(value.nbytes for value in record.typed)
         if self._characters - self._tagged_characters >= self._limits.block_characters:
             self.tag_pending()
 
@@ -71,19 +88,21 @@ class PartWriter:
         """Keep the rows of these documents, or raise and keep none."""
         sources = [entry.source for entry in entries]
         documents = [entry.document for entry in entries]
-        texts = [document.text for document in documents]
+        texts = section_texts(documents)
         started = time.process_time()
         predictions = self._predictor.predict(texts, self._settings.min_score)
         self._model_seconds += time.process_time() - started
+        entities = predictions.to_arrow()
         columns = [
             [document.id for document in documents],
             sources,
-            predictions.to_arrow(),
+            join_sections(entities, documents) if self._settings.more_text_columns else entities,
             pa.repeat(self._settings.model, len(documents)),
             pa.repeat(self._run_id, len(documents)),
             *zip(*(document.kept for document in documents), strict=True),
+            *map(pa.concat_arrays, zip(*(document.typed for document in documents), strict=True)),
         ]
-        rows = pa.record_batch(columns, schema=self._settings.schema())
+        rows = pa.record_batch(columns, schema=self._schema)
         self._profile += self._predictor.profile(predictions.sentences)
         self._rows.append(rows)
 
@@ -99,13 +118,13 @@ class PartWriter:
         self._rows = [rows.filter(pc.not_equal(rows["source"], source)) for rows in self._rows]
         self._rejects = [reject for reject in self._rejects if reject.file != source]
         self._warnings = [entry for entry in self._warnings if entry[0] != source]
+        self._markup_hints = Counter({key: n for key, n in self._markup_hints.items() if key[0] != source})
 
     def write(self, uri: str) -> RunStats:
         """Write the part to `uri`, and return its counts."""
         self.tag_pending()
-        rows = pa.Table.from_batches(self._rows, self._settings.schema())
-        part = PartFooter(FORMAT_VERSION, self._settings, self.ranges, 0, 0, model_origin=self._model_origin)
-        write_part(uri, part, rows, self._rejects)
+        rows = pa.Table.from_batches(self._rows, self._schema)
+        write_part(uri, replace(self._footer, ranges=self.ranges), rows, self._rejects)
         labels = pc.value_counts(pc.struct_field(pc.list_flatten(rows["entities"]), "label")).to_pylist()
         entities = {label["values"]: label["counts"] for label in labels}
         warnings = tuple(warning for _, warning in self._warnings[:MAX_WARNINGS])
@@ -117,4 +136,5 @@ class PartWriter:
             self._model_seconds,
             len(self._warnings),
             warnings,
+            Counter(hint for _, hint in self._markup_hints.elements()),
         )

@@ -14,11 +14,14 @@ from msgspec.structs import replace
 
 from ner_core import storage
 from ner_core.annotation.file_ranges import FileRange
-from ner_core.documents.reader import DocumentOptions, Reject
+from ner_core.annotation.sections import COLUMN_FIELD
+from ner_core.documents.column_types import parse_type
+from ner_core.documents.document import DocumentOptions, Reject, TypedColumn
 from ner_core.entities import ENTITY_TYPE, ENTITY_WITH_ID_TYPE
 from ner_core.errors import InputError
 
-FORMAT_VERSION = 2  # which added fingerprints, growing logs and parts with different settings
+FORMAT_VERSION = 2  # which added fingerprints, growing logs, parts with different settings, and options
+VERSION_1_FORMATS = ("csv", "json", "parquet", "text")
 RUN_ID = r"\d{8}T\d{6}Z-[0-9a-f]{8}"
 PART_NAME = re.compile(rf"part-{RUN_ID}-[0-9a-f]{{16}}\.parquet")
 
@@ -45,25 +48,26 @@ class Settings(msgspec.Struct, frozen=True, omit_defaults=True):
     # A hash of their content. `model` covers it too, so a release that knows no rules refuses the output.
     rules: str | None = None
     quoting: str = "auto"
+    more_text_columns: tuple[str, ...] = ()
+    keep_typed: tuple[TypedColumn, ...] = ()
+    markup: tuple[tuple[str, str], ...] = ()
+    format: str | None = None
 
     def document_options(self) -> DocumentOptions:
-        return DocumentOptions(
-            text_column=self.text_column,
-            id_column=self.id_column,
-            keep=self.keep,
-            encoding=self.encoding,
-            quoting=self.quoting,
-        )
+        return DocumentOptions(**{name: getattr(self, name) for name in DocumentOptions.__struct_fields__})
 
     def schema(self) -> pa.Schema:
         """The columns of a part. A kept column whose name is taken gets the prefix `input_`."""
-        columns = dict(_COLUMNS)
-        if self.rules:
-            columns["entities"] = pa.list_(ENTITY_WITH_ID_TYPE)
-        for name in self.keep:
+        entity = ENTITY_WITH_ID_TYPE if self.rules else ENTITY_TYPE
+        if self.more_text_columns:
+            entity = pa.struct([*entity, COLUMN_FIELD])
+        columns = _COLUMNS | {"entities": pa.list_(entity)}
+        kept = [(name, pa.string()) for name in self.keep]
+        kept += [(column.name, parse_type(str(column.type))) for column in self.keep_typed]
+        for name, type_ in kept:
             while name.lower() in map(str.lower, columns):  # SQL engines ignore case
                 name = f"input_{name}"
-            columns[name] = pa.string()
+            columns[name] = type_
         return pa.schema(columns)
 
 
@@ -77,6 +81,7 @@ class PartFooter(msgspec.Struct, frozen=True):
     rejected: int
     replaces: str | None = None  # the part that this is a copy of, with some rows left out or renamed
     model_origin: str = ""  # the model's location and date, for messages
+    formats: tuple[str, ...] = VERSION_1_FORMATS  # those that its run would read, by name
 
 
 def new_part_name(run_id: str) -> str:

@@ -7,12 +7,9 @@ from ner_core.annotation.file_ranges import FileRange, missing_ranges
 from ner_core.annotation.matching import match_files
 from ner_core.annotation.output import Output
 from ner_core.annotation.record import Failure, FileCounts
+from ner_core.annotation.rewriting import changes_partition
 from ner_core.annotation.rollout import OnChange, check_settings, needs_retagging
-from ner_core.annotation.store import Store, is_rotated
-from ner_core.documents import reader
-from ner_core.documents.formats.registry import format_of
-from ner_core.documents.reader import DocumentOptions
-from ner_core.errors import InputError
+from ner_core.annotation.store import Store
 from ner_core.files.streams import COMPRESSED_SUFFIXES
 
 
@@ -24,6 +21,7 @@ class Plan:
     files: dict[str, FileRange] = field(default_factory=dict)  # with the rotated logs that are read
     new: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)  # all their rows are to be replaced
+    retagged: list[str] = field(default_factory=list)  # of those, the files that are as they were
     grown: list[str] = field(default_factory=list)
     unfinished: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
@@ -42,13 +40,14 @@ class Plan:
     def counts(self) -> FileCounts:
         return FileCounts(
             new=len(self.new),
-            changed=len(self.changed),
+            changed=len(self.changed) - len(self.retagged),
             unfinished=len(self.unfinished),
             unchanged=len(self.files.keys() - {*self.pending, *self.failures, *self.moved}),
             removed=len(self.removed),
-            ignored=len(self._ignored()),
+            ignored=len(self._unread_files()),
             grown=len(self.grown),
             moved=len(self.moved),
+            retagged=len(self.retagged),
         )
 
     def actions(self, prune: bool) -> dict[str, list[str]]:
@@ -67,9 +66,14 @@ class Plan:
 
     def warnings(self, prune: bool) -> Iterator[str]:
         """Yield warnings about what is not read, and about files that have left the store."""
-        if ignored := [uri for uri in self._ignored() if not is_rotated(uri)]:
-            yield f"not read, because of their format or name: {first_few(ignored)}"
-        if rotated := list(filter(is_rotated, self._ignored())):
+        if self.store.ignored:
+            yield f"not read, because of their format or name: {first_few(self.store.ignored)}"
+        if self.store.newer_formats:
+            yield (
+                "not read, because this output was begun when Tagmill could not read their formats; to add "
+                f"them, run once with --on-change keep: {first_few(self.store.newer_formats)}"
+            )
+        if rotated := self._backups():
             yield (
                 "taken for backups, so they have no rows; if they are rotated logs, name them like "
                 f"app.1.jsonl or app.1.jsonl.gz: {first_few(rotated)}"
@@ -89,8 +93,15 @@ class Plan:
                     "compressed, their documents are in the output twice until a run with --prune"
                 )
 
-    def _ignored(self) -> list[str]:
-        return self.store.ignored + [uri for uri in self.store.rotated if uri not in self.files]
+    def unread(self) -> list[str]:
+        """Every file that is not read, and every such folder with a slash at its end."""
+        return sorted([*self._unread_files(), *(f"{folder}/" for folder in self.store.skipped_folders)])
+
+    def _unread_files(self) -> list[str]:
+        return [*self.store.ignored, *self.store.newer_formats, *self._backups()]
+
+    def _backups(self) -> list[str]:
+        return [uri for uri in self.store.rotated if uri not in self.files]
 
 
 def first_few(uris: list[str]) -> str:
@@ -115,11 +126,17 @@ def make_plan(store: Store, output: Output, on_change: OnChange, prune: bool) ->
         missing = list(missing_ranges(whole, published)) if uri in matches.intact else [whole]
         if source is None:
             plan.new.append(uri)
-        elif uri not in matches.intact or needs_retagging(output, source, on_change, bool(missing)):
+        elif (
+            uri not in matches.intact
+            or _has_stale_partitions(output, source, uri)
+            or needs_retagging(output, source, on_change, bool(missing))
+        ):
             if not whole.size and published[0].size and uri.lower().endswith(COMPRESSED_SUFFIXES):
                 plan.failures[uri] = Failure(f"{uri}: is now 0 bytes, so it keeps its rows; copy it again")
                 continue
             plan.changed.append(uri)
+            if uri in matches.intact:
+                plan.retagged.append(uri)
             missing = [whole]
         elif missing:
             is_grown = all(each.size < whole.size for each in published)
@@ -131,20 +148,9 @@ def make_plan(store: Store, output: Output, on_change: OnChange, prune: bool) ->
     return plan
 
 
-def check_columns(plan: Plan, options: DocumentOptions) -> None:
-    """Raise if none of about ten pending files can be read, which points to a wrong option.
-
-    One unreadable file among readable ones only fails by itself, later.
-    """
-    uris = [uri for uri in plan.pending if plan.files[uri].size]
-    if options.named_columns() != DocumentOptions().named_columns():  # a text file has no columns
-        uris = [uri for uri in uris if format_of(uri).has_columns] or uris
-    errors = []
-    for uri in uris[:: max(1, len(uris) // 10)]:
-        try:
-            reader.check(uri, options)
-            return
-        except InputError as error:
-            errors.append(error)
-    if errors:
-        raise errors[0]
+def _has_stale_partitions(output: Output, source: str, uri: str) -> bool:
+    """Whether the rows keep values from folders that the file has left, as of this run or a killed one."""
+    return any(
+        each.has_left_partition or changes_partition(source, uri, output.parts[name].settings)
+        for name, each in output.coverage[source]
+    )

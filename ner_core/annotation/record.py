@@ -20,6 +20,7 @@ class RunStats(msgspec.Struct, frozen=True):
     model_seconds: float = 0.0
     warned: int = 0  # documents that may be misread
     warnings: tuple[str, ...] = ()  # about the first of those
+    markup_hints: dict[str, int] = {}  # how many documents seem to need each value of --markup
 
     def __add__(self, other: "RunStats") -> "RunStats":
         return RunStats(
@@ -30,6 +31,7 @@ class RunStats(msgspec.Struct, frozen=True):
             self.model_seconds + other.model_seconds,
             self.warned + other.warned,
             (self.warnings + other.warnings)[:MAX_WARNINGS],
+            Counter(self.markup_hints) + Counter(other.markup_hints),
         )
 
 
@@ -51,6 +53,7 @@ class FileCounts(msgspec.Struct, frozen=True):
     ignored: int  # in no format that we read
     grown: int = 0  # logs with more lines
     moved: int = 0  # their rows followed them; they may be grown or unfinished too
+    retagged: int = 0  # as they were, but their rows were made with other settings
 
 
 class RunRecord(msgspec.Struct, frozen=True):
@@ -81,3 +84,5 @@ class RunRecord(msgspec.Struct, frozen=True):
     warnings: list[str]
     exit_status: int
     model_seconds: float = 0.0  # the CPU time that workers spent inside the model
+    tagging_seconds: float = 0.0  # `seconds`, less listing, starting the workers and loading the model
+    unread_files: list[str] = []  # and folders, which end in a slash

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from ner_core.annotation import parts
 from ner_core.annotation.file_ranges import FileRange
+from ner_core.documents.partitions import kept_partitions
 
 
 def rewrite_part(
@@ -21,7 +22,7 @@ def rewrite_part(
     new_uris = {each.uri: new for each in part.ranges if (new := renames.get(each.uri, each.uri))}
     if not new_uris:
         return None
-    ranges = [replace(each, uri=new_uris[each.uri]) for each in part.ranges if each.uri in new_uris]
+    ranges = [_moved(each, new_uris[each.uri], part.settings) for each in part.ranges if each.uri in new_uris]
     ranges = [each.restamped(versions[each.uri]) if each.uri in versions else each for each in ranges]
     rejects = [replace(reject, file=new_uris[reject.file]) for reject in rejects if reject.file in new_uris]
 
@@ -33,6 +34,19 @@ def rewrite_part(
     rows = _with_column(rows, "id", [_renamed_id(id_, source, new_uris[source]) for id_, source in ids])
     copy = replace(part, ranges=ranges, replaces=uri.rpartition("/")[2])
     return parts.write_part(copy_uri, copy, rows, rejects)
+
+
+def changes_partition(source: str, new_uri: str, settings: parts.Settings) -> bool:
+    """Whether a file's new place gives other values to the columns that its rows keep."""
+    if source == new_uri:
+        return False
+    options = settings.document_options()
+    return kept_partitions(source, options) != kept_partitions(new_uri, options)
+
+
+def _moved(file_range: FileRange, new_uri: str, settings: parts.Settings) -> FileRange:
+    has_left = file_range.has_left_partition or changes_partition(file_range.uri, new_uri, settings)
+    return replace(file_range, uri=new_uri, has_left_partition=has_left)
 
 
 def _renamed_id(id_: str, source: str, new_uri: str) -> str:

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Literal
+from typing import Any, Literal
+
+from msgspec.structs import asdict
 
 from ner_core import storage
 from ner_core.annotation.output import Output
 from ner_core.annotation.parts import Settings
+from ner_core.documents.column_types import describe_type
+from ner_core.documents.formats.registry import BY_NAME
 from ner_core.errors import InputError
 from ner_core.model import manifest
 from ner_core.predictors.registry import ModelSpec
@@ -22,6 +26,13 @@ def model_origin(model: ModelSpec) -> str:
         with suppress(OSError, NotImplementedError):
             return f"{name} of {filesystem.modified(path):%Y-%m-%d %H:%M} UTC"
     return name
+
+
+def formats_to_read(output: Output, on_change: OnChange) -> tuple[str, ...]:
+    """The names of the file formats that a run reads. An upgrade alone adds none to an existing output."""
+    if on_change != "refuse" or not output.parts:
+        return tuple(sorted(BY_NAME))
+    return tuple(sorted({name for part in output.parts.values() for name in part.formats}))
 
 
 def needs_retagging(output: Output, source: str, on_change: OnChange, has_more_to_tag: bool) -> bool:
@@ -67,8 +78,9 @@ def mixed_settings_warnings(output: Output) -> Iterator[str]:
 
 def _differences(old: Settings, old_origin: str, new: Settings, new_origin: str) -> Iterator[tuple[str, str]]:
     """Yield each setting that differs, as it was and as it is."""
-    for field in Settings.__struct_fields__:
-        before, now = getattr(old, field), getattr(new, field)
+    new_values = _option_values(new)
+    for field, before in _option_values(old).items():
+        now = new_values[field]
         if before == now:
             continue
         if field == "model":
@@ -78,6 +90,16 @@ def _differences(old: Settings, old_origin: str, new: Settings, new_origin: str)
             yield f"{'other' if before else 'no'} rules", "these --rules" if now else "no --rules"
         else:
             yield _as_option(field, before), _as_option(field, now)
+
+
+def _option_values(settings: Settings) -> dict[str, Any]:
+    """The settings, with one entry for each option."""
+    values = asdict(settings)
+    values["text_column"] = (settings.text_column, *values.pop("more_text_columns"))
+    values["markup"] = tuple(map("=".join, settings.markup))
+    types = {column.name: describe_type(str(column.type)) for column in settings.keep_typed}
+    values["keep_typed"] = tuple(map("=".join, types.items()))
+    return values
 
 
 def _as_option(field: str, value: object) -> str:

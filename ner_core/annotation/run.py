@@ -4,31 +4,34 @@ import logging
 import os
 import secrets
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator
 from contextlib import closing
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 import msgspec
-from tqdm import tqdm
 
 from ner_core import storage
+from ner_core.annotation.checks import check_columns
 from ner_core.annotation.file_ranges import FileRange
+from ner_core.annotation.job import Job
 from ner_core.annotation.output import STATE, Output, list_output
+from ner_core.annotation.own_types import settle_types
 from ner_core.annotation.parts import FORMAT_VERSION, Settings
-from ner_core.annotation.plan import Plan, check_columns, first_few, make_plan
+from ner_core.annotation.plan import Plan, first_few, make_plan
+from ner_core.annotation.progress import Progress
 from ner_core.annotation.publisher import Publisher
 from ner_core.annotation.record import Failure, RunRecord, RunStats
-from ner_core.annotation.rollout import OnChange, mixed_settings_warnings, model_origin
-from ner_core.annotation.shards import Limits, make_shards
+from ner_core.annotation.rollout import formats_to_read, mixed_settings_warnings, model_origin
+from ner_core.annotation.shards import make_shards
 from ner_core.annotation.staging import Staging
 from ner_core.annotation.store import list_store
 from ner_core.annotation.tasks import Task, TaskResult, WorkerConfig
-from ner_core.documents.reader import DocumentOptions
+from ner_core.documents.markup_hints import markup_warnings
 from ner_core.errors import InputError, JobError
 from ner_core.files.listing import describe_file
 from ner_core.lease import Lease
-from ner_core.predictors.registry import ModelSpec
+
+__all__ = ["Engine", "Job", "annotate", "preview"]
 
 logger = logging.getLogger(__name__)
 
@@ -38,21 +41,6 @@ Engine = Callable[[WorkerConfig, list[Task]], Generator[TaskResult, None, None]]
 _MAX_ROUNDS = 3
 
 
-@dataclass(frozen=True)
-class Job:
-    """What the user asked `annotate` to do."""
-
-    model: ModelSpec
-    inputs: Sequence[str]
-    output: str
-    options: DocumentOptions = field(default_factory=DocumentOptions)
-    min_score: float = 0.0
-    prune: bool = False
-    max_rejected: int | float = 0.01  # a number of records, or a share of those read
-    limits: Limits = field(default_factory=Limits)
-    on_change: OnChange = "refuse"
-
-
 @storage.failures_as_os_errors()
 def preview(job: Job, settings: Settings | None = None) -> Plan:
     """What a run would do. Writes nothing, and raises as a run would for bad input.
@@ -60,7 +48,7 @@ def preview(job: Job, settings: Settings | None = None) -> Plan:
     A caller that has the job's `settings` passes them, which saves looking at the model again.
     """
     return _plan(
-        job, Output(storage.absolute(job.output), settings or _settings(job), model_origin(job.model))
+        job, Output(storage.absolute(job.output), settings or job.settings(), model_origin(job.model))
     )
 
 
@@ -70,24 +58,12 @@ def annotate(job: Job, engine: Engine) -> RunRecord:
     return _Run(job, engine).run()
 
 
-def _settings(job: Job) -> Settings:
-    options = job.options
-    keep = tuple(sorted(set(options.keep)))
-    info = job.model.describe()
-    return Settings(
-        info.identity,
-        options.text_column,
-        options.id_column,
-        keep,
-        options.encoding,
-        job.min_score,
-        info.rules,
-        options.quoting,
-    )
-
-
 def _plan(job: Job, output: Output) -> Plan:
-    store = list_store(job.inputs, [output.folder, *job.model.locations()])
+    """List the store, settle the types that `output.settings` leaves open, and compare the two."""
+    store = list_store(job.inputs, [output.folder, *job.model.locations()], job.exclude, job.options.format)
+    if not job.options.format:
+        store = store.limited_to(formats_to_read(output, job.on_change))
+    output.settings = settle_types(output, store, job.on_change)
     plan = make_plan(store, output, job.on_change, job.prune)
     options = output.settings.document_options()
     if not any(part.settings.document_options() == options for part in output.parts.values()):
@@ -106,13 +82,14 @@ class _Run:
         run_id = f"{self._started:%Y%m%dT%H%M%SZ}-{secrets.token_hex(4)}"
         output = storage.absolute(job.output)
         self._config = WorkerConfig(
-            run_id, job.model.absolute(), output, _settings(job), job.limits, model_origin(job.model)
+            run_id, job.model.absolute(), output, job.settings(), job.limits, model_origin(job.model)
         )
         self._stats_by_part: dict[str, RunStats] = {}
         self._published: set[str] = set()
         self._waiting: list[str] = []
         self._failures: dict[str, Failure] = {}
         self._vanished: list[str] = []
+        self._progress = Progress()
 
     def run(self) -> RunRecord:
         """Take the lease, recover, plan, tag and write the record.
@@ -127,6 +104,8 @@ class _Run:
             publisher = Publisher(output, lease, config.run_id)
             publisher.recover()
             plan = _plan(self._job, output)
+            formats = formats_to_read(output, self._job.on_change)
+            self._config = msgspec.structs.replace(config, settings=output.settings, formats=formats)
             self._carry_out(plan, output, publisher)
             record = self._record(plan, output)
             publisher.finish(record, self._waiting if self._failures else [])
@@ -178,29 +157,13 @@ class _Run:
     def _tag(self, tasks: list[Task], staging: Staging) -> None:
         """Run the tasks on the engine, and hand each one's parts to `staging` as its result arrives."""
         total = sum(task.shard.size for task in tasks)
-        with (
-            closing(self._engine(self._config, tasks)) as results,
-            tqdm(desc="annotate", total=total, unit="B", unit_scale=True, leave=False, disable=None) as bar,
-        ):
-            done = 0
-            documents = 0
-            start_time = last_message = time.monotonic()
-            for result in results:
+        with closing(self._engine(self._config, tasks)) as results:
+            for result in self._progress.watch(results, total):
                 if result.error:
                     raise JobError(f"{result.error}; when that is fixed, the same command finishes the job")
                 self._failures |= result.failures
                 staging.add(result.staged, result.written_to)
                 self._stats_by_part |= result.staged
-                documents += sum(stats.documents for stats in result.staged.values())
-                done += result.size
-                bar.set_postfix_str(f"{documents:,} documents", refresh=False)
-                bar.update(result.size)
-                if bar.disable and time.monotonic() - last_message > 30:  # a job's log, not a terminal
-                    left = tqdm.format_interval(
-                        (time.monotonic() - start_time) * (total - done) / max(done, 1)
-                    )
-                    logger.info(f"{100 * done // max(total, 1)}% done, {documents:,} documents, {left} left")
-                    last_message = time.monotonic()
 
     def _record(self, plan: Plan, output: Output) -> RunRecord:
         job = self._job
@@ -221,6 +184,7 @@ class _Run:
         warnings += stats.warnings
         if unlisted := stats.warned - len(stats.warnings):
             warnings.append(f"{unlisted:,} more documents may be misread in the same way")
+        warnings += markup_warnings(stats.markup_hints, stats.documents)
         if stats.documents:
             model = msgspec.structs.replace(job.model, rules=())  # a long list takes seconds to read again
             warnings += stats.profile.warnings(expected=model.describe().training_profile)
@@ -228,7 +192,11 @@ class _Run:
         allowed = job.max_rejected * (records if isinstance(job.max_rejected, float) else 1)
         if stats.rejected > allowed:
             warnings.append(f"{stats.rejected:,} of {records:,} records were rejected, over --max-rejected")
+        unread = plan.unread()
+        if fails_on_unread := job.fail_on_unread and bool(unread):
+            warnings.append(f"--fail-on-unread: convert, move or --exclude {first_few(unread)}")
         seconds = time.monotonic() - self._start_time
+        tagging_seconds = self._progress.seconds or seconds
         rows = sum(part.documents for part in output.parts.values())
         return RunRecord(
             format_version=FORMAT_VERSION,
@@ -245,13 +213,15 @@ class _Run:
             documents_skipped=max(0, rows - stats.documents),  # a file that changed was tagged twice
             documents_rejected=stats.rejected,
             tokens=stats.profile.tokens,
-            tokens_per_second=round(stats.profile.tokens / seconds),
+            tokens_per_second=round(stats.profile.tokens / tagging_seconds),
+            tagging_seconds=round(self._progress.seconds, 2),
+            unread_files=unread,
             model_seconds=round(stats.model_seconds, 3),
             entities=stats.entities,
             parts_added=sorted(output.parts.keys() - recorded),
             parts_removed=sorted(recorded - output.parts.keys()),
             warnings=warnings,
-            exit_status=3 if self._failures or stats.rejected > allowed else 0,
+            exit_status=3 if self._failures or stats.rejected > allowed or fails_on_unread else 0,
         )
 
 

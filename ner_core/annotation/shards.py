@@ -47,12 +47,12 @@ def make_shards(pending: dict[str, list[FileRange]], options: DocumentOptions, l
 
     The largest come first, so that a file that cannot be split is not the last to start.
     """
-    total = sum(_bytes_to_read(ranges) + _FILE_OVERHEAD for ranges in pending.values())
+    total = sum(_bytes_to_read(ranges, options) + _FILE_OVERHEAD for ranges in pending.values())
     target = min(max(total // _MIN_SHARDS, limits.smallest_shard_bytes), limits.largest_shard_bytes)
     shards = []
     group = Shard([], 0)
     for ranges in pending.values():
-        size = _bytes_to_read(ranges)
+        size = _bytes_to_read(ranges, options)
         if size > target:
             shards += _split_file(ranges, options, target)
             continue
@@ -64,10 +64,10 @@ def make_shards(pending: dict[str, list[FileRange]], options: DocumentOptions, l
     return sorted([*shards, group] if group.ranges else shards, key=lambda shard: -(shard.size // target))
 
 
-def _bytes_to_read(ranges: list[FileRange]) -> int:
+def _bytes_to_read(ranges: list[FileRange], options: DocumentOptions) -> int:
     """The size of one file's ranges. Only a log's are in bytes; any other file counts whole."""
     size = ranges[0].size
-    if not may_be_log(ranges[0].uri):
+    if not may_be_log(ranges[0].uri, options):
         return size
     return min(size, sum((size if each.end is None else each.end) - each.start for each in ranges))
 
@@ -78,17 +78,18 @@ def _split_file(gaps: list[FileRange], options: DocumentOptions, target: int) ->
     try:
         starts = [start for start, _ in reader.slices(file, options, target)][1:]
         ranges = [file_range for gap in gaps for file_range in split_slices(gap, starts)]
-        ranges = _share_row_groups(ranges, target)
+        ranges = _share_row_groups(ranges, options, target)
     except (InputError, OSError):  # its worker will meet the same fault, and report it
         starts = []
         ranges = gaps
     share = file.size // max(len(starts) + 1, len(ranges))
-    return [Shard([each], min(share, _bytes_to_read([each]))) for each in ranges]
+    return [Shard([each], min(share, _bytes_to_read([each], options))) for each in ranges]
 
 
-def _share_row_groups(ranges: list[FileRange], target: int) -> list[FileRange]:
+def _share_row_groups(ranges: list[FileRange], options: DocumentOptions, target: int) -> list[FileRange]:
     """Split ranges within large row groups. Most writers put a million rows in one: too many for a worker."""
-    groups = format_of(ranges[0].uri).row_groups(ranges[0].uri)  # with none, nothing is split
+    uri = ranges[0].uri
+    groups = format_of(uri, options.format).row_groups(uri)  # with none, nothing is split
     shared = []
     for file_range in ranges:
         held = groups[file_range.start : file_range.end]

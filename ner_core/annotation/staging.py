@@ -73,7 +73,7 @@ class Staging:
     def _still_holds(self, uri: str, ranges: list[FileRange]) -> bool:
         try:
             with storage.failures_as_os_errors():
-                return still_holds(self._plan.files[uri], ranges, self._output.settings.encoding)
+                return still_holds(self._plan.files[uri], ranges, self._output.settings.document_options())
         except (InputError, OSError):  # it is tagged again, by a worker that reports the fault
             return False
 

@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from ner_core import storage
 from ner_core.annotation.file_ranges import FileRange
 from ner_core.annotation.parts import PART_NAME
-from ner_core.documents.formats.registry import BY_SUFFIX, is_supported
+from ner_core.documents.formats.registry import BY_SUFFIX, format_of, is_supported
 from ner_core.errors import InputError
 from ner_core.files.listing import StoredFile, list_files
 from ner_core.files.streams import COMPRESSED_SUFFIXES, ROTATED_LOG, suffix_of
@@ -29,6 +29,12 @@ class Store:
     rotated: dict[str, FileRange] = field(default_factory=dict)
     skipped_folders: list[str] = field(default_factory=list)
     etags: dict[str, str] = field(default_factory=dict)  # which format version 1 took for the stamp
+    newer_formats: list[str] = field(default_factory=list)  # files that `limited_to` left out
+
+    def limited_to(self, formats: Collection[str]) -> "Store":
+        """The store without the files whose suffixes name other formats."""
+        files = {uri: file for uri, file in self.files.items() if format_of(uri).name in formats}
+        return replace(self, files=files, newer_formats=sorted(self.files.keys() - files.keys()))
 
     def rotations_of(self, uris: Iterable[str]) -> dict[str, FileRange]:
         """All the rotated files of each log that has a rotated name among `uris`, the files with rows.
@@ -46,7 +52,12 @@ class Store:
         yield from sorted({match[1] for match in map(_ICEBERG_METADATA.fullmatch, self.ignored) if match})
 
 
-def list_store(inputs: Sequence[str], own_folders: Iterable[str]) -> Store:
+def list_store(
+    inputs: Sequence[str],
+    own_folders: Iterable[str],
+    exclude: Sequence[str] = (),
+    forced_format: str | None = None,
+) -> Store:
     """List `inputs`, less any output, model or rules within them, and folders named `_…` as Arrow does."""
     prefixes = tuple(resolve_folder(folder) + "/" for folder in own_folders)
     skipped = set()
@@ -60,10 +71,10 @@ def list_store(inputs: Sequence[str], own_folders: Iterable[str]) -> Store:
 
     store = Store({}, [])
     targets = set()
-    for file in _resolved(list_files(inputs, is_skipped)):
+    for file in _resolved(list_files(inputs, is_skipped, exclude)):
         if f"{file.uri}/".startswith(prefixes):
             continue
-        if not _holds_documents(file.uri):
+        if not (forced_format or is_supported(file.uri)) or _is_never_read(file.uri):
             store.ignored.append(file.uri.encode(errors="backslashreplace").decode())
         elif (target := _link_target(file.uri)) not in targets:
             targets.add(target)
@@ -71,21 +82,20 @@ def list_store(inputs: Sequence[str], own_folders: Iterable[str]) -> Store:
             group[file.uri] = FileRange(file.uri, file.size, file.stamp)
             if file.etag:
                 store.etags[file.uri] = file.etag
+    for uri in list(store.rotated):
+        stem, suffix = os.path.splitext(uri)
+        if suffix.lower() in COMPRESSED_SUFFIXES and stem in store.rotated:  # it is being compressed now
+            del store.rotated[uri]
+            store.ignored.append(uri)
     store.skipped_folders.extend(sorted(skipped))
     if not store.files:
         others = [*store.ignored, *store.rotated]
         example = f" (such as {others[0]})" if others else ""
         raise InputError(
             f"{', '.join(inputs)}: no document files, only other files{example}; annotate reads "
-            f"{', '.join(BY_SUFFIX)}, outside its own output"
+            f"{', '.join(BY_SUFFIX)}, outside its own output. For files with other names, give --format"
         )
     return store
-
-
-def is_rotated(uri: str) -> bool:
-    """Whether a file is named like `app.jsonl.1` or `app.jsonl.2.gz`."""
-    stem, suffix = os.path.splitext(uri)
-    return bool(ROTATED_LOG.search(stem if suffix.lower() in COMPRESSED_SUFFIXES else uri))
 
 
 def _log_name(rotated_uri: str) -> str:
@@ -127,7 +137,7 @@ def _link_target(uri: str) -> str:
     return os.path.realpath(uri) if os.path.islink(uri) else uri
 
 
-def _holds_documents(uri: str) -> bool:
+def _is_never_read(uri: str) -> bool:
     is_printable = uri.encode(errors="replace").decode() == uri
     is_annotation = PART_NAME.fullmatch(uri.rpartition("/")[2])
-    return is_supported(uri) and is_printable and not is_annotation and not _ICEBERG_METADATA.fullmatch(uri)
+    return not is_printable or bool(is_annotation or _ICEBERG_METADATA.fullmatch(uri))

@@ -26,11 +26,12 @@ def describe_run(record: RunRecord) -> Iterator[str]:
     )
     if record.documents_tagged:
         yield f"Entities   {', '.join(f'{n:,} {label}' for label, n in record.entities.items()) or 'none'}"
-        yield f"Tokens     {record.tokens:,} in {record.seconds:.1f} s, {record.tokens_per_second:,} a second"
+        speed = f"{record.tagging_seconds:.1f} s of tagging, {record.tokens_per_second:,} a second"
+        yield f"Tokens     {record.tokens:,} in {speed}"
     yield f"Parts      {len(record.parts_added):,} added, {len(record.parts_removed):,} removed"
     yield f"Record     {record.output}/_runs/{record.run_id}.json"
 
 
 def _files(counts: FileCounts) -> str:
-    kinds = ("new", "changed", "grown", "moved", "unfinished", "unchanged", "ignored", "removed")
+    kinds = ("new", "changed", "retagged", "grown", "moved", "unfinished", "unchanged", "ignored", "removed")
     return ", ".join(f"{getattr(counts, kind):,} {kind}" for kind in kinds if getattr(counts, kind))

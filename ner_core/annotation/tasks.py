@@ -2,7 +2,7 @@
 
 import msgspec
 
-from ner_core.annotation.parts import Settings
+from ner_core.annotation.parts import VERSION_1_FORMATS, Settings
 from ner_core.annotation.record import Failure, RunStats
 from ner_core.annotation.shards import Limits, Shard
 from ner_core.predictors.registry import ModelSpec
@@ -17,6 +17,7 @@ class WorkerConfig(msgspec.Struct, frozen=True):
     settings: Settings
     limits: Limits
     model_origin: str = ""
+    formats: tuple[str, ...] = VERSION_1_FORMATS  # for the parts' footers
 
 
 class Task(msgspec.Struct, frozen=True):
@@ -34,3 +35,4 @@ class TaskResult(msgspec.Struct):
     failures: dict[str, Failure] = {}  # by the URI of the input file
     written_to: set[str] = set()  # logs that were longer than listed, once they had been read
     error: str | None = None  # why the whole run cannot go on
+    seconds: float = 0.0  # that the worker took, with its model loaded

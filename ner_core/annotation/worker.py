@@ -31,6 +31,7 @@ being read, and a file is skipped after `MAX_CRASHES` of them. Only staging a pa
 """
 
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
@@ -101,7 +102,9 @@ class Worker:
         """Do as `run_task` with the loaded model, or return the error that loading it gave."""
         if self._error:
             return TaskResult(0, error=self._error)
-        return run_task(task, self._config, self._predictor)
+        started = time.monotonic()
+        result = run_task(task, self._config, self._predictor)
+        return replace(result, seconds=time.monotonic() - started)
 
 
 def run_task(task: Task, config: WorkerConfig, predictor: Predictor) -> TaskResult:
@@ -133,6 +136,7 @@ class _Attempt:
         """Start the task's journal. If there is one already, the attempt before this one crashed."""
         self._ranges = task.shard.ranges
         self._config = config
+        self._options = config.settings.document_options()
         self._journal_uri = storage.join(config.output, STAGING, f"{task.name}.json")
         try:
             self._journal = msgspec.json.decode(storage.read_bytes(self._journal_uri), type=_Journal)
@@ -166,7 +170,7 @@ class _Attempt:
         """Feed the shard's range number `index` to the writer. Where a part fills up, the range is split."""
         self._guard.note(Reading(file_range.uri))
         with self._reading(file_range):
-            file_range = with_fingerprint(file_range, self._config.settings.encoding)
+            file_range = with_fingerprint(file_range, self._options)
         for position, entry in enumerate(self._read(index, file_range), file_range.first):
             if position > file_range.first and self._writer.is_full():
                 self._check_version(file_range)
@@ -179,10 +183,9 @@ class _Attempt:
 
     def _read(self, index: int, file_range: FileRange) -> Iterator[Entry | Reject]:
         """Yield the range's documents and rejected records."""
-        options = self._config.settings.document_options()
         end = file_range.lines_end if file_range.is_log else file_range.end
         with self._reading(file_range):
-            records = enumerate(reader.read_with_lines(file_range.uri, options, file_range.start, end))
+            records = enumerate(reader.read_with_lines(file_range.uri, self._options, file_range.start, end))
             for position, (record, line) in islice(records, file_range.first, file_range.last):
                 if isinstance(record, Reject):
                     yield record

@@ -11,6 +11,7 @@ from fsspec.utils import glob_translate
 
 from ner_core import storage
 from ner_core.errors import InputError
+from ner_core.files.exclusion import exclusion_test
 from ner_core.messages import error_at
 
 # GCS's etag changes with an object's metadata too, and its generation only with the content.
@@ -30,27 +31,29 @@ FolderFilter = Callable[[str], bool]
 
 
 def list_files(
-    locations: Sequence[str], is_skipped_folder: FolderFilter = lambda _: False
+    locations: Sequence[str], is_skipped_folder: FolderFilter = lambda _: False, exclude: Sequence[str] = ()
 ) -> list[StoredFile]:
     """Return every file under `locations`, sorted, once each. A location with no files is an InputError.
 
     `is_skipped_folder` is asked about each folder below a location, or below the fixed start of a glob.
+    Files and folders that match a glob in `exclude` are left out.
     """
     files: dict[str, StoredFile] = {}
     for location in locations:
         if not location:
             raise InputError("a path is empty; name a file, a folder or a glob")
         try:
-            lister = _list_local if storage.is_local(location) else _list_remote
-            found = list(lister(location, is_skipped_folder))
+            found = _list(location, is_skipped_folder, exclude)
         except InputError:
             raise
         except Exception as error:  # each store's client has exceptions of its own
             problem = f"cannot be listed ({error}); check the path and access"
             raise error_at(location, None, problem) from error
-        if not found:
+        if not found and not (exclude and _list(location, is_skipped_folder, ())):
             raise error_at(location, None, "no such file, or no files in it; check the path")
         files.update((file.uri, file) for file in found)
+    if locations and not files:
+        raise InputError(f"{', '.join(locations)}: --exclude leaves no files; check its globs")
     return sorted(files.values())
 
 
@@ -61,6 +64,21 @@ def describe_file(uri: str) -> StoredFile:
         return _local_file(path, os.stat(path))
     filesystem, path = storage.resolve(uri)
     return _remote_file(uri, filesystem.info(path))
+
+
+def _list(location: str, is_skipped_folder: FolderFilter, exclude: Sequence[str]) -> list[StoredFile]:
+    lister = _list_local if storage.is_local(location) else _list_remote
+    if not exclude:
+        return list(lister(location, is_skipped_folder))
+    is_excluded = exclusion_test(exclude, _root(location))
+    files = lister(location, lambda folder: is_excluded(folder) or is_skipped_folder(folder))
+    return [file for file in files if not is_excluded(file.uri)]
+
+
+def _root(location: str) -> str:
+    """The folder or file that a location names or, for a glob, the folder before any wildcard."""
+    uri = storage.absolute(location)
+    return _fixed_start(uri) if glob.has_magic(location) and not os.path.exists(uri) else uri
 
 
 def _is_skipped(name: str) -> bool:

@@ -31,7 +31,8 @@ WRONG_ENCODING = (
 )
 
 COMPRESSED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd")
-ROTATED_LOG = re.compile(r"(?i)\.(jsonl|ndjson|jsonlines|json)[.-]\d[\d-]*$")  # as logrotate names them
+# As logrotate names them: `app.jsonl.1`, `app.jsonl-20310105`, `app.jsonl.2.gz`.
+ROTATED_LOG = re.compile(r"(?i)\.(jsonl|ndjson|jsonlines|json)[.-]\d[\d-]*(\.(gz|gzip|bz2|xz|zstd?))?$")
 # Compression is told by content, because downloads are often unpacked or renamed on the way.
 _COMPRESSION_MAGIC = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](1AY&SY|\x17rE8P\x90))"

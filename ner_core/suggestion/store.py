@@ -1,10 +1,12 @@
 """The documents of a store, read in one process."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ner_core.documents import reader
 from ner_core.documents.document import Document, DocumentOptions
+from ner_core.documents.markup_hints import markup_warnings
 from ner_core.errors import InputError
 from ner_core.messages import error_at
 
@@ -16,6 +18,7 @@ def read_documents(uris: Sequence[str], options: DocumentOptions) -> Iterator[Do
     documents = 0
     failures = 0
     first_failure = None
+    hints: Counter[str] = Counter()
     for uri in uris:
         for item in _read(uri, options):
             if isinstance(item, InputError):
@@ -23,7 +26,11 @@ def read_documents(uris: Sequence[str], options: DocumentOptions) -> Iterator[Do
                 first_failure = first_failure or item
             else:
                 documents += 1
+                if item.markup_hint:
+                    hints[item.markup_hint] += 1
                 yield item
+    for warning in markup_warnings(hints, documents):
+        log.warning("warning: %s", warning)
     if first_failure and not documents:
         raise first_failure
     if first_failure:

@@ -61,3 +61,20 @@ def test_annotations_are_kept_and_added_to(expected):
     assert (record.files.unchanged, record.files.changed, record.documents_tagged) == (1, 1, 1)
     assert len(kept) == len(expected["texts"]) and [row for row in rows() if row in kept] == kept
     assert len(rows()) == len(kept) + 1
+
+
+def test_annotations_keep_their_schema_and_their_formats_until_told_otherwise(expected):
+    project = Project(BUCKET, f"{BUCKET}/models/lstm")
+    project.output = f"{BUCKET}/entities"
+    [old_part] = project.parts()
+    project.put_bytes("c.txt", b"Mei Chen left Oslo.")
+    project.put_bytes("page.html", b"<p>Mei Chen left Oslo.</p>")
+    record = project.run("")
+    assert (record.documents_tagged, record.unread_files) == (1, [project.uri("page.html")])
+    assert "--on-change keep" in record.warnings[0]
+    assert project.run("").documents_tagged == 0
+    assert project.run("--on-change keep").documents_tagged == 1
+    project.put_bytes("later.html", b"<p>Ana Ruiz flew to Lima.</p>")
+    assert project.run("").documents_tagged == 1
+    schemas = {part: read_rows(f"{project.output}/{part}").schema for part in project.parts()}
+    assert len(schemas) == 4 and all(schema.equals(schemas[old_part]) for schema in schemas.values())

@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import os
+from dataclasses import replace
 from functools import cache, lru_cache
 
 import pyarrow as pa
@@ -14,6 +15,8 @@ from ner_core.annotation.run import Job, annotate
 from ner_core.annotation.shards import Limits
 from ner_core.annotation.worker import run_task
 from ner_core.predictors.registry import ModelSpec
+from tagmill.jobs import cli
+from tagmill.jobs.annotate import job_of
 from tests.support.models import toy_texts
 
 # So small that a few dozen documents make slices, groups, several blocks and several parts.
@@ -107,7 +110,8 @@ class Project:
         if storage.is_local(self.store):
             os.makedirs(os.path.dirname(self.uri(new_name)), exist_ok=True)
         storage.move(self.uri(name), self.uri(new_name))
-        self.files[new_name] = self.files.pop(name)
+        if name in self.files:
+            self.files[new_name] = self.files.pop(name)
 
     def move_store(self, new_store):
         if storage.is_local(self.store):
@@ -127,6 +131,11 @@ class Project:
 
     def annotate(self, engine=in_process, **options):
         return annotate(self.job(**options), engine)
+
+    def run(self, options, engine=in_process):
+        """Do as `annotate`, with the options as they are typed."""
+        job = job_of(cli.parse(self.arguments(*options.split())))
+        return annotate(replace(job, limits=TINY), engine)
 
     def arguments(self, *more):
         places = ["--model", self.model, "--input", self.store, "--output", self.output]

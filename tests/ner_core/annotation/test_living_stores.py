@@ -271,15 +271,44 @@ def test_a_log_that_is_empty_at_one_run_and_rotated_by_the_next_is_read(local):
     assert_settled(local)
 
 
-def test_a_log_that_is_rotated_to_a_name_that_is_not_read_is_warned_of(local):
+def test_a_log_that_is_compressed_as_it_is_rotated_keeps_its_documents(local):
+    local.put("app.jsonl", documents("0", 60))
+    local.annotate()
+    for night in (1, 2, 3):
+        local.append("app.jsonl", documents(f"late {night}", 1))
+        for number in range(night - 1, 0, -1):
+            local.rename(f"app.jsonl.{number}.gz", f"app.jsonl.{number + 1}.gz")
+        local.put("app.jsonl.1.gz", local.files["app.jsonl"])
+        local.put("app.jsonl", documents(str(night), 2))
+        if night == 2:
+            with pytest.raises(AssertionError, match="nothing to tag"):  # killed once the rows have followed
+                local.annotate(no_engine)
+        record = local.annotate()
+        assert (record.documents_tagged, record.warnings) == (len(local.files["app.jsonl.1.gz"]) + 2, [])
+        assert_settled(local)
+
+
+def test_a_rotated_log_is_read_once_while_it_is_being_compressed(local):
     local.put("app.jsonl", documents("first", 3))
     local.annotate()
+    local.rename("app.jsonl", "app.jsonl.1")
+    local.put("app.jsonl", {})
+    local.put_bytes("app.jsonl.1.gz", encode(".gz", documents("first", 3))[:-9])
+    assert local.annotate().exit_status == 0
     local.put("app.jsonl.1.gz", documents("first", 3))
+    local.delete("app.jsonl.1")
+    local.annotate()
+    assert_settled(local)
+
+
+def test_a_compressed_file_with_only_the_same_first_line_is_a_backup(local):
+    first = documents("first", 3)
+    local.put("app.jsonl", first)
+    local.annotate()
+    local.put_bytes("app.jsonl.1.gz", encode(".gz", first | {"first-2": "another text"}))
     local.put("app.jsonl", documents("second", 1))
     [warning] = local.annotate().warnings
-    assert "no rows" in warning
-    local.rename("app.jsonl.1.gz", "app.1.jsonl.gz")  # as it advises
-    assert local.annotate().warnings == []
+    assert "taken for backups" in warning
     assert_settled(local)
 
 

@@ -37,6 +37,32 @@ def test_files_folders_and_globs(root, locations, expected):
     assert [(file.uri, file.size) for file in files] == [(f"{root}/{name}", 1) for name in expected]
 
 
+@pytest.mark.parametrize(
+    ("location", "glob", "left_out"),
+    [
+        ("", "*.txt", ["a.txt", "deep/er/c.txt"]),
+        ("", "er", ["deep/er/c.txt"]),
+        ("", "deep/er/", ["deep/er/c.txt"]),
+        ("", "deep/*.txt", []),
+        ("", "deep/**/*.txt", ["deep/er/c.txt"]),
+        ("", "ROOT/*.txt", ["a.txt"]),
+        ("", "*listing*", []),  # the root's own name does not count
+        ("**/*.*", "deep", ["deep/er/c.txt"]),
+    ],
+)
+def test_exclusion(root, location, glob, left_out):
+    files = list_files([f"{root}/{location}"], exclude=[glob.replace("ROOT", root)])
+    assert [file.uri for file in files] == [f"{root}/{name}" for name in NAMES[:3] if name not in left_out]
+
+
+def test_exclusion_may_empty_one_location_but_not_all(root):
+    assert len(list_files([f"{root}/a.txt", f"{root}/deep"], exclude=["a.*"])) == 1
+    with pytest.raises(InputError, match="--exclude leaves no files"):
+        list_files([root], exclude=["*"])
+    with pytest.raises(InputError, match="--exclude: "):
+        list_files([root], exclude=["**.txt"])
+
+
 def test_a_location_that_matches_nothing_is_an_error(root):
     with pytest.raises(InputError, match=r"\*\.json: no such file"):
         list_files([f"{root}/a.txt", f"{root}/*.json"])

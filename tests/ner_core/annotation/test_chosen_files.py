@@ -1,0 +1,88 @@
+"""Which of a store's files are read, and as what."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from ner_core.annotation import rollout
+from ner_core.annotation.parts import VERSION_1_FORMATS
+from ner_core.documents.formats.registry import BY_NAME
+from ner_core.errors import InputError
+from tests.support.annotation import Project, documents, no_engine, read_output
+from tests.support.capitals import MODELS
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path, MODELS[0])
+
+
+def test_a_format_can_be_named_and_such_a_log_grows_and_moves(project):
+    project.put("part-00000", documents("a", 3))
+    with pytest.raises(InputError, match="give --format"):
+        project.run("")
+    project.run("--format json")
+    project.append("part-00000", documents("b", 2))
+    project.rename("part-00000", "app.log")
+    assert project.run("--format json").documents_tagged == 2
+    assert project.found() == project.expected()
+
+
+def test_a_named_format_overrules_the_suffix(project):
+    project.put("a.jsonl", documents("a", 2))
+    project.run("--format text")
+    project.append("a.jsonl", documents("b", 2))
+    assert project.run("--format text").files.changed == 1
+    assert [row["id"] for row in read_output(project.output)] == [project.uri("a.jsonl")]
+    with pytest.raises(InputError, match="made with --format 'text', and this run has no --format"):
+        project.run("")
+
+
+def test_the_record_lists_every_unread_file_and_they_can_be_a_failure(project):
+    project.put("a.jsonl", documents("a", 2))
+    unread = ["a.jsonl.1", *(f"photos/{number}.png" for number in range(5))]
+    for name in [*unread, "_old/b.jsonl"]:
+        project.put_bytes(name, b"{}")
+    record = project.run("")
+    assert record.unread_files == [f"{project.store}/{name}" for name in ("_old/", *unread)]
+    assert record.exit_status == 0
+    assert project.run("--fail-on-unread", no_engine).exit_status == 3
+    record = project.run("--fail-on-unread --exclude photos --exclude _* --exclude *.1", no_engine)
+    assert (record.unread_files, record.warnings, record.exit_status) == ([], [], 0)
+
+
+def test_an_excluded_file_keeps_its_rows_until_they_are_pruned(project):
+    project.put("a.jsonl", documents("a", 2))
+    project.put("b.jsonl", documents("b", 1))
+    project.run("")
+    assert project.run("--exclude b.*", no_engine).documents_skipped == 3
+    assert project.run("--exclude b.* --prune", no_engine).documents_skipped == 2
+
+
+def test_an_output_keeps_to_its_formats_until_it_is_told_otherwise(project, monkeypatch):
+    project.put("a.jsonl", documents("a", 2))
+    project.put_bytes("b.txt", b"Ana")
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(rollout, "BY_NAME", ["json"])
+        project.run("")
+    for night in ("monday", "tuesday"):
+        project.put(f"{night}.jsonl", documents(night, 1))
+        record = project.run("")
+        assert (record.documents_tagged, record.unread_files) == (1, [project.uri("b.txt")])
+        assert "--on-change keep" in record.warnings[0]
+    assert project.run("--on-change keep").documents_tagged == 1
+    project.put_bytes("c.txt", b"Mei")
+    record = project.run("")
+    assert (record.documents_tagged, record.warnings) == (1, [])
+
+
+def test_unused_options_are_not_stored(project):
+    stored = Path(__file__).parents[2] / "stored/1/entities/_state/index.json"
+    project.put("a.jsonl", documents("a", 2))
+    project.annotate()
+    old, new = (
+        json.loads(Path(index).read_bytes()) for index in (stored, f"{project.output}/_state/index.json")
+    )
+    assert new["record"]["settings"] | {"model": ""} == old["record"]["settings"] | {"model": ""}
+    assert set(VERSION_1_FORMATS) <= BY_NAME.keys()
