@@ -34,6 +34,11 @@ class Store:
     def limited_to(self, formats: Collection[str]) -> "Store":
         """The store without the files whose suffixes name other formats."""
         files = {uri: file for uri, file in self.files.items() if format_of(uri).name in formats}
+        if not files:  # as for an empty store, so that --prune cannot empty the output
+            raise InputError(
+                f"the store has only files of formats that this output was not made from, such as "
+                f"{min(self.files)}; add --on-change keep to tag them"
+            )
         return replace(self, files=files, newer_formats=sorted(self.files.keys() - files.keys()))
 
     def rotations_of(self, uris: Iterable[str]) -> dict[str, FileRange]:

@@ -56,6 +56,8 @@ def describe_type(text: str) -> str:
 def plain_type(type_: pa.DataType) -> pa.DataType:
     """Return the type without what only says how a writer held it in memory, on which files disagree."""
     types = pa.types
+    if isinstance(type_, pa.ExtensionType):  # defined in Python, so another process may not know it
+        return plain_type(type_.storage_type)
     if types.is_dictionary(type_):
         return plain_type(type_.value_type)
     if types.is_large_string(type_) or types.is_string_view(type_):

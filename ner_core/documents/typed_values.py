@@ -20,7 +20,7 @@ _BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
 _MAX_EXPONENT = 400  # beyond any type's range; 1e999999999 as an integer would fill the memory
 _FLOAT32_MAX = 3.4028235e38
 _FRACTION = re.compile(r"\.\d+")
-_MISFITS = (ValueError, TypeError, KeyError, ArithmeticError, pa.ArrowException)
+_MISFITS = (ValueError, TypeError, KeyError, ArithmeticError, RecursionError, pa.ArrowException)
 
 
 class TypedValues:

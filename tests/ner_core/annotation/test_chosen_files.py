@@ -71,6 +71,8 @@ def test_an_output_keeps_to_its_formats_until_it_is_told_otherwise(project, monk
         record = project.run("")
         assert (record.documents_tagged, record.unread_files) == (1, [project.uri("b.txt")])
         assert "--on-change keep" in record.warnings[0]
+    with pytest.raises(InputError, match="only files of formats that this output was not made from"):
+        project.run("--exclude *.jsonl --prune")
     assert project.run("--on-change keep").documents_tagged == 1
     project.put_bytes("c.txt", b"Mei")
     record = project.run("")
