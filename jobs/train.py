@@ -2,6 +2,8 @@
 
 import argparse
 
+from ner_core.fine_tuning.config import PRESET
+from ner_core.model.presets import PRESETS
 from tagmill.jobs.cli import main
 from tagmill.jobs.training_options import add_training_options, training_options
 from tagmill.jobs.values import positive_number
@@ -10,7 +12,8 @@ from tagmill.jobs.values import positive_number
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--corpus", required=True, help="a folder made by build-vocab")
-    add_training_options(parser, preset="default")
+    add_training_options(parser, preset="default", presets=[*PRESETS, PRESET])
+    add("--base", metavar="hf:NAME", help=f"with --preset {PRESET}: the encoder to fine-tune, or its folder")
     add("--encoding", default="utf-8", help="of the vector file (default: utf-8)")
     add("--workers", type=positive_number, default=1, metavar="N", help="one core each (default: 1)")
 
@@ -20,7 +23,7 @@ def run(arguments: argparse.Namespace) -> int:
     from tagmill.pipelines.fit import fit
 
     with sole_writer(arguments.output) as lease:
-        metrics = fit(arguments.corpus, arguments.output, training_options(arguments), lease)
+        metrics = fit(arguments.corpus, arguments.output, training_options(arguments), lease, arguments.base)
     print(f"Best dev F1 {metrics.dev['f1']:.2f}, at epoch {metrics.best_epoch}\nWrote {arguments.output}")
     return 0
 

@@ -1,6 +1,7 @@
 """The options that say how a model is trained, shared by `train` and `distil`."""
 
 import argparse
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from ner_core.model.presets import PRESETS
@@ -10,13 +11,15 @@ if TYPE_CHECKING:
     from ner_core.training.options import TrainingOptions
 
 
-def add_training_options(parser: argparse.ArgumentParser, preset: str) -> None:
+def add_training_options(
+    parser: argparse.ArgumentParser, preset: str, presets: Iterable[str] = PRESETS
+) -> None:
     """Add `--output` and the options of `training_options`, but for `--encoding` and `--workers`."""
     add = parser.add_argument
     add(
         "--output", required=True, metavar="MODEL", help="the model's folder; an unfinished run there resumes"
     )
-    add("--preset", default=preset, type=str.lower, choices=PRESETS, help=f"the network (default: {preset})")
+    add("--preset", default=preset, type=str.lower, choices=presets, help=f"the network (default: {preset})")
     add("--config", metavar="FILE.toml", help="settings that override the preset's")
     add(
         "--vectors",

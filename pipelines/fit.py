@@ -6,21 +6,28 @@ import time
 
 from tqdm import tqdm
 
+from ner_core.fine_tuning.config import PRESET
+from ner_core.fine_tuning.options import prepare_fine_tuning
 from ner_core.lease import Lease
 from ner_core.model.manifest import Epoch, Metrics
 from ner_core.training.checkpoint import Checkpoint
 from ner_core.training.options import TrainingOptions
+from tagmill.pipelines.runs import Run
 
 logger = logging.getLogger(__name__)
 
 
-def fit(corpus: str, output: str, options: TrainingOptions, lease: Lease) -> Metrics:
-    """Train a model into `output`, whose `lease` the caller holds."""
-    run = options.prepare(corpus, output)
+def fit(corpus: str, output: str, options: TrainingOptions, lease: Lease, base: str | None = None) -> Metrics:
+    """Train a model into `output`, whose `lease` the caller holds. `base` is an encoder to fine-tune."""
+    run: Run
+    if base is not None or options.preset == PRESET:
+        run = prepare_fine_tuning(corpus, output, options, base)
+    else:
+        run = options.prepare(corpus, output)
     schedule = run.schedule
     repeats = f", each {schedule.repeats} times over this small corpus" if schedule.repeats > 1 else ""
     logger.info("Training `%s` for %d epochs%s", options.preset, schedule.epochs, repeats)
-    if done := Checkpoint.load(run.checkpoint_uri).progress.rounds * schedule.steps_per_round:
+    if done := Checkpoint.load(run.checkpoint_uri).progress.steps_done(schedule.steps_per_round):
         logger.info("Resuming from step %d of %d", done, schedule.steps)
 
     from tagmill.pipelines.train import train  # only now, so that bad input is refused at once
@@ -32,7 +39,7 @@ def fit(corpus: str, output: str, options: TrainingOptions, lease: Lease) -> Met
 
         def report(event: int | Epoch) -> None:
             if isinstance(event, Epoch):
-                epoch_seconds = (time.monotonic() - started) / (event.number - first_epoch)
+                epoch_seconds = (time.monotonic() - started) / max(event.number - first_epoch, 1e-3)
                 left = tqdm.format_interval(epoch_seconds * (schedule.epochs - event.number))
                 scores = f"loss {event.loss:.4f}, dev F1 {event.dev_f1:.2f}"
                 bar.write(f"Epoch {event.number}/{schedule.epochs}: {scores}, {left} left", sys.stderr)

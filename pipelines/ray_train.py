@@ -17,19 +17,19 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from ner_core.errors import InputError, JobError
 from ner_core.model.manifest import Epoch
-from ner_core.training.run import TrainingRun
 from tagmill.pipelines import cluster, cluster_checks
 from tagmill.pipelines.logs import engine_log
+from tagmill.pipelines.runs import Run, inputs_of, run_loop
 
 _MAX_RESTARTS = 3
 _SECONDS_BETWEEN_REPORTS = 0.5
 
 
-def train_on_ray(run: TrainingRun, gpu: bool, report: Callable[[int | Epoch], None]) -> None:
+def train_on_ray(run: Run, gpu: bool, report: Callable[[int | Epoch], None]) -> None:
     """Do as `train.train`, on the user's cluster or a private one. Workers that fail are restarted."""
     with engine_log("train") as log, cluster.connect(), tempfile.TemporaryDirectory() as ray_state:
         cluster_checks.require_workers(run.workers, gpu)
-        cluster_checks.check_reachable([run.corpus.uri], [run.output])
+        cluster_checks.check_reachable(inputs_of(run), [run.output])
         input_errors: list[InputError] = []
         try:
             if gpu:
@@ -54,7 +54,7 @@ def _require_cuda() -> None:
         raise InputError(f"on the cluster's GPU workers, {problem}")
 
 
-def _trainer(run: TrainingRun, gpu: bool, queue: Queue, ray_state: str) -> TorchTrainer:
+def _trainer(run: Run, gpu: bool, queue: Queue, ray_state: str) -> TorchTrainer:
     """Ray's trainer, under a new name: under one that it has seen, it would return that run's result."""
     name = f"tagmill-{uuid.uuid4().hex}"
     restarts = FailureConfig(max_failures=_MAX_RESTARTS)
@@ -68,8 +68,6 @@ def _trainer(run: TrainingRun, gpu: bool, queue: Queue, ray_state: str) -> Torch
 
 
 def _train_on_worker(arguments: dict[str, Any]) -> None:
-    from ner_core.training.loop import TrainingLoop
-
     queue = arguments["queue"]
     last_report = 0.0
 
@@ -80,7 +78,7 @@ def _train_on_worker(arguments: dict[str, Any]) -> None:
             last_report = time.monotonic()
 
     try:
-        TrainingLoop(ray.get(arguments["run"]), str(get_device()), report).train()
+        run_loop(ray.get(arguments["run"]), str(get_device()), report)
     except InputError as error:
         queue.put(error)
         raise

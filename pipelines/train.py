@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from ner_core import storage
 from ner_core.model.manifest import Epoch
-from ner_core.training.run import TrainingRun
 from tagmill.pipelines.cluster_config import is_cluster_configured
+from tagmill.pipelines.runs import Run, run_loop
 
 
-def train(run: TrainingRun, gpu: bool, report: Callable[[int | Epoch], None]) -> None:
+def train(run: Run, gpu: bool, report: Callable[[int | Epoch], None]) -> None:
     """Train until the run's checkpoint is complete. `report` gets the steps done, and each finished epoch."""
     if not is_cluster_configured():
         if gpu:  # this machine's PyTorch is the workers' too
@@ -24,15 +24,13 @@ def train(run: TrainingRun, gpu: bool, report: Callable[[int | Epoch], None]) ->
 
 
 @storage.failures_as_os_errors()
-def _train_in_process(run: TrainingRun, report: Callable[[int | Epoch], None]) -> None:
+def _train_in_process(run: Run, report: Callable[[int | Epoch], None]) -> None:
     """Run a Ray worker's loop here, on one thread as there, which saves the start of Ray."""
     import torch
-
-    from ner_core.training.loop import TrainingLoop
 
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        TrainingLoop(run, "cpu", report).train()
+        run_loop(run, "cpu", report)
     finally:
         torch.set_num_threads(threads)

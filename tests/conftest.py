@@ -10,7 +10,12 @@ settings.load_profile("seeded")
 # Cloud clients ask the metadata addresses for credentials, and Ray reports its usage, unless told not to.
 os.environ.update(AWS_EC2_METADATA_DISABLED="true", NO_GCE_CHECK="true", RAY_USAGE_STATS_ENABLED="0")
 
-pytest_plugins = ["tests.support.models", "tests.support.engines", "tests.support.teachers"]
+pytest_plugins = [
+    "tests.support.models",
+    "tests.support.engines",
+    "tests.support.teachers",
+    "tests.support.fine_tuning",
+]
 
 
 def folder_named_by(variable):

@@ -9,7 +9,8 @@ import msgspec
 import xxhash
 from msgspec.structs import replace
 
-from ner_core import storage
+from ner_core import hub, storage
+from ner_core.model import manifest
 from ner_core.model.names import builtin_folder, parse_name
 from ner_core.predictors import stored
 from ner_core.predictors.label_map import LabelMap, check_mapping, mapped_labels
@@ -24,6 +25,7 @@ _TEACHERS = {
     "spacy": "ner_core.teachers.spacy_pipeline",
     "python": "ner_core.teachers.function",
 }
+_FINE_TUNED = "ner_core.teachers.fine_tuned"  # known by its folder's manifest
 
 
 class ModelSpec(msgspec.Struct, frozen=True):
@@ -36,13 +38,16 @@ class ModelSpec(msgspec.Struct, frozen=True):
 
     @property
     def is_teacher(self) -> bool:
-        """Whether it is not one of Tagmill's own, and so may be hundreds of times slower."""
-        return parse_name(self.name)[0] in _TEACHERS
+        """Whether it is not one of Tagmill's fast models, and so may be hundreds of times slower."""
+        return parse_name(self.name)[0] in _TEACHERS or self._is_fine_tuned()
 
     @property
     def piece_vectors(self) -> str | None:
         """Its word-piece embeddings as a name for `--vectors`, if it is a transformer."""
-        return self.name if parse_name(self.name)[0] == "hf" else None
+        kind, target = parse_name(self.name)
+        if kind == "hf":
+            return self.name
+        return f"hf:{target}" if self._is_fine_tuned() else None
 
     def absolute(self) -> "ModelSpec":
         """The same model, named so that any process and working folder finds it."""
@@ -78,13 +83,20 @@ class ModelSpec(msgspec.Struct, frozen=True):
 
     def _model_locations(self) -> list[str]:
         kind, target = parse_name(self.name)
-        is_stored = not kind or (kind in _TEACHERS and os.path.isdir(target))
+        is_stored = not kind or (kind in _TEACHERS and hub.is_folder(target))
         return [storage.absolute(target)] if is_stored else []
+
+    def _is_fine_tuned(self) -> bool:
+        kind, target = parse_name(self.name)
+        is_folder = not kind or (kind == "hf" and hub.is_folder(target))
+        return is_folder and manifest.holds_transformer(target)
 
     def _resolve(self) -> tuple[ModuleType, str]:
         kind, target = parse_name(self.name)
         if kind == "python" and (folder := self.working_folder or os.getcwd()) not in sys.path:
             sys.path.append(folder)
+        if self._is_fine_tuned():
+            return import_module(_FINE_TUNED), target
         if kind in _TEACHERS:
             return import_module(_TEACHERS[kind]), target
         return stored, builtin_folder(target) if kind else target

@@ -4,7 +4,6 @@ A text is cut into word pieces, and a long one is read in overlapping windows. E
 tag of its first piece, so no entity ends in mid-word.
 """
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -13,18 +12,15 @@ import numpy as np
 import regex
 
 from ner_core import hub
-from ner_core.arrays import length_batches, lengths_to_offsets
+from ner_core.arrays import lengths_to_offsets
 from ner_core.errors import InputError
 from ner_core.messages import listed
 from ner_core.predictors.predictor import ModelInfo
 from ner_core.schemes import tags_to_spans
-from ner_core.tagging.windows import split_into_windows
 from ner_core.teachers.identity import hash_files
 from ner_core.teachers.teacher import ScoredSpan, Teacher
 
 _MAX_WINDOW = 128  # pieces. Most such models learned from single sentences, and do worse on more.
-_BATCH_PIECES = {"cpu": 2048, "cuda": 32768}
-_MIN_MIXED_PARAMETERS = 20_000_000  # a smaller model gains little from bfloat16
 
 _TAG = re.compile(r"(?P<prefix>[BIESLUM])[-_](?P<label>.+)|(?P<first>.+)-(?P<suffix>[BIESLUM])", re.I)
 _BLANKED = re.compile(r"[\s\ud800-\udfff]")  # a model expects a space, not a line break, before a word
@@ -38,18 +34,14 @@ _WORD = regex.compile(
 
 def describe(name: str) -> ModelInfo:
     """The model's identity and labels, without loading it. Refuses any but a token classifier."""
-    folder, files = hub.model_files(name)
-    try:
-        config = json.loads((folder / "config.json").read_bytes())
-    except ValueError as error:
-        raise InputError(f"hf:{name}: its config.json is damaged ({error})") from None
+    config = hub.read_config(name)
     architectures = config.get("architectures") or []
     tags = list(map(_standard_tag, config.get("id2label", {}).values()))
     if architectures and not any(each.endswith("ForTokenClassification") for each in architectures):
         raise _not_a_tagger(name, f"it is a {architectures[0]}")
     if "O" not in tags:
         raise _not_a_tagger(name, f"its labels ({listed(config.get('id2label', {}).values())}) have no O")
-    return ModelInfo(hash_files(folder, files), sorted({tag[2:] for tag in tags} - {""}))
+    return ModelInfo(hash_files(*hub.model_files(name)), sorted({tag[2:] for tag in tags} - {""}))
 
 
 def load(name: str, device: str) -> "HuggingFaceTeacher":
@@ -61,22 +53,15 @@ class HuggingFaceTeacher(Teacher):
 
     def __init__(self, name: str, device: str) -> None:
         from ner_core.networks.device import check_device
+        from ner_core.teachers.windowed_network import WindowedNetwork
 
         super().__init__(describe(name))
         check_device(device)
         model, self._tokenizer, missing = hub.load(name, "AutoModelForTokenClassification")
         if missing:
             raise _not_a_tagger(name, f"it has no weights for {listed(sorted(missing))}")
-        self._network = model.to(device)
+        self._network = WindowedNetwork(model.to(device), self._tokenizer, _MAX_WINDOW)
         self._tags = [_standard_tag(model.config.id2label[index]) for index in range(model.config.num_labels)]
-
-        example = self._tokenizer("a", return_special_tokens_mask=True)
-        ordinary = np.flatnonzero(np.array(example["special_tokens_mask"]) == 0)
-        self._prefix = example["input_ids"][: ordinary[0]]  # such as [CLS]
-        self._suffix = example["input_ids"][ordinary[-1] + 1 :]
-        positions = getattr(model.config, "max_position_embeddings", _MAX_WINDOW + 2) - 2  # RoBERTa skips two
-        longest = min(_MAX_WINDOW, positions, self._tokenizer.model_max_length)
-        self._window = longest - len(self._prefix) - len(self._suffix)
 
     def find(self, texts: Sequence[str]) -> Iterator[list[ScoredSpan]]:
         if not texts:
@@ -86,8 +71,10 @@ class HuggingFaceTeacher(Teacher):
             blanked, add_special_tokens=False, return_offsets_mapping=True, verbose=False
         )
         offsets = lengths_to_offsets(np.array(list(map(len, encoded["input_ids"]))))
-        piece_ids = [piece for pieces in encoded["input_ids"] for piece in pieces]
-        tag_ids, probabilities = self._tag_pieces(piece_ids, offsets)
+        piece_ids = np.array([piece for pieces in encoded["input_ids"] for piece in pieces], np.int64)
+        log_probabilities = self._network.log_probabilities(piece_ids, offsets)
+        tag_ids = log_probabilities.argmax(axis=1)
+        probabilities = np.exp(log_probabilities.max(axis=1), dtype=np.float64)
         for text, piece_spans, origin in zip(blanked, encoded["offset_mapping"], offsets, strict=False):
             starts, ends, first_pieces = _words(text, piece_spans)
             tags = [self._tags[tag] for tag in tag_ids[origin + first_pieces]]
@@ -96,39 +83,6 @@ class HuggingFaceTeacher(Teacher):
                 (starts[first], ends[end - 1], label, float(scores[first:end].mean()))
                 for first, end, label in tags_to_spans(tags)
             ]
-
-    def _tag_pieces(self, piece_ids: list[int], offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each piece's best tag and its probability, from the window that gives it context on both sides."""
-        tag_ids = np.zeros(len(piece_ids), np.int64)
-        probabilities = np.zeros(len(piece_ids))
-        margin = self._window // 8
-        windows = split_into_windows(offsets, self._window, self._window - 2 * margin, margin)
-        rows = [row for row in zip(*(column.tolist() for column in windows), strict=True) if row[1]]
-        max_padded = _BATCH_PIECES.get(self._network.device.type, _BATCH_PIECES["cpu"])
-        for batch in length_batches([length + 2 for _, length, _, _ in rows], max_padded):
-            chosen = [rows[index] for index in batch]
-            results = self._forward([piece_ids[start : start + length] for start, length, _, _ in chosen])
-            for (start, _, own_start, own_end), result in zip(chosen, results, strict=True):
-                own = result[own_start - start : own_end - start]
-                tag_ids[own_start:own_end] = own.argmax(axis=1)
-                probabilities[own_start:own_end] = own.max(axis=1)
-        return tag_ids, probabilities
-
-    def _forward(self, windows: list[list[int]]) -> np.ndarray:
-        """[windows, pieces, tags]: the probabilities of the tags. Windows are padded on the right."""
-        import torch
-        from torch.nn.utils.rnn import pad_sequence
-
-        from ner_core.networks.device import mixed_precision
-
-        device = self._network.device
-        rows = [torch.tensor([*self._prefix, *window, *self._suffix]) for window in windows]
-        input_ids = pad_sequence(rows, batch_first=True, padding_value=self._tokenizer.pad_token_id or 0)
-        mask = pad_sequence([torch.ones_like(row) for row in rows], batch_first=True)
-        is_large = self._network.num_parameters() >= _MIN_MIXED_PARAMETERS
-        with torch.inference_mode(), mixed_precision(str(device), is_large):
-            logits = self._network(input_ids=input_ids.to(device), attention_mask=mask.to(device)).logits
-        return logits[:, len(self._prefix) :].float().softmax(dim=2).cpu().numpy()
 
 
 def _words(text: str, piece_spans: list[tuple[int, int]]) -> tuple[list[int], list[int], np.ndarray]:

@@ -23,12 +23,16 @@ class Progress(msgspec.Struct, kw_only=True):
 
     format_version: int = FORMAT_VERSION
     rounds: int = 0  # finished; with the seed, this fixes the rate and the order of the data
+    steps_into_round: int = 0  # only fine-tuning saves in mid-round
     loss: float = 0.0  # these three add up within an epoch
     tokens: int = 0
     cpu_seconds: float = 0.0
     has_diverged: bool = False
     metrics: Metrics = msgspec.field(default_factory=Metrics)
     calibration: Calibration = Calibration()  # of the best weights
+
+    def steps_done(self, steps_per_round: int) -> int:
+        return self.rounds * steps_per_round + self.steps_into_round
 
 
 @dataclass

@@ -13,6 +13,8 @@ from ner_core.tagging.span_finder import SpanFinder
 from ner_core.text.profile import TextProfile
 from ner_core.training.process_group import ProcessGroup
 
+MIN_DEV_ENTITIES = 100  # with fewer, the best epoch is a matter of luck, so the last is kept
+
 
 @dataclass
 class DevScores:

@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
-from ner_core.corpus.stream import read_part
 from ner_core.model.calibration import Calibration
 from ner_core.model.manifest import Epoch
 from ner_core.model.model import Model
@@ -78,13 +77,9 @@ class TrainingLoop:
         """This worker's batches for the round. Their randomness comes from the seed, epoch and part alone."""
         schedule = self._schedule
         config = self._run.config.training
-        epoch, round_in_epoch = divmod(self._progress.rounds, schedule.rounds_per_epoch)
-        order = np.random.default_rng([config.seed, epoch]).permutation(len(self._run.train))
-        row_groups = [self._run.train[index] for index in order]
-        part_number = round_in_epoch * self._group.world_size + self._group.rank
-        part = read_part(row_groups, part_number, schedule.rounds_per_epoch * self._group.world_size)
-
-        rng = np.random.default_rng([config.seed, epoch, part_number + 1])
+        part, rng = schedule.read_round(
+            self._run.train, self._progress.rounds, config.seed, self._group.rank, self._group.world_size
+        )
         torch.manual_seed(int(rng.integers(2**63)))
         for _ in range(schedule.repeats):
             yield from make_batches(part, schedule.steps_per_pass, self._features, config, rng, self._device)

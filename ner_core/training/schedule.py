@@ -3,19 +3,35 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, sqrt
-from typing import Self
+from typing import Protocol, Self
 
-from ner_core.corpus.stream import RowGroup, count_parts
-from ner_core.model.config import TrainingConfig
+import numpy as np
+
+from ner_core.corpus.stream import LabelledSentences, RowGroup, count_parts, read_part
 
 _MAX_RATE_GAIN = 2.0
+
+
+class ScheduleSettings(Protocol):
+    """The settings of training that a schedule follows."""
+
+    @property
+    def epochs(self) -> int: ...
+    @property
+    def min_steps(self) -> int: ...
+    @property
+    def batch_tokens(self) -> int: ...
+    @property
+    def learning_rate(self) -> float: ...
+    @property
+    def warmup(self) -> float: ...
 
 
 @dataclass(frozen=True)
 class Schedule:
     """A run as epochs, rounds and steps.
 
-    In a *round*, each worker trains on one part of the corpus. A checkpoint follows each round.
+    In a *round*, each worker trains on one part of the corpus.
     """
 
     epochs: int
@@ -26,7 +42,7 @@ class Schedule:
     warmup: float
 
     @classmethod
-    def plan(cls, config: TrainingConfig, groups: Sequence[RowGroup], workers: int) -> Self:
+    def plan(cls, config: ScheduleSettings, groups: Sequence[RowGroup], workers: int) -> Self:
         """The schedule for a training split of these row groups."""
         rounds = count_parts(groups, workers)
         steps = ceil(sum(group.tokens for group in groups) / (workers * rounds * config.batch_tokens))
@@ -48,6 +64,16 @@ class Schedule:
     def steps(self) -> int:
         """The optimiser steps of the whole run."""
         return self.rounds * self.steps_per_round
+
+    def read_round(
+        self, groups: Sequence[RowGroup], round_number: int, seed: int, rank: int, workers: int
+    ) -> tuple[LabelledSentences, np.random.Generator]:
+        """A worker's part for a round, and a generator that is seeded by the seed, epoch and part alone."""
+        epoch, round_in_epoch = divmod(round_number, self.rounds_per_epoch)
+        order = np.random.default_rng([seed, epoch]).permutation(len(groups))
+        part_number = round_in_epoch * workers + rank
+        part = read_part([groups[index] for index in order], part_number, self.rounds_per_epoch * workers)
+        return part, np.random.default_rng([seed, epoch, part_number + 1])
 
     def learning_rate(self, step: int) -> float:
         """The rate at a step: a linear warm-up, then a linear decay to zero."""

@@ -35,9 +35,14 @@ def model_exists_error(output: storage.Location) -> InputError:
 def checkpoint_uri(
     output: str, corpus_digest: str, config: Config, vectors_file: str | None, workers: int
 ) -> str:
-    """A run's checkpoint file, named after all that decides the weights, so a changed run starts anew."""
-    key = msgspec.json.encode([corpus_digest, stable_settings(config), vectors_file, workers])
-    return storage.join(work_folder(output), f"checkpoint.{xxhash.xxh3_64_hexdigest(key)}.safetensors")
+    """The checkpoint file of a fast model's run."""
+    return checkpoint_named_after(output, [corpus_digest, stable_settings(config), vectors_file, workers])
+
+
+def checkpoint_named_after(output: str, key: list[object]) -> str:
+    """A run's checkpoint file. `key` is all that decides the weights, so a changed run starts anew."""
+    digest = xxhash.xxh3_64_hexdigest(msgspec.json.encode(key))
+    return storage.join(work_folder(output), f"checkpoint.{digest}.safetensors")
 
 
 @contextmanager

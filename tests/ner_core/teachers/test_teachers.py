@@ -12,7 +12,7 @@ from tests.support.models import toy_sentences, toy_texts
 from tests.support.teachers import FUNCTION, find_names
 
 
-@pytest.fixture(scope="module", params=["hf_teacher", "spacy_teacher", "function"])
+@pytest.fixture(scope="module", params=["hf_teacher", "fine_tuned_teacher", "spacy_teacher", "function"])
 def name(request):
     return FUNCTION if request.param == "function" else request.getfixturevalue(request.param)
 
@@ -48,7 +48,7 @@ def test_offsets_are_exact_in_any_text(teacher):
         "",
         " \n",
         "\ufeff😀 e\u0301  Lima\r\n\r\n\ud83d 北京 Mei\u00a0Chen left Oslo.",
-        "x" * 5000 + " Oslo .",
+        "x" * 5000 + " flew to Oslo .",
     ]
     tagged = teacher.tag(texts)
     assert tagged[:2] == [[], []] and teacher.tag([]) == []

@@ -1,0 +1,1 @@
+"""`train --preset transformer`: fine-tunes a pretrained encoder into a teacher."""
