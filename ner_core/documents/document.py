@@ -99,9 +99,8 @@ def document_from_columns(record: Any, fallback_id: str, options: DocumentOption
     identifier = to_string(look_up(record, options.id_column or DEFAULT_ID_COLUMN))
     if not identifier and options.id_column is not None:
         raise RecordError(f"the record has no id under {quoted(options.id_column)}; give it one")
-    languages = dict(options.markup)
-    extracted = {name: TO_TEXT[languages[name]](text) for name, text in texts.items() if name in languages}
-    hint = _markup_hint({column: text for column, text in texts.items() if column not in extracted}, options)
+    extracted = {name: TO_TEXT[language](texts[name]) for name, language in options.markup if name in texts}
+    hint = _markup_hint(texts, extracted, options)
     kept = _kept_values(record, options, extracted)
     return _document(identifier or fallback_id, texts | extracted, kept, options, hint)
 
@@ -133,17 +132,28 @@ def _document(
 
 def _texts_in(record: dict[str, Any], options: DocumentOptions) -> dict[str, str]:
     """Return the text columns that have a value. Raise RecordError if none has."""
-    values = {column: look_up(record, column) for column in options.text_columns}
-    present = {column: value for column, value in values.items() if value is not MISSING}
-    if not present:
+    texts = {}
+    null_column = None
+    for column in options.text_columns:
+        value = look_up(record, column)
+        if value is None:
+            null_column = column
+        elif value is not MISSING:
+            texts[column] = _as_text(column, value)
+    if texts:
+        return texts
+    if null_column is None:
         raise no_such_column(options.text_column, "--text-column", record)
-    filled = {column: value for column, value in present.items() if value is not None}
-    return {column: _as_text(column, value) for column, value in (filled or present).items()}
+    raise _not_text(null_column, None)
+
+
+def _not_text(column: str, value: Any) -> RecordError:
+    return RecordError(f"{quoted(column)} is {type_name(value)}, not text; fix or remove the record")
 
 
 def _as_text(column: str, value: Any) -> str:
     if not isinstance(value, str | bytes):
-        raise RecordError(f"{quoted(column)} is {type_name(value)}, not text; fix or remove the record")
+        raise _not_text(column, value)
     if len(value) > MAX_RECORD_BYTES:
         raise RecordError(TOO_LARGE)
     return decode(value) if isinstance(value, bytes) else valid_unicode(value)
@@ -160,8 +170,8 @@ def _kept_values(
     return tuple(values)
 
 
-def _markup_hint(texts: dict[str, str], options: DocumentOptions) -> str | None:
+def _markup_hint(texts: dict[str, str], extracted: dict[str, str], options: DocumentOptions) -> str | None:
     for column, text in texts.items():
-        if language := guess_markup(text):
+        if column not in extracted and (language := guess_markup(text)):
             return f"{column}={language}" if options.more_text_columns else language
     return None

@@ -8,20 +8,20 @@ from ner_core.messages import printable
 
 _SAMPLE_CHARACTERS = 1000
 _MIN_SHARE = 0.05  # of the documents; fewer may only be writing about markup
-# Each starts with a fixed character, so searching plain text costs next to nothing.
+# Each comes with its first character, which most plain text lacks and which is far quicker to look for.
 _SIGNS = (
-    ("html", re.compile(r'<(/(p|div|span|a|b|i|em|strong|li|td|h[1-6])>|(p|br) ?/?>|\w+ [\w-]+=")')),
-    ("html", re.compile(r"&(amp|nbsp|quot|[lr][sd]quo|\w(acute|grave|tilde|uml|circ)|#\d+|#x\w+);")),
-    ("markdown", re.compile(r"\]\((https?:|/)")),
-    ("markdown", re.compile(r"\*\*\w[^*\n]*\w\*\*")),
-    ("markdown", re.compile(r"#(?<![^\n]#)#{1,5} \w")),
+    ("html", "<", re.compile(r'<(/(p|div|span|a|b|i|em|strong|li|td|h[1-6])>|(p|br) ?/?>|\w+ [\w-]+=")')),
+    ("html", "&", re.compile(r"&(amp|nbsp|quot|[lr][sd]quo|\w(acute|grave|tilde|uml|circ)|#\d+|#x\w+);")),
+    ("markdown", "]", re.compile(r"\]\((https?:|/)")),
+    ("markdown", "*", re.compile(r"\*\*\w[^*\n]*\w\*\*")),
+    ("markdown", "#", re.compile(r"#(?<![^\n]#)#{1,5} \w")),
 )
 
 
 def guess_markup(text: str) -> str | None:
     """Return "html" or "markdown" if the start of the text looks so."""
-    for language, sign in _SIGNS:
-        if sign.search(text, 0, _SAMPLE_CHARACTERS):
+    for language, character, sign in _SIGNS:
+        if character in text and sign.search(text, 0, _SAMPLE_CHARACTERS):
             return language
     return None
 
