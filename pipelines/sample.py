@@ -7,6 +7,7 @@ from tqdm import tqdm
 from ner_core.annotation.shards import Limits, Shard, make_shards
 from ner_core.annotation.store import Store
 from ner_core.distillation.sample import Sample
+from ner_core.documents.formats.registry import require_libraries
 from ner_core.documents.reader import DocumentOptions
 
 MAX_LOCAL_BYTES = 200_000_000  # one core reads less in about the time that Ray takes to start
@@ -14,6 +15,7 @@ MAX_LOCAL_BYTES = 200_000_000  # one core reads less in about the time that Ray 
 
 def sample_store(store: Store, inputs: Sequence[str], options: DocumentOptions, tokens: int) -> Sample:
     """A sample of about `tokens` tokens, for which the whole store is read once."""
+    require_libraries(store.files, options.format)
     shards = make_shards({uri: [whole] for uri, whole in store.files.items()}, options, Limits())
     sample = Sample(tokens)
     size = sum(shard.size for shard in shards)

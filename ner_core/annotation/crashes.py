@@ -22,7 +22,7 @@ Place = tuple[int, int]  # the number of a range in its shard, and of a record i
 KILLED = "killed, perhaps for lack of memory"
 MAX_CRASHES = 3  # of one file's reader, or of the model on the probe
 _MAX_CRASHES_ALONE = 2  # one could be chance, such as a lost machine
-_PROBE_TEXT = "Ana Ruiz flew to Lima."
+PROBE_TEXT = "Ana Ruiz flew to Lima."
 
 
 class Entry(NamedTuple):
@@ -121,6 +121,6 @@ class CrashGuard:
             raise BrokenModelError(KILLED)
         self.note(Probing())
         try:
-            self._predictor.predict([_PROBE_TEXT], 0.0)
+            self._predictor.predict([PROBE_TEXT], 0.0)
         except Exception as error:
             raise BrokenModelError(error) from error

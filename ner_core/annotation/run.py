@@ -26,6 +26,7 @@ from ner_core.annotation.shards import make_shards
 from ner_core.annotation.staging import Staging
 from ner_core.annotation.store import list_store
 from ner_core.annotation.tasks import Task, TaskResult, WorkerConfig
+from ner_core.documents.formats.registry import require_libraries
 from ner_core.documents.markup_hints import markup_warnings
 from ner_core.errors import InputError, JobError
 from ner_core.files.listing import describe_file
@@ -65,6 +66,7 @@ def _plan(job: Job, output: Output) -> Plan:
         store = store.limited_to(formats_to_read(output, job.on_change))
     output.settings = settle_types(output, store, job.on_change)
     plan = make_plan(store, output, job.on_change, job.prune)
+    require_libraries(plan.pending, job.options.format)
     options = output.settings.document_options()
     if not any(part.settings.document_options() == options for part in output.parts.values()):
         check_columns(plan, options)  # no file has been read with these options yet

@@ -43,6 +43,7 @@ from ner_core import storage
 from ner_core.annotation.crashes import (
     KILLED,
     MAX_CRASHES,
+    PROBE_TEXT,
     BrokenModelError,
     Crashes,
     CrashGuard,
@@ -95,6 +96,8 @@ class Worker:
             self._predictor = config.model.load(device)
             if self._predictor.identity != config.settings.model:
                 self._error = f"{config.model.name}: the model was replaced during the run"
+            elif not config.model.is_teacher:  # the first call loads the kernels, which is not tagging time
+                self._predictor.predict([PROBE_TEXT])
         except Exception as error:  # reported as one message, which Ray would wrap in tracebacks
             self._error = f"a worker cannot load the model {config.model.name}: {error}"
 

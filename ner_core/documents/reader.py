@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import islice, pairwise
 
-from ner_core.documents.document import DEFAULT_TEXT_COLUMN, Document, DocumentOptions, Reject, no_such_column
+from ner_core.documents.document import Document, DocumentOptions, Reject, no_such_column
 from ner_core.documents.formats.registry import format_of
 from ner_core.documents.partitions import kept_partitions
 from ner_core.errors import InputError
@@ -99,8 +99,7 @@ def check(uri: str, options: DocumentOptions) -> set[str]:
 
 
 def _has(record: Record, column: str) -> bool:
-    fields = record.value if isinstance(record.value, dict) else {DEFAULT_TEXT_COLUMN: record.value}
-    return column in (record.arrays or ()) or has_column(fields, column)
+    return column in (record.arrays or ()) or has_column(record.value, column)
 
 
 def _truncate(record: Record) -> Record:

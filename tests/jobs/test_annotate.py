@@ -5,6 +5,7 @@ import gzip
 import json
 import subprocess
 import sys
+from datetime import date
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -15,6 +16,7 @@ from ner_core.annotation.shards import Limits
 from tagmill.jobs import cli
 from tests.support.annotation import Project, documents, encode, read_output
 from tests.support.capitals import MODELS
+from tests.support.documents import as_parquet
 from tests.support.nodes import CHECKOUT
 
 
@@ -130,3 +132,15 @@ def test_news_articles(real_data, toy_model, tmp_path, ray_cluster):
             texts |= {row["url"]: row["text"] for row in csv.DictReader(lines)}
     entities = [(texts[row["id"]], entity) for row in read_output(tmp_path) for entity in row["entities"]]
     assert entities and all(text[e["start"] : e["end"]] == e["text"] for text, e in entities)
+
+
+@pytest.mark.slow
+def test_columns_and_types_reach_the_workers(tmp_path, ray_cluster):
+    project = Project(tmp_path, MODELS[0])
+    rows = [{"title": "Lima", "body": "<b>Ana</b>", "meta": {"tags": ["a"], "rank": 2}}]
+    project.put_bytes("day=2031-01-05/part-0", as_parquet(rows))
+    words = "--format parquet --text-column title --text-column body --markup body=html --keep-typed meta"
+    assert cli.run(project.arguments(*words.split(), "--keep-typed", "day=date", "--workers", 2)) == 0
+    [row] = read_output(project.output)
+    assert (row["meta"], row["day"]) == (rows[0]["meta"], date(2031, 1, 5))
+    assert [(each["column"], each["start"]) for each in row["entities"]] == [("title", 0), ("body", 0)]

@@ -122,3 +122,16 @@ def test_a_document_that_may_be_misread_gets_its_warning(suggest, tmp_path, capl
     (tmp_path / "more.tsv").write_text('id\ttext\n1\t"Al left\n2\tAna flew to Lima"\n3\tIt rained\n')
     suggest(["Al left"], "--input", tmp_path / "more.tsv")
     assert "more.tsv:2" in caplog.text and "--quoting none" in caplog.text
+
+
+def test_markup_is_suggested_and_taken_out(suggest, caplog):
+    texts = ["<p>Ana Ruiz flew to <b>Lima</b>.</p>"]
+    suggest(texts)
+    assert caplog.text.count("add --markup html") == 1
+    assert [task["text"] for task in suggest(texts, "--markup", "html")] == ["Ana Ruiz flew to Lima."]
+
+
+def test_the_stores_format_can_be_named_and_files_left_out(suggest, tmp_path):
+    write_store(tmp_path / "part-0", ["Mei Chen left Oslo."])
+    words = ["--input", tmp_path / "part-0", "--format", "json", "--exclude", "*.jsonl"]
+    assert [task["text"] for task in suggest([EMOJI], *words)] == ["Mei Chen left Oslo."]

@@ -1,6 +1,7 @@
 """Which of a store's files are read, and as what."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -77,6 +78,16 @@ def test_an_output_keeps_to_its_formats_until_it_is_told_otherwise(project, monk
     project.put_bytes("c.txt", b"Mei")
     record = project.run("")
     assert (record.documents_tagged, record.warnings) == (1, [])
+
+
+def test_a_missing_extra_is_one_message_before_anything_is_written(project, monkeypatch):
+    project.put("a.jsonl", documents("a", 2))
+    project.put_bytes("b.html", b"<p>Ana</p>")
+    for library in BY_NAME["html"].libraries:
+        monkeypatch.setitem(sys.modules, library, None)
+    with pytest.raises(InputError, match=r"\[documents\] extra"):
+        project.run("")
+    assert not Path(project.output).exists()
 
 
 def test_unused_options_are_not_stored(project):

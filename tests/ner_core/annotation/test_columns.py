@@ -67,6 +67,7 @@ def test_each_entity_names_its_column_and_has_offsets_within_it(project):
     project.put_bytes("b.csv", b"id,body\ncsv,to Rome\n")
     project.put_bytes("c.parquet", as_parquet([{"id": "parquet", "title": "Bern"}]))
     project.put_bytes("d.txt", b"at Riga")
+    project.put_bytes("e.html", b"<title>Cairo</title><p>to Giza</p>")
     project.run(TITLE_AND_BODY)
     assert mentions(project) == {
         "both": [("title", 3, "Lima"), ("body", 0, "Ana"), ("body", 8, "Mei")],
@@ -77,6 +78,7 @@ def test_each_entity_names_its_column_and_has_offsets_within_it(project):
         "csv": [("body", 3, "Rome")],
         "parquet": [("title", 0, "Bern")],
         project.uri("d.txt"): [("text", 3, "Riga")],
+        project.uri("e.html"): [("title", 0, "Cairo"), ("text", 3, "Giza")],
     }
     assert [reject["line"] for reject in project.rejects()] == [6, 7]
 
