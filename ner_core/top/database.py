@@ -1,6 +1,5 @@
 """A private DuckDB with bounded memory, which spills to a temporary folder."""
 
-import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from ner_core.errors import JobError
 from ner_core.messages import first_line
 
 _MEMORY_LIMIT = "500MB"
-_MAX_THREADS = 4  # each needs a share of that memory
+_THREADS = 2  # each needs a share of that memory, so more cores must not mean more threads
 
 
 @contextmanager
@@ -20,7 +19,7 @@ def temporary_database() -> Iterator[duckdb.DuckDBPyConnection]:
     with tempfile.TemporaryDirectory(prefix="tagmill-top-") as folder:
         config: dict[str, str | bool | int | float | list[str]] = {
             "memory_limit": _MEMORY_LIMIT,
-            "threads": min(_MAX_THREADS, os.cpu_count() or 1),
+            "threads": _THREADS,
             "temp_directory": folder,
             "preserve_insertion_order": False,
             "autoinstall_known_extensions": False,

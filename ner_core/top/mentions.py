@@ -112,7 +112,7 @@ def _filtered(
         return database.from_arrow(rows).filter(condition).select("entities").to_arrow_table()
     except duckdb.Error as error:
         columns = ", ".join(f"{field.name} ({field.type})" for field in fields if field.name != "entities")
-        problem = f"--where: {first_line(error)}; the output's columns are {columns}"
+        problem = f"--where: {first_line(error).rstrip('!')}; the output's columns are {columns}"
         raise InputError(printable(f"{problem}. Put a text in 'single quotes'.")) from None
 
 
