@@ -207,17 +207,17 @@ def test_a_missing_extra_is_named(toy_corpus, tiny_base, fine_tuned_teacher, tmp
 
 
 @pytest.mark.slow
-def test_two_workers_fine_tune_onto_an_object_store(toy_corpus, tiny_base, ray_cluster, s3_bucket):
-    model = f"{s3_bucket}/model"
-    assert fine_tune(toy_corpus, model, tiny_base, "--workers", 2, "--epochs", 4) == 0
-    assert mentions(model) == [("Ana Ruiz", "PER"), ("Lima", "LOC")]
-    assert read_vectors(ModelSpec(model).piece_vectors).dim == 32
-
-
-@pytest.mark.slow
 def test_it_teaches_a_fast_model(fine_tuned_teacher, tmp_path):
     store = tmp_path / "store.jsonl"
     store.write_text("".join(json.dumps({"text": text}) + "\n" for text in toy_texts(150)))
     words = ["--teacher", fine_tuned_teacher, "--input", store, "--output", tmp_path / "student"]
     assert cli.run(["distil", *map(str, words), "--preset", "tiny"]) == 0
     assert mentions(tmp_path / "student") == [("Ana Ruiz", "PER"), ("Lima", "LOC")]
+
+
+@pytest.mark.slow
+def test_two_workers_fine_tune_onto_an_object_store(toy_corpus, tiny_base, ray_cluster, s3_bucket):
+    model = f"{s3_bucket}/model"
+    assert fine_tune(toy_corpus, model, tiny_base, "--workers", 2, "--epochs", 4) == 0
+    assert mentions(model) == [("Ana Ruiz", "PER"), ("Lima", "LOC")]
+    assert read_vectors(ModelSpec(model).piece_vectors).dim == 32
