@@ -5,13 +5,22 @@ import math
 import time
 from collections.abc import Iterable, Iterator
 
+import pyarrow as pa
 from tqdm import tqdm
 
+from ner_core.annotation.crashes import PROBE_TEXT
 from ner_core.annotation.tasks import TaskResult
+from ner_core.predictors.predictor import Predictor
 
 logger = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_MESSAGES = 30
+
+
+def warm_up(predictor: Predictor) -> None:
+    """Make the first calls, which are start-up and not tagging: kernels load, and Arrow imports pandas."""
+    predictor.predict([PROBE_TEXT])
+    pa.array([PROBE_TEXT])
 
 
 class Progress:

@@ -26,8 +26,8 @@ def describe_run(record: RunRecord) -> Iterator[str]:
     )
     if record.documents_tagged:
         yield f"Entities   {', '.join(f'{n:,} {label}' for label, n in record.entities.items()) or 'none'}"
-        speed = f"{record.tagging_seconds:.1f} s of tagging, {record.tokens_per_second:,} a second"
-        yield f"Tokens     {record.tokens:,} in {speed}"
+        speed = f"{record.tokens_per_second:,} a second after start-up"
+        yield f"Tokens     {record.tokens:,} in {record.seconds:.1f} s; {speed}"
     yield f"Parts      {len(record.parts_added):,} added, {len(record.parts_removed):,} removed"
     yield f"Record     {record.output}/_runs/{record.run_id}.json"
 

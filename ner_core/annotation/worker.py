@@ -43,7 +43,6 @@ from ner_core import storage
 from ner_core.annotation.crashes import (
     KILLED,
     MAX_CRASHES,
-    PROBE_TEXT,
     BrokenModelError,
     Crashes,
     CrashGuard,
@@ -55,6 +54,7 @@ from ner_core.annotation.fingerprints import with_fingerprint
 from ner_core.annotation.output import STAGING
 from ner_core.annotation.part_writer import PartWriter
 from ner_core.annotation.parts import new_part_name
+from ner_core.annotation.progress import warm_up
 from ner_core.annotation.record import Failure
 from ner_core.annotation.tasks import Task, TaskResult, WorkerConfig
 from ner_core.documents import reader
@@ -96,8 +96,8 @@ class Worker:
             self._predictor = config.model.load(device)
             if self._predictor.identity != config.settings.model:
                 self._error = f"{config.model.name}: the model was replaced during the run"
-            elif not config.model.is_teacher:  # the first call loads the kernels, which is not tagging time
-                self._predictor.predict([PROBE_TEXT])
+            elif not config.model.is_teacher:  # whose calls may be slow, or paid for
+                warm_up(self._predictor)
         except Exception as error:  # reported as one message, which Ray would wrap in tracebacks
             self._error = f"a worker cannot load the model {config.model.name}: {error}"
 

@@ -19,6 +19,7 @@ from ner_core.messages import RecordError, quoted
 _BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
 _MAX_EXPONENT = 400  # beyond any type's range; 1e999999999 as an integer would fill the memory
 _FLOAT32_MAX = 3.4028235e38
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.000")  # as much of Europe writes them
 _FRACTION = re.compile(r"\.\d+")
 _MISFITS = (ValueError, TypeError, KeyError, ArithmeticError, RecursionError, pa.ArrowException)
 
@@ -102,7 +103,8 @@ def _number(value: Any) -> Decimal:
 
 def _integer(value: Any) -> int:
     number = Decimal(value) if isinstance(value, float) else _number(value)
-    if number != int(number):
+    may_be_thousands = isinstance(value, str) and _THOUSANDS.fullmatch(value.strip())
+    if number != int(number) or may_be_thousands:
         raise ValueError
     return int(number)
 

@@ -1,8 +1,10 @@
 """Several text columns, markup in them, typed columns and Hive partitions, through the command's options."""
 
 import json
+import shutil
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from itertools import count
 from pathlib import Path
 
 import duckdb
@@ -15,6 +17,7 @@ from ner_core.errors import InputError
 from tests.support.annotation import Project, no_engine, read_output
 from tests.support.capitals import MODELS
 from tests.support.documents import as_parquet
+from tests.support.history import killed_after
 
 TITLE_AND_BODY = "--text-column title --text-column body"
 
@@ -29,8 +32,8 @@ def put_lines(project, name, *records):
 
 
 def put_table(project, name, **columns):
-    count = len(next(iter(columns.values())))
-    table = pa.table({"id": [f"{name}-{n}" for n in range(count)], "text": ["Ana"] * count, **columns})
+    rows = len(next(iter(columns.values())))
+    table = pa.table({"id": [f"{name}-{n}" for n in range(rows)], "text": ["Ana"] * rows, **columns})
     pq.write_table(table, content := pa.BufferOutputStream())
     project.put_bytes(name, content.getvalue().to_pybytes())
 
@@ -240,16 +243,24 @@ def test_every_format_takes_partitions_but_a_records_own_value_comes_first(proje
     assert values(project, "day") == ["3", "own", "1", "2"]
 
 
-@pytest.mark.parametrize("is_killed", [False, True])
-def test_a_file_that_moves_to_another_partition_gets_its_value(project, is_killed):
+def test_a_file_that_moves_to_another_partition_gets_its_value_wherever_the_run_is_killed(project, tmp_path):
+    words = "--keep-typed day=int64"
     for name in ("a", "b"):
         put_lines(project, f"day=1/{name}.jsonl", {"id": name, "text": "Ana"})
-    project.run("--keep-typed day=int64")
+    first_run = project.run(words).run_id
+    yesterday = shutil.copytree(project.output, tmp_path / "yesterday")
     project.rename("day=1/a.jsonl", "day=2/a.jsonl")
     project.rename("day=1/b.jsonl", "day=1/hour=5/b.jsonl")
-    if is_killed:
-        with pytest.raises(AssertionError, match="nothing to tag"):
-            project.run("--keep-typed day=int64", no_engine)
-    assert project.run("--keep-typed day=int64").documents_tagged == 1
-    assert values(project, "day") == [2, 1]
-    project.run("--keep-typed day=int64", no_engine)
+    for changes in count():
+        shutil.rmtree(project.output)
+        shutil.copytree(yesterday, project.output)
+        finished = False
+        with killed_after(changes, project.output):
+            finished = project.run(words)
+        project.run(words)
+        assert values(project, "day") == [2, 1]
+        assert values(project, "run_id")[1] == first_run
+        if finished:
+            break
+    assert changes > 10
+    project.run(words, no_engine)

@@ -61,6 +61,7 @@ def test_values_that_fit(value, type_, expected):
     [
         *[(value, "int8") for value in ("128", "1.5", "true", '"1,000"', '"1_0"', "[1]", "1e999999999")],
         ("-1", "uint8"),
+        ('"1.000"', "int64"),
         ("1e39", "float32"),
         ("1e309", "float64"),
         ("1.005", "decimal(4,2)"),
