@@ -1,29 +1,100 @@
-"""Show how labelled files read, and what is odd in them."""
+"""Show how labelled files read and what is odd in them, or preview a document store."""
 
 import argparse
 import json
+import logging
 import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
+import msgspec
+
+from ner_core.documents.document import DocumentOptions
+from ner_core.errors import InputError
+from ner_core.labelled.layout import EmptyLayout, ReadOptions
 from tagmill.jobs.cli import main
-from tagmill.jobs.input_options import add_labelled_options, labelled_options
+from tagmill.jobs.input_options import (
+    add_format_options,
+    add_labelled_options,
+    add_text_options,
+    labelled_options,
+    text_options,
+)
+
+if TYPE_CHECKING:
+    from ner_core.documents.preview import StorePreview
+
+log = logging.getLogger("tagmill.jobs.inspect")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="F", help="labelled files, folders or globs")
+    parser.add_argument("files", nargs="+", metavar="F", help="files, folders or globs")
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
+    parser.add_argument("--documents", action="store_true", help="preview a store, and look for no labels")
     add_labelled_options(parser)
+    add_format_options(add_text_options(parser))
 
 
 def run(arguments: argparse.Namespace) -> int:
-    import msgspec
-
     from ner_core.labelled.inspection import describe, inspect_files
     from ner_core.labelled.reader import detect_all
 
-    inspection = inspect_files(detect_all(arguments.files, labelled_options(arguments)))
-    lines = (
-        [json.dumps(msgspec.to_builtins(inspection), indent=2)] if arguments.json else describe(inspection)
-    )
+    has_store_options = text_options(arguments) != DocumentOptions(encoding=arguments.encoding)
+    if arguments.documents or arguments.exclude or has_store_options:
+        return _show_store(_preview(arguments), arguments.json)
+    try:
+        layouts = detect_all(arguments.files, labelled_options(arguments))
+    except InputError:
+        if store := _unlabelled_store(arguments):
+            return _show_store(store, arguments.json)
+        raise
+    is_empty = all(isinstance(layout, EmptyLayout) for layout in layouts)  # markup can pass for comments
+    if is_empty and (store := _unlabelled_store(arguments)):
+        return _show_store(store, arguments.json)
+    inspection = inspect_files(layouts)
+    return _show(inspection, describe(inspection), arguments.json)
+
+
+def _preview(arguments: argparse.Namespace) -> "StorePreview":
+    """The store as `annotate` would list it."""
+    from ner_core.annotation.store import list_store
+    from ner_core.documents.preview import preview_store
+
+    store = list_store(arguments.files, [], arguments.exclude, arguments.format)
+    sizes = {uri: file.size for uri, file in store.files.items()}
+    unread = [*store.ignored, *store.rotated, *(f"{folder}/" for folder in store.skipped_folders)]
+    return preview_store(sizes, unread, text_options(arguments))
+
+
+def _unlabelled_store(arguments: argparse.Namespace) -> "StorePreview | None":
+    """The preview of files in which no labels were found, unless they seem to be meant as labelled."""
+    from ner_core.documents.formats.registry import is_supported
+    from ner_core.files.listing import list_files
+    from ner_core.labelled.unlabelled import any_labelled, holds_plain_documents
+
+    options = labelled_options(arguments)
+    uris = [file.uri for file in list_files(arguments.files)]
+    if options != ReadOptions(encoding=arguments.encoding) or not any(map(is_supported, uris)):
+        return None
+    if any_labelled(uris, options):
+        return None
+    store = _preview(arguments)
+    if holds_plain_documents(store):
+        log.info("No labels were found, so this is shown as a document store.")
+        return store
+    if any(example.start for each in store.formats for example in each.examples):
+        log.info("To preview these files as a document store, add --documents.")
+    return None
+
+
+def _show_store(store: "StorePreview", as_json: bool) -> int:
+    from ner_core.documents.preview import describe
+
+    return _show(store, describe(store), as_json)
+
+
+def _show(findings: msgspec.Struct, description: Iterable[str], as_json: bool) -> int:
+    lines = [json.dumps(msgspec.to_builtins(findings), indent=2)] if as_json else description
     sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)  # UTF-8 whatever the locale
     sys.stdout.buffer.flush()
     return 0

@@ -3,6 +3,8 @@ import json
 import pytest
 
 from tagmill.jobs import cli
+from tests.support.articles import ARTICLE_WRITERS
+from tests.support.documents import as_parquet
 from tests.support.reading import saved
 
 
@@ -65,3 +67,59 @@ def test_a_file_cannot_command_the_terminal(tmp_path, capsys):
 def test_a_missing_file(tmp_path, capsys):
     assert cli.run(["inspect", str(tmp_path / "gone")]) == 2
     assert "gone: no such file" in capsys.readouterr().err
+
+
+ARTICLE = ["Ana Ruiz left", "She flew to São Paulo on Monday morning."]
+
+
+def test_a_store_is_previewed(tmp_path, capsys):
+    for name, write in ARTICLE_WRITERS.items():
+        saved(tmp_path / name, write(ARTICLE))
+    saved(tmp_path / "b.pdf", "Not found")
+    saved(tmp_path / "a.jsonl", '{"id": "\\u001b", "text": "\\u001b[2J", "day": 1}\n' * 300)
+    saved(tmp_path / "a.parquet", as_parquet([{"body": "Lima", "views": 1}]))
+    picture = saved(tmp_path / "a.png", b"\x89PNG")
+    assert cli.run(["inspect", str(tmp_path), "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    formats = {each["format"]: each for each in found["formats"]}
+    assert found["unread"] == [picture]
+    for name in ("text", "html", "markdown", "mail", "mbox", "pdf", "word", "warc"):
+        assert formats[name]["examples"][0]["start"] == "\n\n".join(ARTICLE)
+    assert formats["mail"]["columns"] == ["text", "title", "date", "from"]
+    assert formats["parquet"]["columns"] == ["body", "views"]
+    assert "--text-column" in formats["parquet"]["problems"][0]
+
+    assert cli.run(["inspect", str(tmp_path), "--exclude", "*.png"]) == 0
+    output = capsys.readouterr().out
+    assert "documents 1, rejected 1\n" in output and "b.pdf:1: the file is damaged" in output
+    assert "documents at least 200\n  columns: 'id', 'text', 'day'\n" in output
+    assert "\x1b" not in output and "not read" not in output
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        *((name, write(ARTICLE)) for name, write in ARTICLE_WRITERS.items()),
+        ("a.csv", "id,body\n1,Ana left\n"),
+    ],
+    ids=[*ARTICLE_WRITERS, "a.csv"],
+)
+def test_one_file_of_documents_needs_no_option(tmp_path, capsys, name, content):
+    assert cli.run(["inspect", saved(tmp_path / name, content), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["formats"][0]["columns"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", "Ana 1\nran 0\n\nLima 3\n"),
+        ("a.conll", "Ana 1\nran 0\n"),
+        ("a.jsonl", '{"text": "Ana ran", "tokens": ["Ana", "ran"], "ner_tags": [1, 0]}\n'),
+    ],
+)
+def test_a_fault_in_labelled_files_is_still_an_error(tmp_path, capsys, name, content):
+    saved(tmp_path / name, content)
+    saved(tmp_path / "readme.md", "These files were labelled for the tutorial.")
+    assert cli.run(["inspect", str(tmp_path)]) == 2
+    assert "--tag-names" in capsys.readouterr().err
+    assert cli.run(["inspect", str(tmp_path), "--documents"]) == 0

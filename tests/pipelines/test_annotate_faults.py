@@ -1,9 +1,11 @@
 """Real signals to the real driver and actors. The same command must then give what a clean run gives."""
 
+import gzip
 import random
 import signal
 import subprocess
 import sys
+from itertools import accumulate
 
 import psutil
 import pytest
@@ -11,6 +13,7 @@ import pytest
 from ner_core.annotation.shards import Limits
 from tagmill.jobs import cli
 from tests.support.annotation import Project, documents, in_process, read_output
+from tests.support.articles import ARTICLE_WRITERS, URL, as_mail, as_mbox, as_warc, as_wet
 from tests.support.nodes import CHECKOUT, wait_until
 
 slow = pytest.mark.slow
@@ -79,6 +82,38 @@ def test_a_kill_at_any_moment(project, start_doomed, tmp_path, victim, when, cha
     status = start_doomed(victim, "SIGKILL", when, change, number).wait()
     assert (tmp_path / "struck").exists()
     assert status == (-signal.SIGKILL if victim == "driver" else 0)  # a run outlives its actors
+    assert_the_same_command_finishes(project)
+
+
+def put_every_extracted_format(project):
+    """Files of one document, and archives that fill several parts."""
+    texts = [" ".join(text.split()) for text in documents("any", 40, seed=9).values()]
+    for name, text in zip(["a.html", "a.md", "a.eml", "a.pdf", "a.docx"], texts, strict=False):
+        project.put_bytes(name, ARTICLE_WRITERS[name]([text]))
+        project.files[name] = {project.uri(name): text}
+    pages = {f"{URL}/{number}": text for number, text in enumerate(texts)}
+    for name, content in [("a.warc.gz", gzip.compress(as_warc(pages))), ("a.wet", as_wet(pages))]:
+        project.put_bytes(name, content)
+        project.files[name] = pages
+    mails = [as_mbox([as_mail(["", text])]) for text in texts[:12]]
+    offsets = accumulate(map(len, mails), initial=0)
+    project.put_bytes("a.mbox", b"".join(mails))
+    project.files["a.mbox"] = {
+        f"{project.uri('a.mbox')}#{offset}": text for offset, text in zip(offsets, texts[:12], strict=False)
+    }
+
+
+@slow
+@pytest.mark.parametrize("where", ["local"])
+@pytest.mark.parametrize("fate", [("driver", "before", "move", 4), ("actor", "after", "write_bytes", 4)])
+def test_a_kill_among_extracted_formats(project, start_doomed, tmp_path, fate):
+    for name in list(project.files):
+        project.delete(name)
+    put_every_extracted_format(project)
+    victim, *moment = fate
+    status = start_doomed(victim, "SIGKILL", *moment).wait()
+    assert (tmp_path / "struck").exists()
+    assert status == (-signal.SIGKILL if victim == "driver" else 0)
     assert_the_same_command_finishes(project)
 
 
