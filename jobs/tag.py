@@ -1,4 +1,4 @@
-"""Tag a few texts, or the lines of standard input, and show their entities."""
+"""Tag a few texts, files or lines of standard input, and show their entities."""
 
 import argparse
 import logging
@@ -6,21 +6,26 @@ import os
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import islice
 from typing import Any
 
-from ner_core.messages import error_at
+from ner_core.errors import InputError
+from ner_core.messages import error_at, place
 from tagmill.jobs.cli import main
+from tagmill.jobs.input_options import add_files_option
 from tagmill.jobs.model_options import add_model_options, add_rules_option, model_spec
 from tagmill.jobs.values import probability
 
 log = logging.getLogger("tagmill.jobs.tag")
 
 _READ_BYTES = 1 << 19
+_BLOCK_DOCUMENTS = 32
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("texts", nargs="*", metavar="TEXT", help="default: each line of standard input")
+    add_files_option(parser, "--input", "tag the documents in these files, folders or globs instead")
     add_model_options(parser)
     add_rules_option(parser)
     add("--min-score", type=probability, default=0.0, metavar="P", help="leave out less likely entities")
@@ -29,23 +34,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from ner_core.files.listing import list_files
     from ner_core.reports.output import check_outputs, write_output
     from ner_core.reports.terminal import highlighted, json_line
     from ner_core.tagger import Tagger
 
-    check_outputs([arguments.html], arguments.rules)
+    if arguments.texts and arguments.input:
+        raise InputError("give either texts or --input, not both")
+    uris = [file.uri for file in list_files(arguments.input)]
+    check_outputs([arguments.html], [*arguments.rules, *uris])
     texts = [_decoded(os.fsencode(text), f"TEXT {n}") for n, text in enumerate(arguments.texts, start=1)]
     for name in filter(os.path.isfile, texts):
-        log.warning("warning: %r is tagged as a text; for the file's lines, pass it on standard input", name)
+        log.warning("warning: %r is tagged as a text; for the file, use --input or standard input", name)
     tagger = Tagger(model_spec(arguments.model, arguments.map, arguments.rules), "cpu")
     for_page = []
-    for block in [texts] if texts else _standard_input():
-        for text, entities in zip(block, tagger.tag(block, arguments.min_score), strict=True):
+    for block in _blocks(texts, uris):
+        found = tagger.tag([text for _, text in block], arguments.min_score)
+        for (identifier, text), entities in zip(block, found, strict=True):
             if arguments.json:
                 records = [asdict(e) | {"id": e.id} if arguments.rules else asdict(e) for e in entities]
-                line = json_line({"text": text, "entities": records})
+                line = json_line(({"id": identifier} if uris else {}) | {"text": text, "entities": records})
             else:
                 line = highlighted(text, entities, tagger.labels if _wants_colour() else [])
+                line = f"==> {place(identifier)} <==\n{line}" if uris else line
             sys.stdout.buffer.write(f"{line}\n".encode())  # UTF-8 whatever the locale
             if arguments.html:
                 for_page.append((text, entities))
@@ -55,6 +66,20 @@ def run(arguments: argparse.Namespace) -> int:
 
         write_output(arguments.html, tagged_page(for_page, tagger.labels, arguments.model))
     return 0
+
+
+def _blocks(texts: list[str], uris: list[str]) -> Iterator[list[tuple[str, str]]]:
+    """Yield lists of (id, text) to tag together. Only a file's documents have ids."""
+    if not uris:
+        for block in [texts] if texts else _standard_input():
+            yield [("", text) for text in block]
+        return
+    from ner_core.documents.reader import DocumentOptions
+    from ner_core.suggestion.store import read_documents
+
+    documents = read_documents(uris, DocumentOptions())
+    while some := list(islice(documents, _BLOCK_DOCUMENTS)):
+        yield [(document.id, document.text) for document in some]
 
 
 def _wants_colour() -> bool:

@@ -105,9 +105,8 @@ def _table_columns(format: DocumentFormat, uri: str, options: DocumentOptions) -
             return parquet.schema_arrow.names
     if format.name == "csv":
         with open_text(uri, options.encoding) as source:
-            header = find_header(
-                source, lambda names: plain_name(options.text_column) in map(plain_name, names)
-            )
+            wanted = plain_name(options.text_column)
+            header = find_header(source, lambda names: wanted in map(plain_name, names))
             header = header or find_header(source, lambda names: sum(map(bool, names)) > 1)
         return [name.strip() for name in header.names] if header else []
     return []

@@ -24,11 +24,10 @@ def any_labelled(uris: Sequence[str], options: ReadOptions) -> bool:
 
 def holds_plain_documents(store: StorePreview) -> bool:
     """Whether some format's files are documents with no sign of labels. A lone README shows nothing."""
-    is_mixed = len(store.formats) > 1 or bool(store.unread)
-    telling = (
-        each for each in store.formats if not (is_mixed and each.format == "markdown" and each.files == 1)
-    )
-    return any(map(_is_plain, telling))
+    formats = store.formats
+    if len(formats) > 1 or store.unread:
+        formats = [each for each in formats if (each.format, each.files) != ("markdown", 1)]
+    return any(map(_is_plain, formats))
 
 
 def _is_plain(preview: FormatPreview) -> bool:

@@ -96,15 +96,9 @@ def test_a_store_is_previewed(tmp_path, capsys):
     assert "\x1b" not in output and "not read" not in output
 
 
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        *((name, write(ARTICLE)) for name, write in ARTICLE_WRITERS.items()),
-        ("a.csv", "id,body\n1,Ana left\n"),
-    ],
-    ids=[*ARTICLE_WRITERS, "a.csv"],
-)
-def test_one_file_of_documents_needs_no_option(tmp_path, capsys, name, content):
+@pytest.mark.parametrize("name", [*ARTICLE_WRITERS, "a.csv"])
+def test_one_file_of_documents_needs_no_option(tmp_path, capsys, name):
+    content = ARTICLE_WRITERS[name](ARTICLE) if name in ARTICLE_WRITERS else "id,body\n1,Ana left\n"
     assert cli.run(["inspect", saved(tmp_path / name, content), "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["formats"][0]["columns"]
 

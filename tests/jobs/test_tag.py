@@ -8,6 +8,8 @@ import pytest
 
 from tagmill.jobs import cli
 from tagmill.jobs import tag as job
+from tests.support.articles import as_html, as_pdf
+from tests.support.reading import saved
 
 TEXT, TAGGED = "Ana Ruiz flew to Lima.", "[Ana Ruiz PER] flew to [Lima LOC]."
 
@@ -87,3 +89,12 @@ def test_the_script_answers_each_line_at_once_and_imports_no_engine(toy_model, t
     imported = {line.split("|")[-1].strip() for line in (tmp_path / "imports").read_text().splitlines()}
     assert "numpy" in imported
     assert not imported & {"torch", "ray", "apache_beam", "pandas"}
+
+
+def test_files_are_read_as_annotate_reads_them(tag, tmp_path):
+    page = saved(tmp_path / "a.html", as_html([TEXT]))
+    paper = saved(tmp_path / "b.pdf", as_pdf([TEXT]))
+    assert tag("--input", page).out == f"==> {page} <==\n{TAGGED}\n"
+    lines = map(json.loads, tag("--input", page, paper, "--json").out.splitlines())
+    assert [(line["id"], line["text"]) for line in lines] == [(page, TEXT), (paper, TEXT)]
+    assert "not both" in tag(TEXT, "--input", page, status=2).err

@@ -66,6 +66,8 @@ def _is_inline(part: Message) -> bool:
 
 
 def _body(part: Message, encoding: str) -> Extracted:
+    if coding := part.get("content-transfer-encoding"):  # with a space after it, the parser would not decode
+        part.replace_header("content-transfer-encoding", str(coding).strip())
     content: bytes = part.get_payload(decode=True)  # type: ignore[assignment]
     if any(isinstance(defect, errors.InvalidBase64LengthDefect) for defect in part.defects):
         raise RecordError("the mail is damaged: its body is cut short; copy it again")

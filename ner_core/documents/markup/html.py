@@ -38,13 +38,15 @@ _DECLARATION = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _DECLARATION_BYTES = 1 << 16
+_NO_TEXT = "the page has no readable text; if a script writes it, save the page from a browser"
 
 
 def parse_html(content: bytes, charset: str | None, encoding: str) -> Extracted:
     """Read a page's bytes by their byte-order mark, a header's `charset`, their own, or else `encoding`."""
     by_mark = next((name for mark, name in _BOMS.items() if content.startswith(mark)), None)
     markup, warning = decode_declared(content, by_mark or charset or _declared_charset(content), encoding)
-    return parse_html_text(markup.removeprefix("\ufeff"))._replace(warning=warning)
+    page = parse_html_text(markup.removeprefix("\ufeff"))
+    return page._replace(warning=warning if page.text else _NO_TEXT)
 
 
 def parse_html_text(markup: str) -> Extracted:

@@ -26,7 +26,7 @@ def parse_markdown(markup: str) -> Extracted:
 
 
 def _extract(markup: str) -> Extracted:
-    fields, body = _split_front_matter(markup.removeprefix("\ufeff").replace("\r\n", "\n"))
+    fields, body = _split_front_matter(re.sub("\r\n?", "\n", markup.removeprefix("\ufeff")))
     html = _PARSER.render(_FOOTNOTE.sub(r"&#91;\1&#93;", body))
     text = extract_unguarded(f"<body>{html}").text
     title = one_line(fields.get("title", ""))

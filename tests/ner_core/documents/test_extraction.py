@@ -63,6 +63,7 @@ RICH = (
 )
 MAILS = {
     RICH: "São Paulo",
+    RICH.replace(b"base64", b"Base64 "): "São Paulo",
     multipart("alternative", PLAIN, RICH): "São Paulo",
     multipart("alternative", PLAIN, b"Content-Type: text/html\n\n<img src=a>"): "View this in a browser",
     multipart(

@@ -5,11 +5,14 @@ import gzip
 import pytest
 
 from ner_core import Tagger
+from ner_core.annotation.store import list_store
 from ner_core.documents import reader
 from ner_core.documents.formats.registry import FORMATS, format_of, is_supported, require_libraries
 from ner_core.documents.reader import DocumentOptions
 from ner_core.errors import InputError
 from ner_core.files.listing import describe_file
+from ner_core.suggestion.store import read_documents
+from tagmill.pipelines.sample import sample_store
 from tests.support.annotation import Project, read_output
 from tests.support.articles import ARTICLE_WRITERS, DATE, URL, as_mail, as_mbox, as_warc, as_wet
 from tests.support.documents import WRITERS, as_parquet
@@ -127,6 +130,14 @@ def test_one_article_gives_the_same_entities_in_every_format(tmp_path):
     assert list(project.found().values()) == [expected] * len(ARTICLE_WRITERS)
     for row in read_output(project.output):
         assert all(row["text"][e["start"] : e["end"]] == e["text"] for e in row["entities"])
+
+
+def test_distil_and_suggest_read_every_format(tmp_path):
+    uris = [saved(tmp_path / name, write([name, "Lima"])) for name, write in ARTICLE_WRITERS.items()]
+    texts = [f"{name}\n\nLima" for name in ARTICLE_WRITERS]
+    assert [document.text for document in read_documents(uris, OPTIONS)] == texts
+    sample = sample_store(list_store(uris, []), uris, OPTIONS, tokens=1000)
+    assert {document.text for document in sample.documents()} == set(texts)
 
 
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):

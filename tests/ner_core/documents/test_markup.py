@@ -33,6 +33,7 @@ MARKDOWN = {
     "| Ana | Bo |\n|---|---|\n| Rio | Oslo |": "Ana\n\nBo\n\nRio\n\nOslo",
     "Lima\n\n```py\nimport Paris\n```\n\n    Ana left.": "Lima\n\nAna left.",
     "Lima[^1]\n\n[^1]: Peru": "Lima[1]\n\n[1] Peru",
+    "---\rlayout: Boston\r---\rLima": "Lima",
     "<div>Ana</div><script>Paris</script>": "Ana",
     "---\nAna left\n\n---\nLima": "Ana left\n\nLima",  # two rules, and no front matter
 }
@@ -70,6 +71,10 @@ def test_bytes_that_do_not_fit_are_never_passed_in_silence():
     with pytest.raises(RecordError, match="--encoding"):
         parse_html(content, None, "utf-8")
     assert "not utf-8" in parse_html(b"<meta charset=utf-8>" + content, None, "utf-8").warning
+
+
+def test_a_page_that_a_script_would_fill_gets_a_warning():
+    assert "no readable text" in parse_html(b"<div id=app></div><script>go()</script>", None, "utf-8").warning
 
 
 def test_the_fields_of_a_page():
