@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from ner_core.documents.document import Document, DocumentOptions, document_from_fields
+from ner_core.documents.document import Document, DocumentOptions
 from ner_core.documents.extraction.extracted import TOO_LARGE, Extracted
 from ner_core.documents.formats.base import DocumentFormat, Records
-from ner_core.documents.formats.extracted import extracted_record
+from ner_core.documents.formats.extracted import extracted_document, extracted_record
 from ner_core.documents.markup.registry import LIBRARIES
 from ner_core.files.lines import lines_before
 from ner_core.files.listing import StoredFile
@@ -35,16 +35,19 @@ class MboxFormat(DocumentFormat):
         self.require_libraries()
         with open_bytes(uri) as stream:
             for offset, lines_passed, content in _messages(uri, stream, start, end):
-                line = partial(lines_before, uri, offset) if start else partial(int, lines_passed)
-                extract = partial(_extract, content, options.encoding)
-                yield extracted_record(offset, extract, lambda line=line: line() + 1)  # type: ignore[misc]
+                line = partial(_line_number, uri, offset, None if start else lines_passed)
+                yield extracted_record(offset, partial(_extract, content, options.encoding), line)
 
     def to_document(self, record: Record, file_name: str, options: DocumentOptions) -> Document:
-        return document_from_fields(record.value, f"{file_name}#{record.position}", options)
+        return extracted_document(record, f"{file_name}#{record.position}", options)
 
     def split_points(self, file: StoredFile, options: DocumentOptions, target_bytes: int) -> list[int]:
         with open_bytes(file.uri) as stream:
             return list(range(target_bytes, file.size, target_bytes)) if stream.seekable() else []
+
+
+def _line_number(uri: str, offset: int, lines_passed: int | None) -> int:
+    return 1 + (lines_before(uri, offset) if lines_passed is None else lines_passed)
 
 
 def _extract(content: bytearray, encoding: str) -> Extracted:

@@ -5,9 +5,10 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-from ner_core.documents.document import Document, DocumentOptions, document_from_fields
+from ner_core.documents.document import Document, DocumentOptions
 from ner_core.documents.extraction.extracted import Extracted
 from ner_core.documents.formats.base import DocumentFormat, Records
+from ner_core.documents.formats.extracted import extracted_document
 from ner_core.documents.markup.registry import LIBRARIES
 from ner_core.files.records import Record
 from ner_core.files.streams import CHUNK_BYTES, open_bytes
@@ -50,7 +51,7 @@ class WarcFormat(DocumentFormat):
 
     def to_document(self, record: Record, file_name: str, options: DocumentOptions) -> Document:
         identifier = record.value["url"] or f"{file_name}#{record.position}"
-        return document_from_fields(record.value, identifier, options)
+        return extracted_document(record, identifier, options)
 
 
 def _next_line(stream: io.BufferedReader) -> bytes:

@@ -113,10 +113,10 @@ FIELDS = {  # title, date, from and url
 @pytest.mark.parametrize("name", ARTICLE_WRITERS)
 def test_fields_are_kept_and_the_columns_of_other_files_do_no_harm(tmp_path, name):
     uri = saved(tmp_path / name, content_of(name))
-    options = DocumentOptions("body", "key", keep=("text", "title", "date", "from", "url", "views"))
+    options = DocumentOptions("body", "key", keep=("text", "body", "title", "date", "from", "url", "views"))
     reader.check(uri, options)
     [document] = reader.read(uri, options)
-    assert document.kept == ("\n\n".join(ARTICLE), *FIELDS[name], None)
+    assert document.kept == (*["\n\n".join(ARTICLE)] * 2, *FIELDS[name], None)
 
 
 def test_one_article_gives_the_same_entities_in_every_format(tmp_path):
