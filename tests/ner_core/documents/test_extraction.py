@@ -212,6 +212,7 @@ def test_a_crawl_gives_its_pages_and_nothing_else(read):
         (page, latin, "Transfer-Encoding: chunked", "Content-Encoding: gzip"),  # stored unpacked
         (zlib.compress(page), latin, "Content-Encoding: deflate"),
         (pa.compress(page, "brotli", asbytes=True), latin, "Content-Encoding: br"),
+        (pa.compress(page, "zstd", asbytes=True), latin, "Content-Encoding: zstd"),
         (b"<meta charset=koi8-r>" + page, latin),
         (as_pdf(["São Paulo"]), "Content-Type: application/pdf"),
     ]
