@@ -14,6 +14,7 @@ from ner_core.messages import RecordError, listed, quoted
 
 DEFAULT_ID_COLUMN = "id"
 DEFAULT_TEXT_COLUMN = "text"  # also what the text of a file with no columns is called
+_FIRST_OPTIONS = ("text_column", "id_column", "keep", "encoding", "quoting")
 
 
 class TypedColumn(msgspec.Struct, frozen=True):
@@ -23,7 +24,7 @@ class TypedColumn(msgspec.Struct, frozen=True):
     type: str | None = None  # None until `annotate` has taken it from the output or the Parquet files
 
 
-class DocumentOptions(msgspec.Struct, frozen=True, omit_defaults=True):
+class DocumentOptions(msgspec.Struct, frozen=True):
     """Which columns hold the text, the id and the values to keep, and how the files are written."""
 
     text_column: str = DEFAULT_TEXT_COLUMN
@@ -39,6 +40,11 @@ class DocumentOptions(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def text_columns(self) -> tuple[str, ...]:
         return self.text_column, *self.more_text_columns
+
+    def as_key(self) -> dict[str, Any]:
+        """Return what a hash of the options covers. Those that were added later count only when used."""
+        values = msgspec.structs.asdict(self)
+        return {name: value for name, value in values.items() if value or name in _FIRST_OPTIONS}
 
     def named_columns(self, partitions: Collection[str] = ()) -> list[tuple[str, str]]:
         """Return (column, option) for each column that every file must have, but for its `partitions`."""
