@@ -36,6 +36,6 @@ def temporary_database() -> Iterator[duckdb.DuckDBPyConnection]:
                     "set TMPDIR to a disk with more space, or count less with --where or --label"
                 ) from error
             except RuntimeError as error:
-                if isinstance(error.__cause__, KeyboardInterrupt):  # DuckDB wraps Ctrl-C
-                    raise error.__cause__ from None
+                if str(error) == "Query interrupted":  # what DuckDB makes of Ctrl-C
+                    raise KeyboardInterrupt from None
                 raise

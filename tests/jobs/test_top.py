@@ -126,15 +126,24 @@ def test_parts_with_different_columns(output, top, caplog):
     assert "'site' is null in 1 of 2 parts" in caplog.text
 
 
-def test_typed_columns_and_entities_that_name_their_column(tmp_path, top):
-    def change(rows):
-        entities = [[each | {"column": "title"} for each in row] for row in rows["entities"].to_pylist()]
-        rows = rows.drop_columns("entities").append_column("entities", pa.array(entities))
-        times = [datetime.datetime(2031, 1, day, tzinfo=datetime.UTC) for day in (4, 5, 6, 7)]
-        return rows.append_column("seen", pa.array(times)).append_column("views", pa.array([9, 100, 70, 1]))
-
-    rewrite(write_mentions(tmp_path, DOCUMENTS), change)
-    assert counts(top(tmp_path, "--where", "views > 10 AND seen > '2031-01-05 12:00:00+00'")) == {"Omar": 1}
+def test_several_text_columns_are_one_document_and_typed_columns_compare(tmp_path, top, capsys):
+    times = [datetime.datetime(2031, 1, day, tzinfo=datetime.UTC) for day in (4, 6, 7)]
+    rows = {"title": ["Lima", "OSLO", "Kyoto"], "body": ["Lima", "in Oslo", ""], "views": [70, 100, 9]}
+    pq.write_table(pa.table(rows | {"seen": times}), tmp_path / "a.parquet")
+    words = [
+        "annotate",
+        "--model",
+        MODELS[0],
+        "--input",
+        tmp_path / "a.parquet",
+        "--output",
+        tmp_path / "out",
+    ]
+    words += ["--text-column=title", "--text-column=body", "--keep-typed=views", "--keep-typed=seen"]
+    assert cli.run(list(map(str, words))) == 0
+    capsys.readouterr()
+    [entity] = top(tmp_path / "out", "--where", "views > 10 AND seen > '2031-01-05 12:00:00+00'")["entities"]
+    assert (entity["name"], entity["mentions"], entity["documents"]) == ("Oslo", 2, 1)
 
 
 def test_an_output_of_the_release(top):

@@ -1,0 +1,23 @@
+import signal
+
+import pytest
+
+from ner_core.errors import JobError
+from ner_core.top import database
+
+
+def test_ctrl_c_in_a_query_is_a_keyboard_interrupt():
+    previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt), database.temporary_database() as connection:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.1)
+            connection.execute("CREATE TABLE endless AS SELECT sum(hash(range)) FROM range(1 << 50::BIGINT)")
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)
+
+
+def test_running_out_of_room_is_one_message(monkeypatch):
+    monkeypatch.setattr(database, "_MEMORY_LIMIT", "1MB")
+    with pytest.raises(JobError, match="TMPDIR"), database.temporary_database() as connection:
+        connection.execute("SELECT list(range) FROM range(10000000)").fetchall()
