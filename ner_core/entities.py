@@ -1,5 +1,6 @@
 """Entities: one as a Python object, many as arrays, and their Arrow type."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -48,6 +49,11 @@ class SpanArrays(NamedTuple):
     ends: np.ndarray  # exclusive
     labels: np.ndarray  # indices into the model's labels
     scores: np.ndarray
+
+    @staticmethod
+    def join(parts: "Iterable[SpanArrays]") -> "SpanArrays":
+        """The spans of all the parts, of which there is at least one."""
+        return SpanArrays(*map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, index: np.ndarray) -> "SpanArrays":
         """The spans that an index array or a mask selects."""

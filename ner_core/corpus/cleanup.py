@@ -10,9 +10,9 @@ import xxhash
 
 from ner_core import storage
 from ner_core.corpus.folder import part_name
-from ner_core.corpus.hold_out import assign_splits
 from ner_core.corpus.layout import SENTENCE_SCHEMA
-from ner_core.corpus.plan import CorpusConfig, Slice
+from ner_core.corpus.plan import CorpusConfig
+from ner_core.corpus.slices import Slice, read_slice
 from ner_core.corpus.units import split_into_characters
 from ner_core.labelled.diagnostics import Diagnostics
 from ner_core.labelled.sentence import Sentence
@@ -49,7 +49,7 @@ def clean(source: Slice, config: CorpusConfig) -> CleanedSlice:
     """Write a slice's Parquet parts. They depend only on the input, so a retried task does no harm."""
     cleaned = CleanedSlice(source)
     writers = {split: _SplitWriter(split, source, config) for split in (source.split, "dev")}
-    for split, sentence in assign_splits(source, config, cleaned.diagnostics):
+    for split, sentence in read_slice(source, config.hold_out, cleaned.diagnostics):
         if config.text.unit == "char" and (long := sum(len(token) > 1 for token in sentence.tokens)):
             sentence = split_into_characters(sentence)
             cleaned.tokens_split += long
@@ -109,6 +109,8 @@ class _SplitWriter:
             "tokens": token_lists,
             "words": _normalise(token_lists, self.config.text),
             "tags": tags,
+            "document": [_storable(sentence.document) for sentence in self.pending],
+            "text": [_storable(sentence.text) for sentence in self.pending],
         }
         self.parquet.write_table(pa.table(columns, schema=SENTENCE_SCHEMA))
         self.hash.update(msgspec.msgpack.encode([tokens, tags, starts]))
@@ -125,6 +127,11 @@ class _SplitWriter:
             storage.write_bytes(uri, self.content.getvalue().to_pybytes())
             self.part.digest = self.hash.hexdigest()
             self.written.append(self.part)
+
+
+def _storable(text: str | None) -> str | None:
+    """The text without lone surrogates, which JSON allows and Parquet does not."""
+    return text and text.encode(errors="replace").decode()
 
 
 def _normalise(tokens: pa.ListArray, text: TextSettings) -> pa.ListArray:

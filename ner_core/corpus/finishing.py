@@ -30,7 +30,7 @@ def finish(
         for name in SPLITS
         if name != "test" or any(source.split == name for source in sources)
     }
-    _check(splits, sources, held_out=config.hold_out_below is not None)
+    _check(splits, sources, held_out=config.hold_out is not None)
 
     counts: dict[str, Counts] = {}
     for kind, bucket in counted:
@@ -52,7 +52,8 @@ def finish(
         scheme=config.scheme,
         min_count=config.min_count,
         splits=splits,
-        dev_held_out=config.hold_out_below is not None,
+        dev_held_out=config.hold_out is not None,
+        dev_by_document=bool(config.hold_out and config.hold_out.by_document),
         tokens_split=sum(item.tokens_split for item in slices),
         vocabulary_sizes=sizes,
         sources=sources,

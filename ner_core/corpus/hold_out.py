@@ -1,46 +1,60 @@
-"""Without --dev, a tenth of the training sentences is held out as dev."""
+"""Without --dev, a tenth of the training data is held out as dev: whole documents, if there are enough."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import tee
+from typing import Self
 
-from ner_core.corpus.plan import CorpusConfig, Slice, split_hash
-from ner_core.labelled.diagnostics import Diagnostics
-from ner_core.labelled.reader import read
+import xxhash
+
 from ner_core.labelled.sentence import Sentence
 
-LOOK_BACK_BYTES = 1 << 16
+_TENTH_OF_HASHES = 2**64 // 10
+_MIN_DOCUMENTS = 30
+_MIN_SHARE, _MAX_SHARE = 0.03, 0.25  # of the sentences, that held-out documents may add up to
 
 
-def assign_splits(
-    source: Slice, config: CorpusConfig, diagnostics: Diagnostics
-) -> Iterator[tuple[str, Sentence]]:
-    """Each sentence of a slice with its split. A document starts in a split at its first sentence there."""
-    sentences = read(source.layout, diagnostics, source.start, source.end)
-    if source.split != "train" or config.hold_out_below is None:
-        yield from ((source.split, sentence) for sentence in sentences)
-        return
-    is_new_document: dict[str, bool] = {}  # by split; unknown for a document that began before this slice
-    for sentence in sentences:
-        split = _split_of(sentence, config.hold_out_below)
-        if sentence.starts_document:
-            is_new_document = {"train": True, "dev": True}
-        elif split not in is_new_document:
-            is_new_document[split] = _is_first_in_document(split, source, config.hold_out_below)
-        sentence.starts_document = is_new_document[split]
-        is_new_document[split] = False
-        yield split, sentence
+@dataclass(frozen=True)
+class HoldOut:
+    """The rule that sends a training sentence to dev. It is of the text alone, so later runs agree."""
 
+    below: int  # a smaller hash goes to dev
+    by_document: bool = False  # a document goes where its first sentence does
 
-def _split_of(sentence: Sentence, threshold: int) -> str:
-    return "dev" if split_hash(sentence) < threshold else "train"
+    @classmethod
+    def plan(cls, sample: Sequence[Sentence]) -> Self:
+        """The rule for data like `sample`, whose sentences name their documents."""
+        documents = {_hash(each) for each in sample if each.starts_document and each.document is not None}
+        if len(documents) >= _MIN_DOCUMENTS:
+            rule = cls(_TENTH_OF_HASHES, by_document=True)
+            # Documents of very unequal size, or that open alike, may give a share that is far off.
+            share = sum(rule._decide(sample)) / len(sample)
+            if _MIN_SHARE <= share <= _MAX_SHARE:
+                return rule
+        hashes = set(map(_hash, sample))
+        if len(hashes) < 2:
+            return cls(_TENTH_OF_HASHES)
+        return cls(min(max(_TENTH_OF_HASHES, min(hashes) + 1), max(hashes)))  # neither split is left empty
 
-
-def _is_first_in_document(split: str, source: Slice, threshold: int) -> bool:
-    """Whether the document that runs into this slice has given `split` no sentence before it."""
-    for end in range(source.start, 0, -LOOK_BACK_BYTES):
-        earlier = list(read(source.layout, Diagnostics(), max(0, end - LOOK_BACK_BYTES), end))
-        for sentence in reversed(earlier):
-            if _split_of(sentence, threshold) == split:
-                return False
+    def split(self, sentences: Iterable[Sentence]) -> Iterator[tuple[str, Sentence]]:
+        """Each sentence with its split. A document starts in a split at its first sentence there."""
+        sentences, copies = tee(sentences)
+        not_begun: set[str] = set()
+        for is_held_out, sentence in zip(self._decide(copies), sentences, strict=True):
+            split = "dev" if is_held_out else "train"
             if sentence.starts_document:
-                return True
-    return True
+                not_begun = {"train", "dev"}
+            sentence.starts_document = split in not_begun
+            not_begun.discard(split)
+            yield split, sentence
+
+    def _decide(self, sentences: Iterable[Sentence]) -> Iterator[bool]:
+        is_held_out = False
+        for sentence in sentences:
+            if not self.by_document or sentence.starts_document or sentence.document is None:
+                is_held_out = _hash(sentence) < self.below
+            yield is_held_out
+
+
+def _hash(sentence: Sentence) -> int:
+    return xxhash.xxh3_64_intdigest("\n".join(sentence.tokens).encode())

@@ -25,6 +25,8 @@ SENTENCE_SCHEMA = pa.schema(
         ("tokens", pa.list_(pa.string())),
         ("words", pa.list_(pa.string())),
         ("tags", pa.list_(pa.string())),
+        ("document", pa.string()),  # these two may be null, and the first release stored neither
+        ("text", pa.string()),
     ]
 )
 
@@ -59,6 +61,7 @@ class Manifest(msgspec.Struct, kw_only=True):
     min_count: int
     splits: dict[str, Split]  # train and dev always, test if given
     dev_held_out: bool = False
+    dev_by_document: bool = False
     tokens_split: int = 0  # into characters
     vocabulary_sizes: dict[str, int] = {}  # special entries included
     sources: list[SourceSummary] = []

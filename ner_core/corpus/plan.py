@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-import xxhash
-
+from ner_core.corpus.hold_out import HoldOut
+from ner_core.corpus.slices import Slice
 from ner_core.corpus.units import has_position_digits
 from ner_core.errors import InputError
 from ner_core.files.listing import list_files
 from ner_core.labelled.diagnostics import Diagnostics
-from ner_core.labelled.reader import Layout, ReadOptions, detect_files, read
+from ner_core.labelled.documents import name_documents
+from ner_core.labelled.reader import ReadOptions, detect_files, read
 from ner_core.labelled.sentence import Sentence
 from ner_core.schemes import Scheme
 from ner_core.text.script import choose_unit
@@ -25,18 +26,8 @@ log = logging.getLogger(__name__)
 SLICE_BYTES = 8 << 20
 _SAMPLED_SLICES = 16
 _SAMPLED_SENTENCES = 1000
-_TENTH_OF_HASHES = 2**64 // 10
-
-
-@dataclass(frozen=True)
-class Slice:
-    """One worker's task: the sentences that start in a byte range of a file."""
-
-    number: int
-    split: str
-    layout: Layout
-    start: int
-    end: int | None
+_SAMPLED_FOR_HOLD_OUT = 10_000  # enough to hold many documents
+_SAMPLED_FILES = 64
 
 
 @dataclass(frozen=True)
@@ -47,12 +38,7 @@ class CorpusConfig:
     text: TextSettings
     scheme: Scheme
     min_count: int
-    hold_out_below: int | None  # a training sentence with a smaller `split_hash` goes to dev
-
-
-def split_hash(sentence: Sentence) -> int:
-    """The hash that decides train or dev. It is of the text alone, so copies and later runs agree."""
-    return xxhash.xxh3_64_intdigest("\n".join(sentence.tokens).encode())
+    hold_out: HoldOut | None  # None if dev is given
 
 
 def plan_slices(locations: Mapping[str, Sequence[str]], options: ReadOptions) -> list[Slice]:
@@ -84,7 +70,7 @@ def plan_config(
 ) -> CorpusConfig:
     """The corpus's settings, with the unit and the share held out chosen from a sample of train."""
     training = [source for source in slices if source.split == "train"]
-    sample = _sample(training)
+    sample = _sample(training, _SAMPLED_SENTENCES, _SAMPLED_SLICES)
     if not sample:
         uri = training[0].layout.uri
         raise InputError(f"{uri}: no sentences to train on; check it with `tagmill inspect`")
@@ -98,23 +84,16 @@ def plan_config(
         )
     has_dev = any(source.split == "dev" for source in slices)
     text = TextSettings(unit=unit, zero_digits=zero_digits, lower_case=lower_case)
-    return CorpusConfig(output, text, scheme, min_count, None if has_dev else hold_out_threshold(sample))
+    hold_out = None if has_dev else HoldOut.plan(_sample(training, _SAMPLED_FOR_HOLD_OUT, _SAMPLED_FILES))
+    return CorpusConfig(output, text, scheme, min_count, hold_out)
 
 
-def _sample(slices: Sequence[Slice]) -> list[Sentence]:
+def _sample(slices: Sequence[Slice], sentences: int, max_slices: int) -> list[Sentence]:
     """The heads of slices from all over the split. Only a split with no sentences gives none."""
-    step = math.ceil(len(slices) / _SAMPLED_SLICES)
+    step = math.ceil(len(slices) / max_slices)
     for spread in (slices[first::step] for first in range(step)):
         readers = (read(source.layout, Diagnostics(), source.start, source.end) for source in spread)
-        share = _SAMPLED_SENTENCES // len(spread)
-        if sample := [sentence for reader in readers for sentence in islice(reader, share)]:
+        share = sentences // len(spread)
+        if sample := [sentence for reader in readers for sentence in name_documents(islice(reader, share))]:
             return sample
     return []
-
-
-def hold_out_threshold(sample: Sequence[Sentence]) -> int:
-    """A tenth, moved just far enough that a tiny corpus leaves neither split empty."""
-    hashes = [split_hash(sentence) for sentence in sample]
-    return (
-        min(max(_TENTH_OF_HASHES, min(hashes) + 1), max(hashes)) if len(set(hashes)) > 1 else _TENTH_OF_HASHES
-    )

@@ -18,7 +18,7 @@ from ner_core.text.encoded import Sentences
 
 PART_TOKENS = 250_000  # the most that a process should hold at once
 
-_COLUMNS = ["tokens", "tags"]
+_COLUMNS = ["tokens", "tags", "starts_document", "document"]
 
 
 class RowGroup(NamedTuple):
@@ -36,6 +36,7 @@ class LabelledSentences:
     sentences: Sentences
     tags: list[str]  # the distinct ones, in IOBES or IOB2
     tag_index: np.ndarray  # [tokens]
+    document_offsets: np.ndarray | None = None  # [documents + 1] into the tokens
 
     def mentions(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each entity's first token, its end, and its label."""
@@ -75,11 +76,16 @@ def read_part(groups: Sequence[RowGroup], part: int, parts: int) -> LabelledSent
         if offset < end and first < offset + group.tokens:
             with _open(group.file) as file:
                 table = file.read_row_group(group.number, _COLUMNS, use_threads=False)
+            if "document" not in table.column_names:  # a corpus of the first release
+                table = table.append_column("document", pa.nulls(len(table)))
             starts = offset + table["tokens"].combine_chunks().offsets.to_numpy()[:-1].astype(np.int64)
             tables.append(table[slice(*np.searchsorted(starts, [first, end]))].cast(tables[0].schema))
-    tokens, tags = (column.combine_chunks() for column in pa.concat_tables(tables).columns)
+    tokens, tags, is_first, documents = (each.combine_chunks() for each in pa.concat_tables(tables).columns)
     lengths = np.diff(tokens.offsets.to_numpy()).astype(np.int64)
-    return LabelledSentences(Sentences(*_dictionary_encode(tokens), lengths), *_dictionary_encode(tags))
+    sentences = Sentences(*_dictionary_encode(tokens), lengths)
+    is_start = is_first.to_numpy(False) | documents.is_null().to_numpy(False)  # a loose sentence is alone
+    document_offsets = np.union1d(0, sentences.offsets[np.append(is_start, True)])
+    return LabelledSentences(sentences, *_dictionary_encode(tags), document_offsets)
 
 
 def read_share(groups: Sequence[RowGroup], rank: int = 0, workers: int = 1) -> Iterator[LabelledSentences]:

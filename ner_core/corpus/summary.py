@@ -25,7 +25,8 @@ def describe(manifest: Manifest) -> Iterator[str]:
         yield f"{name:5} {split.sentences:12,} {split.tokens:14,} {sum(split.entities.values()):12,}"
     yield ""
     if manifest.dev_held_out:
-        yield "With no --dev, about a tenth of the sentences, the same on every run, is held out as dev."
+        units = "documents" if manifest.dev_by_document else "sentences"
+        yield f"With no --dev, about a tenth of the {units}, the same on every run, is held out as dev."
     if manifest.tokens_split:
         yield f"{manifest.tokens_split:,} tokens were split into characters, with their entities kept."
     entities = manifest.splits["train"].entities

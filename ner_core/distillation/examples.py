@@ -64,7 +64,7 @@ def write_examples(
 
 def write_sentences(uri: str, sentences: Sequence[Sentence]) -> None:
     """Write a labelled Parquet file with the columns of a corpus."""
-    names = ("tokens", "tags", "starts_document")
+    names = ("tokens", "tags", "starts_document", "document", "text")
     content = io.BytesIO()
     pq.write_table(pa.table({name: [getattr(each, name) for each in sentences] for name in names}), content)
     storage.write_bytes(uri, content.getvalue())

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from ner_core.corpus.plan import hold_out_threshold, split_hash
+from ner_core.corpus.hold_out import HoldOut
 from ner_core.errors import InputError
+from ner_core.labelled.documents import name_documents
 from ner_core.labelled.reader import ReadOptions, detect_all
 from ner_core.labelled.sentence import Sentence
 from ner_core.messages import listed
@@ -29,11 +30,10 @@ class PeoplesLabels:
         sentences = _read(train, options)
         if dev or not sentences:
             return cls(sentences, _read(dev, options))
-        threshold = hold_out_threshold(sentences)
-        return cls(
-            [sentence for sentence in sentences if split_hash(sentence) >= threshold],
-            [sentence for sentence in sentences if split_hash(sentence) < threshold],
-        )
+        splits: dict[str, list[Sentence]] = {"train": [], "dev": []}
+        for split, sentence in HoldOut.plan(sentences).split(sentences):
+            splits[split].append(sentence)
+        return cls(**splits)
 
     def check_labels(self, teachers: Iterable[str]) -> None:
         """Warn of types that only one side labels, since the other teaches that they are no entity."""
@@ -56,4 +56,4 @@ class PeoplesLabels:
 
 def _read(locations: Sequence[str], options: ReadOptions) -> list[Sentence]:
     files = read_files(detect_all(locations, options)) if locations else {}
-    return [sentence for sentences in files.values() for sentence in sentences]
+    return [sentence for sentences in files.values() for sentence in name_documents(sentences)]

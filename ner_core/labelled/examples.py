@@ -29,6 +29,7 @@ class TaggedTokens(NamedTuple):
     tags: list[str]
     text: str | None = None
     starts_document: bool = False
+    document: str | None = None
 
 
 Example = AnnotatedText | TaggedTokens

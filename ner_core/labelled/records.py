@@ -41,6 +41,11 @@ class RecordLayout(Layout):
     def examples(self, value: Any, report: Report) -> Iterable[Example]:
         """What a record's value says. A fault in it is a RecordError."""
 
+    def record_id(self, value: Any) -> str:
+        """The id that a record gives itself, if any."""
+        key = _id_key(value)
+        return "" if key is None else str(value[key])
+
     def name_record(self, number: int | None, value: Any) -> str:
         """What a message calls a record, where its line is not enough."""
         return ""
@@ -70,8 +75,8 @@ class FieldsLayout(RecordLayout):
 
     def name_record(self, number: int | None, value: Any) -> str:
         name = "the record" if number is None else f"record {number}"
-        key = names.find(value, names.ID) if isinstance(value, dict) else None
-        if key is None or not isinstance(value[key], str | int) or value[key] == "":
+        key = _id_key(value)
+        if key is None:
             return name
         shown = value[key] if isinstance(value[key], int) else quoted(value[key])
         return f"{name} ({key} {shown})"
@@ -128,9 +133,8 @@ class _RecordReader:
 
     def _sentence(self, example: TaggedTokens, record: Record, _: Report) -> tuple[Record, Sentence] | None:
         _check_characters("".join(example.tokens))
-        sentence = Sentence(
-            example.tokens, list(map(self._builder.tags.read, example.tags)), text=example.text
-        )
+        tags = list(map(self._builder.tags.read, example.tags))
+        sentence = Sentence(example.tokens, tags, text=example.text, document=example.document)
         sentence.starts_document = example.starts_document or record.position == self._first_position
         self._first_position = None  # the record's other sentences start nothing
         return (record, sentence) if self._builder.repair(sentence, lambda _: record.line()) else None
@@ -149,7 +153,13 @@ class _RecordReader:
         spans = [span._replace(label=self._builder.tags.read_type(span.label, report)) for span in spans]
         if task is not None:
             self._tasks.add(task)
-        return SpanText(record._replace(value=None), example.text, spans, report)
+        document = self._layout.record_id(record.value)
+        return SpanText(record._replace(value=None), example.text, spans, report, document)
+
+
+def _id_key(value: Any) -> str | None:
+    key = names.find(value, names.ID) if isinstance(value, dict) else None
+    return key if key is not None and isinstance(value[key], str | int) and value[key] != "" else None
 
 
 def _check_characters(text: str) -> None:

@@ -75,7 +75,9 @@ class TagLists(Schema):
             raise RecordError(f"{len(tokens)} tokens have {len(tags)} tags; give each token one tag")
         text = fields.get("text")
         text = text if isinstance(text, str) and text is not content else None
-        yield TaggedTokens(tokens, tags, text, starts_document=fields.get("starts_document") is True)
+        starts_document = fields.get("starts_document") is True  # as in our own corpora
+        document = fields.get("document") if starts_document else None
+        yield TaggedTokens(tokens, tags, text, starts_document, None if document is None else str(document))
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ class Sentence:
     starts_document: bool = False
     text: str | None = None  # the untokenised sentence, where the file has it
     line: int = field(default=0, compare=False)  # 0 in a range that starts mid-file, where it takes counting
+    # A reader gives a document's first sentence its id: "" if it has none. `name_documents` does the rest.
+    document: str | None = field(default=None, compare=False)
 
 
 def resize_spans(spans: Iterable[Span], sizes: Iterable[int]) -> list[Span]:

@@ -15,6 +15,7 @@ from ner_core.kernels.hashing import hash_strings
 from ner_core.model import manifest
 from ner_core.model.calibration import Calibration
 from ner_core.model.config import Config
+from ner_core.model.context import Context
 from ner_core.model.features import Features
 from ner_core.model.files import local_file, write_file
 from ner_core.model.piece_vectors import PieceVectors
@@ -39,6 +40,7 @@ class Model:
     mentions: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))  # sorted hashes
     identity: str = ""  # known once it is stored
     sentences: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))  # see `sentence_sample`
+    context: Context | None = None
 
     def has_seen(self, tokens: Sequence[str]) -> bool:
         """Whether the training split had this mention, under any label."""
@@ -63,6 +65,7 @@ class Model:
         seen = safetensors.numpy.load_file(paths["mentions"])
         model = cls(content.config, features, weights, content.calibration, metrics, seen["hashes"], identity)
         model.sentences = seen.get("sentences", model.sentences)  # the first release stored none
+        model.context = content.context
         return model
 
     def save(self, uri: Location) -> None:
@@ -83,6 +86,8 @@ class Model:
             scheme=featuriser.scheme,
             calibration=self.calibration,
             files=files,
+            context=self.context,
         )
         # The oldest version that holds this model, so that earlier releases open whatever they can.
-        manifest.publish(uri, content, self.metrics, 2 if isinstance(vectors, PieceVectors) else 1)
+        version = 2 if self.context or isinstance(vectors, PieceVectors) else 1
+        manifest.publish(uri, content, self.metrics, version)

@@ -3,22 +3,26 @@
 import os
 import threading
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ner_core.arrays import batches, concat_ranges, lengths_to_offsets
+from ner_core.arrays import batches, concat_ranges
 from ner_core.entities import SpanArrays
 from ner_core.model.model import Model
 from ner_core.tagging.cpu_network import CpuNetwork
 from ner_core.tagging.decoder import Decoder
-from ner_core.tagging.windows import Windows, split_into_windows
+from ner_core.tagging.encoders import PackedLinear
+from ner_core.tagging.evidence import name_ids
+from ner_core.tagging.scored_batch import ScoredBatch
+from ner_core.tagging.windows import section_offsets, split_into_windows
 from ner_core.text.encoded import Sentences
 
 if TYPE_CHECKING:
     from ner_core.tagging.torch_network import TorchNetwork
 
-_MAX_BATCH_SENTENCES = 4096
+_MAX_BATCH_SECTIONS = 4096
 
 # Threads take turns, because a row of a projection cache is valid only until the next batch. A fork waits
 # for its turn too, so the child inherits neither a held lock, a half-written cache nor a running compiler.
@@ -28,7 +32,7 @@ if hasattr(os, "register_at_fork"):
 
 
 class SpanFinder:
-    """A model's network, decoder and calibration."""
+    """A model's network, decoder, document context and calibration."""
 
     def __init__(self, model: Model, device: str = "cpu") -> None:
         self._features = model.features
@@ -42,16 +46,29 @@ class SpanFinder:
             self.network = torch_network.TorchNetwork(model, device)
         featuriser = model.features.featuriser
         tags = featuriser.vocabularies["tags"].tokens
-        self._decoder = Decoder(tags, featuriser.scheme, model.weights.get("crf.transitions"))
-        self.labels = self._decoder.labels
+        self.decoder = Decoder(tags, featuriser.scheme, model.weights.get("crf.transitions"))
+        self.labels = self.decoder.labels
+        self._context = model.context and PackedLinear(model.context.matrix(self.labels, tags).T)
 
-    def find(self, sentences: Sentences, with_scores: bool = True) -> SpanArrays:
-        """The entities in order of position, with tokens counted through all the sentences."""
+    def find(
+        self, sentences: Sentences, with_scores: bool = True, document_offsets: np.ndarray | None = None
+    ) -> SpanArrays:
+        """The entities in order of position, with tokens counted through all the sentences.
+
+        `document_offsets` [documents + 1] count tokens too. Without them, each sentence stands alone.
+        """
         if not len(sentences.lengths):
             return SpanArrays(sentences.lengths, sentences.lengths, sentences.lengths, np.zeros(0))
         with _LOCK:
-            by_batch = list(self._find_by_batch(sentences, with_scores))
-        spans = SpanArrays(*map(np.concatenate, zip(*by_batch, strict=True)))
+            if self._context and document_offsets is not None and len(sentences.lengths) > 1:
+                names = name_ids(sentences.words)[sentences.word_index]
+                scored = self.score(sentences, document_offsets)
+                found = [batch.place(self._decode_in_context(batch, names)) for batch in scored]
+            else:
+                decode = partial(self.decoder.decode, with_scores=with_scores)
+                scored = self.score(sentences)
+                found = [batch.place(decode(batch.emissions, batch.windows.lengths)) for batch in scored]
+        spans = SpanArrays.join(found)
         spans = spans.take(np.argsort(spans.starts))
         # Neighbouring windows may disagree near their seam. The earlier entity stays.
         previous_ends = np.maximum.accumulate(np.append(0, spans.ends))[:-1]
@@ -67,8 +84,8 @@ class SpanFinder:
         classes = np.zeros(len(sentences.word_index), np.int64)
         membership = np.eye(tag_classes.max() + 1)[tag_classes]  # [tags, classes]
         with _LOCK:
-            for windows, tokens, emissions in self._emissions_by_batch(sentences):
-                marginals = self._decoder.marginals(emissions, windows.lengths) @ membership
+            for windows, _, tokens, emissions in self.score(sentences):
+                marginals = self.decoder.marginals(emissions, windows.lengths) @ membership
                 window = np.repeat(np.arange(len(windows.lengths)), windows.lengths)
                 is_own = (windows.own_starts[window] <= tokens) & (tokens < windows.own_ends[window])
                 own = marginals[is_own]
@@ -76,24 +93,45 @@ class SpanFinder:
                 classes[tokens[is_own]] = own.argmax(axis=1)
         return entropies, classes
 
-    def _find_by_batch(self, sentences: Sentences, with_scores: bool) -> Iterator[SpanArrays]:
-        for windows, tokens, emissions in self._emissions_by_batch(sentences):
-            spans = self._decoder.decode(emissions, windows.lengths, with_scores)
-            window = np.searchsorted(lengths_to_offsets(windows.lengths), spans.starts, "right") - 1
-            spans = spans._replace(starts=tokens[spans.starts], ends=tokens[spans.ends - 1] + 1)
-            is_own = (windows.own_starts[window] <= spans.starts) & (spans.starts < windows.own_ends[window])
-            yield spans.take(is_own)
-
-    def _emissions_by_batch(self, sentences: Sentences) -> Iterator[tuple[Windows, np.ndarray, np.ndarray]]:
-        """Each batch's windows, the positions of their tokens, and those tokens' emissions."""
+    def score(self, sentences: Sentences, document_offsets: np.ndarray | None = None) -> Iterator[ScoredBatch]:
+        """Run the network, on a bounded batch of whole sections at a time."""
         forms = self._features.forms(sentences)
         bigram_ids = self._features.bigram_ids(sentences)
         all_windows = split_into_windows(sentences.offsets)
-        by_length = np.argsort(all_windows.lengths, kind="stable")
-        for batch in batches(all_windows.lengths[by_length], self.network.batch_tokens, _MAX_BATCH_SENTENCES):
-            windows = Windows(*(column[by_length[batch]] for column in all_windows))
+        offsets = section_offsets(all_windows, document_offsets)
+        all_sections = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))  # [windows]
+        section_lengths = np.add.reduceat(all_windows.lengths, offsets[:-1])
+        by_section_length = np.argsort(section_lengths, kind="stable")
+        limits = self.network.batch_tokens, _MAX_BATCH_SECTIONS
+        for batch in batches(section_lengths[by_section_length], *limits):
+            sections = by_section_length[batch]
+            index = concat_ranges(offsets[sections], offsets[sections + 1] - offsets[sections])
+            index = index[np.argsort(all_windows.lengths[index], kind="stable")]
+            windows = all_windows.take(index)
             tokens = concat_ranges(windows.starts, windows.lengths)
             distinct, form_index = np.unique(forms[tokens], return_inverse=True)
             spelled = self._features.spell(sentences, distinct)
             batch_bigrams = bigram_ids[tokens] if len(bigram_ids) else bigram_ids
-            yield windows, tokens, self.network.emissions(spelled, form_index, batch_bigrams, windows.lengths)
+            with _LOCK:
+                emissions = self.network.emissions(spelled, form_index, batch_bigrams, windows.lengths)
+            yield ScoredBatch(windows, all_sections[index], tokens, emissions)
+
+    def _decode_in_context(self, batch: ScoredBatch, names: np.ndarray) -> SpanArrays:
+        """Decode, pool the evidence, and decode again the few sentences that it could change."""
+        lengths = batch.windows.lengths
+        spans = self.decoder.decode(batch.emissions, lengths)
+        evidence = batch.evidence(names, spans, len(self.labels))
+        window_of = np.repeat(np.arange(len(lengths)), lengths)
+        is_redone = np.zeros(len(lengths), bool)
+        is_redone[window_of[evidence.tokens[evidence.is_unsettled]]] = True
+        if not is_redone.any():
+            return spans
+
+        tokens = np.flatnonzero(is_redone[window_of])
+        emissions = batch.emissions[tokens]
+        is_used = is_redone[window_of[evidence.tokens]]
+        gains = self._context(evidence.shares[is_used])
+        emissions[np.searchsorted(tokens, evidence.tokens[is_used])] += gains
+        redone = self.decoder.decode(emissions, lengths[is_redone])
+        redone = redone._replace(starts=tokens[redone.starts], ends=tokens[redone.ends - 1] + 1)
+        return SpanArrays.join([spans.take(~is_redone[window_of[spans.starts]]), redone])

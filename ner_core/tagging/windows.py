@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ner_core.arrays import concat_ranges
+from ner_core.arrays import concat_ranges, lengths_to_offsets
+
+SECTION_TOKENS = 8192  # how far document context reaches
 
 
 class Windows(NamedTuple):
@@ -18,6 +20,10 @@ class Windows(NamedTuple):
     lengths: np.ndarray
     own_starts: np.ndarray
     own_ends: np.ndarray
+
+    def take(self, index: np.ndarray | slice) -> "Windows":
+        """The windows that an index array or a slice selects."""
+        return Windows(*(column[index] for column in self))
 
 
 def split_into_windows(
@@ -38,3 +44,19 @@ def split_into_windows(
     starts = np.maximum(own_starts - margin, sentence_starts)
     ends = np.minimum(own_ends + margin, sentence_ends)
     return Windows(starts, ends - starts, own_starts, own_ends)
+
+
+def section_offsets(windows: Windows, document_offsets: np.ndarray | None) -> np.ndarray:
+    """[sections + 1] into the windows. A section is a document, or a stretch of a long one.
+
+    Stretches are counted from their document's start, so they never depend on what else is being tagged.
+    With no `document_offsets` [documents + 1], each window is a section.
+    """
+    if document_offsets is None:
+        return np.arange(len(windows.starts) + 1)
+    document_starts = document_offsets[np.searchsorted(document_offsets, windows.own_starts, "right") - 1]
+    first_windows = np.searchsorted(windows.own_starts, document_starts)
+    tokens_before = lengths_to_offsets(windows.lengths)
+    stretches = (tokens_before[:-1] - tokens_before[first_windows]) // SECTION_TOKENS
+    is_start = (np.diff(first_windows, prepend=-1) != 0) | (np.diff(stretches, prepend=-1) != 0)
+    return np.flatnonzero(np.append(is_start, True))

@@ -5,7 +5,8 @@ import gc
 import apache_beam as beam
 
 from ner_core.corpus.cleanup import CleanedSlice, clean
-from ner_core.corpus.plan import CorpusConfig, Slice
+from ner_core.corpus.plan import CorpusConfig
+from ner_core.corpus.slices import Slice
 from tagmill.pipelines.build_vocab.worker_errors import saving_input_error
 
 

@@ -15,7 +15,8 @@ from ner_core.corpus.cleanup import CleanedSlice
 from ner_core.corpus.counting import Counts
 from ner_core.corpus.finishing import finish
 from ner_core.corpus.layout import Corpus
-from ner_core.corpus.plan import CorpusConfig, Slice
+from ner_core.corpus.plan import CorpusConfig
+from ner_core.corpus.slices import Slice
 from ner_core.errors import InputError, JobError
 from tagmill.pipelines.build_vocab.cleanup import clean_slices
 from tagmill.pipelines.build_vocab.options import is_dataflow, is_local

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tagmill.pipelines import engines
+from tagmill.pipelines import cluster_config
 from tagmill.pipelines.engines import annotation_engine
 from tests.support.annotation import Project, documents, in_process
 from tests.support.nodes import CHECKOUT
@@ -32,7 +32,7 @@ def ray_jobs(monkeypatch):
         return in_process(config, tasks)
 
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
-    monkeypatch.setattr(engines, "sys", SimpleNamespace(modules={}))  # other tests may have started Ray
+    monkeypatch.setattr(cluster_config, "sys", SimpleNamespace(modules={}))  # other tests may have started Ray
     monkeypatch.setitem(sys.modules, "tagmill.pipelines.annotate", SimpleNamespace(tag_on_ray=tag_on_ray))
     return jobs
 

@@ -17,6 +17,7 @@ from ner_core.messages import RecordError, error_at
 MAX_LINE_BYTES = 1 << 20
 
 _TEXT_COMMENT = re.compile(r"# ?text ?= ?(.*)")
+_DOCUMENT_COMMENT = re.compile(r"# ?newdoc id ?= ?(.*)")
 _MAX_CACHED_LINES = 1 << 16
 _MAX_CACHED_LENGTH = 100
 
@@ -89,6 +90,8 @@ class _RangeReader:
                 if row is Line.MARKER:
                     self._diagnostics.count(row.value)
                     pending.sentence.starts_document = True
+                    if comment := _DOCUMENT_COMMENT.match(decode_line(line)):
+                        pending.sentence.document = comment[1].strip()
             elif row:
                 self._diagnostics.count(row.value)
                 if not pending.lines and (comment := _TEXT_COMMENT.match(decode_line(line))):

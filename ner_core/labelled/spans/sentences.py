@@ -22,6 +22,7 @@ class SpanText(NamedTuple):
     text: str
     spans: list[Span]
     report: Report
+    document: str = ""  # its id, if it has one
 
 
 def split_sentences(
@@ -62,7 +63,7 @@ def _sentences(
     for first, last in pairwise([*cuts, len(tokens)]):
         words = [item.text[start:end] for start, end in tokens[first:last]]
         text = item.text[starts[first] : tokens[last - 1][1]]
-        yield Sentence(words, tags[first:last], starts_document=not first, text=text)
+        yield Sentence(words, tags[first:last], starts_document=not first, text=text, document=item.document)
 
 
 def _drop_overlaps(item: SpanText) -> list[Span]:
