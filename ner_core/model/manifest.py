@@ -12,12 +12,13 @@ from ner_core import storage
 from ner_core.errors import InputError
 from ner_core.model.calibration import Calibration
 from ner_core.model.config import Config
+from ner_core.model.context import Context
 from ner_core.model.files import damaged, local_file
 from ner_core.schemes import Scheme
 from ner_core.text.profile import TextProfile
 from ner_core.text.settings import TextSettings
 
-FORMAT_VERSION = 2  # which added word-piece vectors and fine-tuned transformers
+FORMAT_VERSION = 2  # which added word-piece vectors, document context and fine-tuned transformers
 FILE_NAME = "model.json"
 
 T = TypeVar("T")
@@ -43,7 +44,7 @@ class Metrics(msgspec.Struct, kw_only=True):
     workers: int = 1
 
 
-class Content(msgspec.Struct, kw_only=True):
+class Content(msgspec.Struct, kw_only=True, omit_defaults=True):
     """All that decides what a model predicts."""
 
     config: Config
@@ -51,6 +52,7 @@ class Content(msgspec.Struct, kw_only=True):
     scheme: Scheme
     calibration: Calibration
     files: dict[str, str]  # by role
+    context: Context | None = None
 
 
 class TransformerContent(msgspec.Struct, kw_only=True):

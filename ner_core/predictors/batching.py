@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from ner_core.arrays import concat_ranges, lengths_to_offsets
 from ner_core.entities import Entity
+from ner_core.labelled.sentence import batch_by_size
 from ner_core.predictors.predictor import Predictor
 from ner_core.schemes import Span, tag_set
 
@@ -47,10 +48,14 @@ def predict_tags(predictor: Predictor, sentences: Iterable[Sequence[str]]) -> It
         yield from (tags[start:end] for start, end in pairwise(offsets.tolist()))
 
 
-def predict_spans(predictor: Predictor, sentences: Iterable[Sequence[str]]) -> Iterator[dict[Span, float]]:
-    """The entities of each sentence as ranges of its tokens, with their scores."""
-    for block in in_blocks(sentences, _BLOCK_TOKENS):
-        spans = predictor.predict_tokens(block)
+def predict_spans(
+    predictor: Predictor, documents: Iterable[Sequence[Sequence[str]]]
+) -> Iterator[dict[Span, float]]:
+    """The entities of each sentence of the documents, as ranges of its tokens, with their scores."""
+    for batch in batch_by_size(documents, _count_tokens, _BLOCK_TOKENS):
+        block = [sentence for document in batch for sentence in document]
+        document_offsets = lengths_to_offsets(np.array(list(map(_count_tokens, batch))))
+        spans = predictor.predict_tokens(block, document_offsets=document_offsets)
         rows = list(zip(*(column.tolist() for column in spans), strict=True))
         offsets = _offsets(block)
         row_ranges = pairwise(np.searchsorted(spans.starts, offsets))
@@ -59,6 +64,10 @@ def predict_spans(predictor: Predictor, sentences: Iterable[Sequence[str]]) -> I
                 Span(start - origin, end - origin, predictor.labels[label]): score
                 for start, end, label, score in rows[first:last]
             }
+
+
+def _count_tokens(sentences: Sequence[Sequence[str]]) -> int:
+    return sum(map(len, sentences))
 
 
 def _offsets(sentences: list[Sequence[str]]) -> np.ndarray:

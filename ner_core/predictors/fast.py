@@ -29,24 +29,31 @@ class FastPredictor:
     def predict(self, texts: Sequence[str], min_score: float = 0.0) -> Predictions:
         tokens = tokenise(texts, self.text)
         sentences = hyphenate_names(tokens)
-        spans = self._finder.find(sentences)
+        spans = self._finder.find(sentences, document_offsets=tokens.document_offsets)
         spans = spans.take(spans.scores >= min_score)
 
         offsets = np.searchsorted(spans.starts, tokens.document_offsets)
         spans = spans._replace(starts=tokens.starts[spans.starts], ends=tokens.ends[spans.ends - 1])
         return Predictions(texts, spans, self.labels, offsets, sentences, tokens)
 
-    def predict_tokens(self, sentences: Sequence[Sequence[str]], with_scores: bool = True) -> SpanArrays:
+    def predict_tokens(
+        self,
+        sentences: Sequence[Sequence[str]],
+        with_scores: bool = True,
+        document_offsets: np.ndarray | None = None,
+    ) -> SpanArrays:
         encoded = Sentences.of(sentences)
         encoded.words = [word or " " for word in encoded.words]  # an empty token has no character to encode
         widths = np.array(list(map(len, encoded.words)))
         if self.text.unit == "word" or (widths == 1).all():
-            return self._finder.find(encoded, with_scores)
+            return self._finder.find(encoded, with_scores, document_offsets)
 
         # A model of characters was given words. An entity takes every word that it touches and that is free.
         characters = Sentences.of("".join(word or " " for word in tokens) for tokens in sentences)
-        spans = self._finder.find(characters, with_scores)
         token_of_char = np.repeat(np.arange(len(encoded.word_index)), widths[encoded.word_index])
+        if document_offsets is not None:
+            document_offsets = np.searchsorted(token_of_char, document_offsets)
+        spans = self._finder.find(characters, with_scores, document_offsets)
         ends = token_of_char[spans.ends - 1] + 1
         starts = np.maximum(token_of_char[spans.starts], np.append(0, ends)[:-1])
         return spans._replace(starts=starts, ends=ends).take(starts < ends)

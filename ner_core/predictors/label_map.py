@@ -46,8 +46,13 @@ class LabelMap:
         offsets = lengths_to_offsets(is_kept)[predictions.offsets]
         return replace(predictions, spans=predictions.spans.take(is_kept), label_names=names, offsets=offsets)
 
-    def predict_tokens(self, sentences: Sequence[Sequence[str]], with_scores: bool = True) -> SpanArrays:
-        spans = self._predictor.predict_tokens(sentences, with_scores)
+    def predict_tokens(
+        self,
+        sentences: Sequence[Sequence[str]],
+        with_scores: bool = True,
+        document_offsets: np.ndarray | None = None,
+    ) -> SpanArrays:
+        spans = self._predictor.predict_tokens(sentences, with_scores, document_offsets)
         self.labels = mapped_labels(self._predictor.labels, self._mapping)
         names = [self._mapping.get(label, label) for label in self._predictor.labels]
         new_ids = np.array([-1 if name == DROPPED else self.labels.index(name) for name in names], np.int64)

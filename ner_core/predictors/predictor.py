@@ -94,8 +94,16 @@ class Predictor(Protocol):
     def predict(self, texts: Sequence[str], min_score: float = 0.0) -> Predictions:
         """The entities of raw texts, without those that score below `min_score`."""
 
-    def predict_tokens(self, sentences: Sequence[Sequence[str]], with_scores: bool = True) -> SpanArrays:
-        """The entities of tokenised sentences. Without scores it may be faster."""
+    def predict_tokens(
+        self,
+        sentences: Sequence[Sequence[str]],
+        with_scores: bool = True,
+        document_offsets: np.ndarray | None = None,
+    ) -> SpanArrays:
+        """The entities of tokenised sentences. Without scores it may be faster.
+
+        `document_offsets` [documents + 1] count tokens. Without them, each sentence stands alone.
+        """
 
     def profile(self, sentences: Sentences) -> TextProfile:
         """Counts of the tokens, and of those that the predictor does not know."""

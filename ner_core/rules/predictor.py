@@ -62,8 +62,13 @@ class WithRules:
         spans = _shifted(spans.take(order), -np.repeat(origins, np.diff(offsets)))
         return replace(predictions, spans=spans, label_names=label_names, offsets=offsets, ids=ids[order])
 
-    def predict_tokens(self, sentences: Sequence[Sequence[str]], with_scores: bool = True) -> SpanArrays:
-        spans = self._predictor.predict_tokens(sentences, with_scores)
+    def predict_tokens(
+        self,
+        sentences: Sequence[Sequence[str]],
+        with_scores: bool = True,
+        document_offsets: np.ndarray | None = None,
+    ) -> SpanArrays:
+        spans = self._predictor.predict_tokens(sentences, with_scores, document_offsets)
         self.labels = _all_labels(self._predictor.labels, self._rule_labels)
         pieces, token_starts, token_ends = self._join(sentences)
         matches = self._rules.find_in_tokens(pieces, token_starts, token_ends)

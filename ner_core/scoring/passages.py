@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate, chain, pairwise
 
 from ner_core.labelled.diagnostics import Diagnostics
+from ner_core.labelled.documents import group_documents
 from ner_core.labelled.sentence import Sentence
 from ner_core.predictors.batching import predict_entities, predict_spans
 from ner_core.predictors.predictor import Predictor
@@ -41,9 +42,10 @@ class Passage:
 
 
 def tag_as_tokenised(predictor: Predictor, source: str, sentences: Sequence[Sentence]) -> Iterator[Passage]:
-    """Tag each sentence from its own tokens, and yield it as a passage."""
+    """Tag each sentence from its own tokens and within its document, and yield it as a passage."""
     by_character = predictor.text.unit == "char"
-    found = predict_spans(predictor, (sentence.tokens for sentence in sentences))
+    documents = ([sentence.tokens for sentence in document] for document in group_documents(sentences))
+    found = predict_spans(predictor, documents)
     for number, (sentence, spans) in enumerate(zip(sentences, found, strict=True)):
         gap = "" if by_character else " "
         starts = accumulate((len(token + gap) for token in sentence.tokens), initial=0)

@@ -26,10 +26,14 @@ class ScoredBatch(NamedTuple):
         own_ends = self.windows.own_ends[window]
         return spans.take((own_starts <= spans.starts) & (spans.starts < own_ends))
 
+    def windows_with(self, tokens: np.ndarray) -> np.ndarray:
+        """[windows]: whether each holds any of these tokens of the batch, which are in ascending order."""
+        return np.diff(np.searchsorted(tokens, lengths_to_offsets(self.windows.lengths))) > 0
+
     def evidence(self, names: np.ndarray, spans: SpanArrays, labels: int) -> Evidence:
         """What each section says of its words, given the `names` of the text's tokens and a first decoding.
 
-        A section of one sentence says nothing, so that a sentence gets the same entities however it is given.
+        A section of one window says nothing, so that a sentence gets the same entities however it is given.
         """
         _, sections, sizes = np.unique(self.sections, return_inverse=True, return_counts=True)
         sections = np.repeat(sections, self.windows.lengths)

@@ -16,7 +16,7 @@ from ner_core.tagging.decoder import Decoder
 from ner_core.tagging.encoders import PackedLinear
 from ner_core.tagging.evidence import name_ids
 from ner_core.tagging.scored_batch import ScoredBatch
-from ner_core.tagging.windows import section_offsets, split_into_windows
+from ner_core.tagging.windows import MAX_UNSPLIT, section_offsets, split_into_windows
 from ner_core.text.encoded import Sentences
 
 if TYPE_CHECKING:
@@ -48,7 +48,10 @@ class SpanFinder:
         tags = featuriser.vocabularies["tags"].tokens
         self.decoder = Decoder(tags, featuriser.scheme, model.weights.get("crf.transitions"))
         self.labels = self.decoder.labels
-        self._context = model.context and PackedLinear(model.context.matrix(self.labels, tags).T)
+        self._context = None  # from evidence [tokens, roles] to what the scores gain [tokens, tags]
+        if model.context:
+            matrix = model.context.matrix(self.labels, tags)
+            self._context = PackedLinear(matrix.T, np.zeros(len(tags), np.float32))
 
     def find(
         self, sentences: Sentences, with_scores: bool = True, document_offsets: np.ndarray | None = None
@@ -59,8 +62,9 @@ class SpanFinder:
         """
         if not len(sentences.lengths):
             return SpanArrays(sentences.lengths, sentences.lengths, sentences.lengths, np.zeros(0))
+        is_one_window = len(sentences.lengths) == 1 and sentences.lengths[0] <= MAX_UNSPLIT
         with _LOCK:
-            if self._context and document_offsets is not None and len(sentences.lengths) > 1:
+            if self._context and document_offsets is not None and not is_one_window:
                 names = name_ids(sentences.words)[sentences.word_index]
                 scored = self.score(sentences, document_offsets)
                 found = [batch.place(self._decode_in_context(batch, names)) for batch in scored]
@@ -121,17 +125,17 @@ class SpanFinder:
         lengths = batch.windows.lengths
         spans = self.decoder.decode(batch.emissions, lengths)
         evidence = batch.evidence(names, spans, len(self.labels))
-        window_of = np.repeat(np.arange(len(lengths)), lengths)
-        is_redone = np.zeros(len(lengths), bool)
-        is_redone[window_of[evidence.tokens[evidence.is_unsettled]]] = True
+        is_redone = batch.windows_with(evidence.tokens[evidence.is_unsettled])
         if not is_redone.any():
             return spans
 
-        tokens = np.flatnonzero(is_redone[window_of])
+        is_token_redone = np.repeat(is_redone, lengths)
+        tokens = np.flatnonzero(is_token_redone)
         emissions = batch.emissions[tokens]
-        is_used = is_redone[window_of[evidence.tokens]]
+        is_used = is_token_redone[evidence.tokens]
+        assert self._context
         gains = self._context(evidence.shares[is_used])
         emissions[np.searchsorted(tokens, evidence.tokens[is_used])] += gains
         redone = self.decoder.decode(emissions, lengths[is_redone])
         redone = redone._replace(starts=tokens[redone.starts], ends=tokens[redone.ends - 1] + 1)
-        return SpanArrays.join([spans.take(~is_redone[window_of[spans.starts]]), redone])
+        return SpanArrays.join([spans.take(~is_token_redone[spans.starts]), redone])

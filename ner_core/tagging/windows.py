@@ -6,6 +6,7 @@ import numpy as np
 
 from ner_core.arrays import concat_ranges, lengths_to_offsets
 
+MAX_UNSPLIT = 512  # tokens in a sentence
 SECTION_TOKENS = 8192  # how far document context reaches
 
 
@@ -27,7 +28,7 @@ class Windows(NamedTuple):
 
 
 def split_into_windows(
-    offsets: np.ndarray, max_unsplit: int = 512, stride: int = 128, margin: int = 64
+    offsets: np.ndarray, max_unsplit: int = MAX_UNSPLIT, stride: int = 128, margin: int = 64
 ) -> Windows:
     """One window for each sentence in `offsets` [sentences + 1], or several for a very long one.
 

@@ -42,7 +42,12 @@ class Teacher(ABC):
         sentences = Sentences(tokens.words, tokens.word_index, np.diff(tokens.sentence_offsets))
         return Predictions(texts, _as_arrays(rows), self.labels, offsets, sentences)
 
-    def predict_tokens(self, sentences: Sequence[Sequence[str]], with_scores: bool = True) -> SpanArrays:
+    def predict_tokens(
+        self,
+        sentences: Sequence[Sequence[str]],
+        with_scores: bool = True,
+        document_offsets: np.ndarray | None = None,
+    ) -> SpanArrays:
         """Each sentence is joined into a text. An entity takes every free token that it touches."""
         gaps = ["" if choose_unit(tokens) == "char" else " " for tokens in sentences]
         texts = [gap.join(tokens) for gap, tokens in zip(gaps, sentences, strict=True)]

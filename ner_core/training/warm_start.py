@@ -1,0 +1,158 @@
+"""`train --init`: the weights that a run starts from, made out of another model's."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import msgspec
+import numpy as np
+from scipy.linalg import block_diag
+
+from ner_core import storage
+from ner_core.corpus.featuriser import Featuriser
+from ner_core.corpus.stream import LabelledSentences
+from ner_core.corpus.vocabulary import Vocabulary
+from ner_core.errors import InputError
+from ner_core.messages import listed
+from ner_core.model.features import Features
+from ner_core.model.model import Model
+from ner_core.model.names import builtin_folder, parse_name
+from ner_core.model.vector_sources import AnyVectors
+from ner_core.schemes import tag_set
+from ner_core.tagging.span_finder import SpanFinder
+
+logger = logging.getLogger(__name__)
+
+_EMBEDDINGS = {
+    "words": "representation.words.weight",
+    "chars": "representation.letters.embedding.weight",
+    "bigrams": "representation.bigrams.weight",
+}
+
+
+def load_initial_model(name: str) -> Model:
+    """The model that `--init` names."""
+    kind, target = parse_name(name)
+    if kind and kind != "builtin":
+        raise InputError(
+            f"--init {name}: only a fast model has weights to go on from; "
+            f"make one with `tagmill distil --teacher {name}`"
+        )
+    return Model.load(builtin_folder(target) if kind else storage.absolute(target))
+
+
+@dataclass(frozen=True)
+class WarmStart:
+    """An old model, adapted to a new corpus. It holds no pretrained vectors, so it is small to send."""
+
+    old: Model
+    featuriser: Featuriser  # with the old words and the new
+    weights: dict[str, np.ndarray]
+    kept_labels: list[str]  # the old model's, which the corpus lacks and the new model goes on finding
+
+    @classmethod
+    def prepare(cls, old: Model, corpus: Featuriser, sample: LabelledSentences, keep_types: bool) -> Self:
+        """Adapt `old` to a corpus, with a `sample` of its training split. It logs what becomes of each type."""
+        before = old.features.featuriser
+        if before.text.unit != corpus.text.unit:
+            raise InputError(
+                f"--init: that model's unit is {before.text.unit} and the corpus's is {corpus.text.unit}; "
+                f"build the corpus with --unit {before.text.unit}, or start from another model"
+            )
+        old_labels = _labels(before)
+        labels = _labels(corpus)
+        others = [label for label in old_labels if label not in labels]
+        kept = others if keep_types else []
+        _log_types([label for label in labels if label not in old_labels], others, keep_types)
+
+        featuriser = _merge(before, corpus, kept)
+        weights = dict(old.weights)
+        for kind, name in _EMBEDDINGS.items():
+            if name in weights:
+                weights[name] = weights[name][_old_rows(before.vocabularies[kind], featuriser.vocabularies[kind])]
+        weights |= _output_layer(old, featuriser.vocabularies["tags"], sample)
+        return cls(_with_vectors(old, None), featuriser, weights, kept)
+
+    @property
+    def key(self) -> str:
+        """What tells one start from another, for the name of a checkpoint."""
+        return f"{self.old.identity}:{','.join(self.kept_labels)}"
+
+    def old_model(self, vectors: AnyVectors | None) -> Model:
+        """The old model, whole again."""
+        return _with_vectors(self.old, vectors)
+
+
+def _with_vectors(model: Model, vectors: AnyVectors | None) -> Model:
+    return replace(model, features=Features(model.features.featuriser, model.config.network, vectors))
+
+
+def _labels(featuriser: Featuriser) -> list[str]:
+    return sorted({tag[2:] for tag in featuriser.vocabularies["tags"].tokens if tag != "O"})
+
+
+def _log_types(new: Sequence[str], others: Sequence[str], keep_types: bool) -> None:
+    if new:
+        logger.info("New types: %s", ", ".join(new))
+    if others and keep_types:
+        logger.info("Types that the old model goes on labelling: %s", ", ".join(others))
+    elif others:
+        logger.info("Types dropped, as the corpus has none: %s; --keep-types keeps them", ", ".join(others))
+    if alike := [label for label in new if label.lower() in map(str.lower, others)]:
+        logger.warning("warning: only by letter case does %s differ from an old type", listed(alike))
+
+
+def _merge(old: Featuriser, corpus: Featuriser, kept_labels: Sequence[str]) -> Featuriser:
+    """Words are normalised as the old weights expect, and split as the new corpus is."""
+    vocabularies = {}
+    for kind, vocabulary in corpus.vocabularies.items():
+        counts = dict(zip(vocabulary.tokens, vocabulary.counts, strict=True))
+        if kind == "tags":
+            counts = dict.fromkeys(tag_set(kept_labels, corpus.scheme), 0) | counts
+        else:
+            normalise = old.text.chars if kind == "chars" else old.text.word
+            added = counts
+            counts = dict(zip(old.vocabularies[kind].tokens, old.vocabularies[kind].counts, strict=True))
+            for token, count in added.items():
+                counts[normalise(token)] = counts.get(normalise(token), 0) + count
+        vocabularies[kind] = Vocabulary.from_counts(kind, counts)
+    text = msgspec.structs.replace(old.text, conventions=corpus.text.conventions)
+    return Featuriser(text, corpus.scheme, vocabularies)
+
+
+def _old_rows(old: Vocabulary, new: Vocabulary) -> list[int]:
+    """The old embedding of each new id. A new word starts as the unknown word, which is what it was."""
+    return [*old.encode(new.tokens), *old.special_ids.values()]
+
+
+def _output_layer(old: Model, tags: Vocabulary, sample: LabelledSentences) -> dict[str, np.ndarray]:
+    """Each new tag starts as a mix of the old tags that the old model gives its tokens.
+
+    So `musician` starts from `PERSON` whatever they are called, and a type that the old model never saw
+    starts from `O`. A tag that both have stays as it was.
+    """
+    old_tags = old.features.featuriser.vocabularies["tags"]
+    right_tags = np.array([tags.ids[tag] for tag in sample.tags])[sample.tag_index]
+    together = np.zeros((len(tags.tokens), len(old_tags.tokens)))  # expected counts of each pair
+    finder = SpanFinder(old)
+    for batch in finder.score(sample.sentences):
+        marginals = finder.decoder.marginals(batch.emissions, batch.windows.lengths)
+        np.add.at(together, right_tags[batch.tokens], marginals)
+    together[:, old_tags.ids["O"]] += 1e-3  # for a tag that the sample lacks
+    mix = together / together.sum(axis=1, keepdims=True)
+    # The share of those old tags' tokens that are the new tag's.
+    log_shares = np.log((mix * together / together.sum(axis=0).clip(1e-9)).sum(axis=1))
+    for tag, row in tags.ids.items():
+        if tag in old_tags.ids:
+            mix[row] = np.arange(len(old_tags.tokens)) == old_tags.ids[tag]
+            log_shares[row] = 0
+
+    layer = {
+        "scores.weight": mix @ old.weights["scores.weight"],
+        "scores.bias": mix @ old.weights["scores.bias"] + log_shares,
+    }
+    if "crf.transitions" in old.weights:
+        with_edges = block_diag(mix, np.eye(2))
+        layer["crf.transitions"] = with_edges @ old.weights["crf.transitions"] @ with_edges.T
+    return {name: values.astype(np.float32) for name, values in layer.items()}
