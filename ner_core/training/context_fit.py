@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 
 from ner_core.arrays import lengths_to_offsets
 from ner_core.corpus.stream import LabelledSentences
@@ -38,10 +37,15 @@ class _Examples(NamedTuple):
 
 def fit_context(model: Model, dev: LabelledSentences, start: Context | None = None) -> Context | None:
     """The context for a model that has none. Where dev has too few documents to tell, that is `start`."""
+    if dev.document_offsets is None or len(dev.document_offsets) > len(dev.sentences.lengths):
+        return start  # every sentence stands alone
     finder = SpanFinder(model)
     examples = _Examples(*map(np.concatenate, zip(*_collect(finder, model, dev), strict=True)))
     if len(examples.lengths) < _MIN_SENTENCES:
         return start
+
+    from scipy.optimize import minimize  # slow to import
+
     objective = _Objective(model, finder.labels, examples, start)
     bounds = [(0.05, None), *[(None, None)] * (len(objective.prior) - 1)]
     options = {"maxiter": _MAX_ITERATIONS}

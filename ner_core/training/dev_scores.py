@@ -1,17 +1,19 @@
-"""Scores a model on the dev split. Each worker tags a share, and the counts add up exactly."""
+"""Scores a model on the dev split. Each worker may tag a share, as the counts add up exactly."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Self
 
-from ner_core.corpus.stream import RowGroup, read_share
+import numpy as np
+
+from ner_core.corpus.stream import LabelledSentences
+from ner_core.model.calibration import Calibration
 from ner_core.model.model import Model
 from ner_core.schemes import Span
 from ner_core.scoring.counts import EntityCounts
 from ner_core.tagging.oov_counter import OovCounter
 from ner_core.tagging.span_finder import SpanFinder
 from ner_core.text.profile import TextProfile
-from ner_core.training.process_group import ProcessGroup
 
 MIN_DEV_ENTITIES = 100  # with fewer, the best epoch is a matter of luck, so the last is kept
 
@@ -28,18 +30,26 @@ class DevScores:
     def __add__(self, other: Self) -> Self:
         return type(self)(*(value + vars(other)[name] for name, value in vars(self).items()))
 
+    def calibration(self) -> Calibration:
+        """The calibration that fits these entities."""
+        return Calibration.fit(np.array(self.probabilities), np.array(self.is_correct))
 
-def score_dev(model: Model, dev: Sequence[RowGroup], group: ProcessGroup, device: str) -> DevScores:
-    """The scores on all of `dev`. Every worker must call this, and all get the same."""
+
+def score_dev(
+    model: Model, parts: Iterable[LabelledSentences], device: str = "cpu", unscored: Collection[str] = ()
+) -> DevScores:
+    """An uncalibrated model's scores on some parts of dev, which does not mark the `unscored` labels."""
     finder = SpanFinder(model, device)
-    local = DevScores()
-    for part in read_share(dev, group.rank, group.world_size):
+    is_scored = np.array([label not in unscored for label in finder.labels])
+    scores = DevScores()
+    for part in parts:
         gold = set(map(Span, *(column.tolist() for column in part.mentions())))
-        found = finder.find(part.sentences)
+        found = finder.find(part.sentences, document_offsets=part.document_offsets)
+        found = found.take(is_scored[found.labels])
         labels = [finder.labels[label] for label in found.labels.tolist()]
         spans = list(map(Span, found.starts.tolist(), found.ends.tolist(), labels))
-        local.counts.count(gold, spans)
-        local.profile += OovCounter(model.features.featuriser)(part.sentences)
-        local.probabilities += found.scores.tolist()
-        local.is_correct += [span in gold for span in spans]
-    return sum(group.all_gather(local), DevScores())
+        scores.counts.count(gold, spans)
+        scores.profile += OovCounter(model.features.featuriser)(part.sentences)
+        scores.probabilities += found.scores.tolist()
+        scores.is_correct += [span in gold for span in spans]
+    return scores

@@ -3,18 +3,17 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
 
 import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
-from ner_core.model.calibration import Calibration
+from ner_core.corpus.stream import read_share
 from ner_core.model.manifest import Epoch
 from ner_core.model.model import Model
 from ner_core.training.batches import LabelledBatch, make_batches
 from ner_core.training.checkpoint import Checkpoint
-from ner_core.training.dev_scores import score_dev
+from ner_core.training.dev_scores import MIN_DEV_ENTITIES, DevScores, score_dev
 from ner_core.training.learner import Learner
 from ner_core.training.o_bias import tune_o_bias
 from ner_core.training.process_group import ProcessGroup
@@ -41,6 +40,9 @@ class TrainingLoop:
         if self._checkpoint.weights:
             self._learner.network.restore(self._checkpoint.weights)
             self._learner.restore_optimiser(self._checkpoint.optimiser)
+        elif run.start:
+            self._learner.network.restore(run.start.weights)
+        self._add_kept_types = run.kept_types(self._features).add_to if run.kept_labels else lambda part: part
 
     def train(self) -> None:
         """Train until the schedule ends or the loss diverges, with a checkpoint after each round."""
@@ -80,16 +82,17 @@ class TrainingLoop:
         part, rng = schedule.read_round(
             self._run.train, self._progress.rounds, config.seed, self._group.rank, self._group.world_size
         )
+        part = self._add_kept_types(part)
         torch.manual_seed(int(rng.integers(2**63)))
         for _ in range(schedule.repeats):
             yield from make_batches(part, schedule.steps_per_pass, self._features, config, rng, self._device)
 
     def _end_epoch(self) -> None:
-        """Score the weights on dev, and keep them if they are the best so far."""
+        """Score the weights on dev, and keep them if they are the best so far or dev is too small to say."""
         progress = self._progress
         metrics = progress.metrics
         model = Model(self._run.config, self._features, self._checkpoint.weights)
-        score = partial(score_dev, dev=self._run.dev, group=self._group, device=str(self._device))
+        score = self._score_dev
         epoch = len(metrics.epochs) + 1
         model, dev = tune_o_bias(model, score) if epoch == self._schedule.epochs else (model, score(model))
         scores = dev.counts.scores()
@@ -98,9 +101,15 @@ class TrainingLoop:
             Epoch(number=epoch, loss=loss, dev_f1=scores["f1"], cpu_seconds=progress.cpu_seconds)
         )
         progress.loss = progress.cpu_seconds = progress.tokens = 0
-        if scores["f1"] >= metrics.dev.get("f1", 0):
+        if scores["gold"] < MIN_DEV_ENTITIES or scores["f1"] >= metrics.dev.get("f1", 0):
             self._checkpoint.best = model.weights
             metrics.best_epoch = epoch
             metrics.dev = scores
             metrics.dev_profile = dev.profile
-            progress.calibration = Calibration.fit(np.array(dev.probabilities), np.array(dev.is_correct))
+            progress.calibration = dev.calibration()
+
+    def _score_dev(self, model: Model) -> DevScores:
+        """The scores on all of dev. Every worker must call this, and all get the same."""
+        share = read_share(self._run.dev, self._group.rank, self._group.world_size)
+        local = score_dev(model, share, str(self._device), self._run.kept_labels)
+        return sum(self._group.all_gather(local), DevScores())

@@ -1,7 +1,7 @@
 """What happens once in a training run, before and after the workers' loop. It needs no PyTorch."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,16 +9,22 @@ import numpy as np
 from ner_core import storage
 from ner_core.corpus.featuriser import Featuriser
 from ner_core.corpus.layout import Corpus
-from ner_core.corpus.stream import RowGroup, row_groups
+from ner_core.corpus.stream import RowGroup, read_share, row_groups
 from ner_core.errors import InputError, JobError
 from ner_core.model import manifest
+from ner_core.model.calibration import Calibration
 from ner_core.model.config import Config
 from ner_core.model.features import Features
 from ner_core.model.files import local_file, write_file
 from ner_core.model.model import Model
+from ner_core.model.sentence_sample import smallest_hashes
 from ner_core.model.vector_sources import map_vectors, read_vectors
 from ner_core.training.checkpoint import Checkpoint
+from ner_core.training.context_fit import fit_context
 from ner_core.training.corpus_stats import collect_stats
+from ner_core.training.dev_scores import score_dev
+from ner_core.training.kept_types import KeptTypes
+from ner_core.training.warm_start import WarmStart
 from ner_core.training.schedule import Schedule
 from ner_core.training.work_folder import checkpoint_uri, clear, holds_model, model_exists_error, work_folder
 
@@ -38,6 +44,7 @@ class TrainingRun:
     vectors_file: str | None  # in the work folder
     mentions: np.ndarray  # hashes of the training split's entities
     sentences: np.ndarray  # and of a sample of its sentences
+    start: WarmStart | None = None
 
     @classmethod
     def prepare(
@@ -49,6 +56,8 @@ class TrainingRun:
         encoding: str = "utf-8",
         workers: int = 1,
         overwrite: bool = False,
+        init: Model | None = None,
+        keep_types: bool = False,
     ) -> Self:
         """Check everything that can be known in advance, and put the vectors where workers find them."""
         corpus = Corpus.open(corpus_uri)
@@ -56,16 +65,31 @@ class TrainingRun:
             raise model_exists_error(output)
         train = row_groups(corpus, "train")
         dev = row_groups(corpus, "dev")
+        featuriser = Featuriser.load(corpus.uri)
         vectors = read_vectors(vectors_uri, encoding) if vectors_uri else None
-        stats = collect_stats(train, Features(Featuriser.load(corpus.uri), config.network, vectors))
+        start = None
+        if init:
+            start = WarmStart.prepare(init, featuriser, next(read_share(train)), keep_types)
+            vectors = init.features.vectors
+        stats = collect_stats(train, Features(featuriser, config.network, vectors))
+        if init:  # it has been trained on its own data too
+            stats.mentions = np.union1d(stats.mentions, init.mentions)
+            stats.sentences = smallest_hashes([stats.sentences, init.sentences])
         vectors_file = None
         if vectors:
             if not stats.covered_tokens:
-                raise InputError(f"{vectors_uri}: covers no word of the training data; check its language")
+                source = vectors_uri or "the vectors of --init"
+                raise InputError(f"{source}: covers no word of the training data; check its language")
             logger.info("%s vectors of %d values cover %s", f"{len(vectors.rows):,}", vectors.dim, stats)
             vectors_file = write_file(work_folder(output), "vectors", "safetensors", vectors.to_bytes())
         output = storage.absolute(output)
-        return cls(corpus, train, dev, config, workers, output, vectors_file, stats.mentions, stats.sentences)
+        seen = stats.mentions, stats.sentences
+        return cls(corpus, train, dev, config, workers, output, vectors_file, *seen, start)
+
+    @property
+    def kept_labels(self) -> list[str]:
+        """The types that the model is to find, though the corpus does not mark them."""
+        return self.start.kept_labels if self.start else []
 
     @property
     def schedule(self) -> Schedule:
@@ -75,14 +99,20 @@ class TrainingRun:
     @property
     def checkpoint_uri(self) -> str:
         """The file that holds this run's checkpoint."""
-        digest = self.corpus.manifest.digest
+        digest = self.corpus.manifest.digest + (self.start.key if self.start else "")
         return checkpoint_uri(self.output, digest, self.config, self.vectors_file, self.workers)
 
     def features(self) -> Features:
         """The builder of the network's inputs, with the vectors mapped on this machine."""
         path = self.vectors_file and local_file(work_folder(self.output), self.vectors_file)
         vectors = map_vectors(path) if path else None
-        return Features(Featuriser.load(self.corpus.uri), self.config.network, vectors)
+        featuriser = self.start.featuriser if self.start else Featuriser.load(self.corpus.uri)
+        return Features(featuriser, self.config.network, vectors)
+
+    def kept_types(self, features: Features) -> KeptTypes:
+        """What labels the `kept_labels` in the corpus."""
+        assert self.start
+        return KeptTypes(self.start.old_model(features.vectors), self.kept_labels, features.featuriser.scheme)
 
     def finish(self) -> manifest.Metrics:
         """Store the weights that were best on dev as the model, and clear the work folder."""
@@ -101,7 +131,7 @@ class TrainingRun:
                 self.config, self.features(), checkpoint.best, progress.calibration, metrics, self.mentions
             )
             model.sentences = self.sentences
-            model.save(target)
+            self._add_context(model).save(target)
         clear(self.output)
         if progress.has_diverged:
             kept = (
@@ -112,3 +142,23 @@ class TrainingRun:
                 "lower `learning_rate` under [training] with --config"
             )
         return metrics
+
+    def _add_context(self, model: Model) -> Model:
+        """The model with document context and its new dev scores, unless those are worse."""
+        sample = next(read_share(self.dev))
+        if self.kept_labels:
+            sample = self.kept_types(model.features).add_to(sample)
+        trial = replace(model, calibration=Calibration())
+        trial.context = fit_context(trial, sample, self.start.old.context if self.start else None)
+        if trial.context is None:
+            return model
+        dev = score_dev(trial, read_share(self.dev), unscored=self.kept_labels)
+        scores = dev.counts.scores()
+        if scores["f1"] < model.metrics.dev["f1"]:
+            logger.info("Document context did not help on dev, so the model has none")
+            return model
+        if scores["f1"] > model.metrics.dev["f1"]:
+            logger.info("Document context lifts dev F1 from %.2f to %.2f", model.metrics.dev["f1"], scores["f1"])
+        trial.metrics.dev = scores
+        trial.calibration = dev.calibration()
+        return trial

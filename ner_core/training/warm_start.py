@@ -7,13 +7,13 @@ from typing import Self
 
 import msgspec
 import numpy as np
-from scipy.linalg import block_diag
 
 from ner_core import storage
 from ner_core.corpus.featuriser import Featuriser
 from ner_core.corpus.stream import LabelledSentences
 from ner_core.corpus.vocabulary import Vocabulary
 from ner_core.errors import InputError
+from ner_core.kernels.crf import START, STOP
 from ner_core.messages import listed
 from ner_core.model.features import Features
 from ner_core.model.model import Model
@@ -153,6 +153,7 @@ def _output_layer(old: Model, tags: Vocabulary, sample: LabelledSentences) -> di
         "scores.bias": mix @ old.weights["scores.bias"] + log_shares,
     }
     if "crf.transitions" in old.weights:
-        with_edges = block_diag(mix, np.eye(2))
+        with_edges = np.pad(mix, (0, 2))
+        with_edges[START, START] = with_edges[STOP, STOP] = 1
         layer["crf.transitions"] = with_edges @ old.weights["crf.transitions"] @ with_edges.T
     return {name: values.astype(np.float32) for name, values in layer.items()}
