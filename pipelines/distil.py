@@ -75,7 +75,9 @@ class _Distillation:
         training = request.training
         self._sample_key = key_of(inputs, request.documents, request.tokens)
         self._labels_key = key_of(self._teacher.identity, _content(request.people.train))
-        self._model_key = key_of(self._sample_key, self._labels_key, training.config(True), training.vectors)
+        init = training.initial_model()
+        start = (init.identity, training.keep_types) if init else training.vectors
+        self._model_key = key_of(self._sample_key, self._labels_key, training.config(True), start)
 
     def run(self, lease: Lease) -> Report:
         """A finished student is only reported on if this request made it, and else needs `--overwrite`."""

@@ -56,6 +56,9 @@ _FOR_LARGE_CORPUS = {
     "mention_swaps": 0.05,
 }
 
+# For `--init`: the old weights need fewer steps than random ones.
+_FOR_WARM_START = {"min_steps": 1500}
+
 # With no pretrained vectors, the learned parts are all that a network knows of a word.
 _WITHOUT_VECTORS = {
     "network": {"word_dim": 100, "char_units": 100},
@@ -93,6 +96,14 @@ def customise(
     if seed is not None:
         config = override(config, {"training": {"seed": seed}}, "--seed", page)
     return config
+
+
+def warm_start_defaults(network: NetworkConfig, defaults: dict[str, Any]) -> dict[str, Any]:
+    """`defaults` for a run that goes on from a model with this network."""
+    return {
+        "network": msgspec.to_builtins(network),
+        "training": _FOR_WARM_START | defaults.get("training", {}),
+    }
 
 
 def student_defaults(tokens: int) -> dict[str, Any]:

@@ -97,7 +97,9 @@ class SpanFinder:
                 classes[tokens[is_own]] = own.argmax(axis=1)
         return entropies, classes
 
-    def score(self, sentences: Sentences, document_offsets: np.ndarray | None = None) -> Iterator[ScoredBatch]:
+    def score(
+        self, sentences: Sentences, document_offsets: np.ndarray | None = None
+    ) -> Iterator[ScoredBatch]:
         """Run the network, on a bounded batch of whole sections at a time."""
         forms = self._features.forms(sentences)
         bigram_ids = self._features.bigram_ids(sentences)

@@ -123,10 +123,14 @@ class _Objective:
         for column, tag in enumerate(self._tags):
             if tag != "O":
                 label = self._labels.index(tag[2:])
-                by_label[label, :, PLACES.index(tag[0])] = by_role[:-1, column].reshape(-1, len(PLACES))[label]
+                by_label[label, :, PLACES.index(tag[0])] = by_role[:-1, column].reshape(-1, len(PLACES))[
+                    label
+                ]
         of_sharpness = (errors * emissions).sum() + (self._transitions * (counts - self._right_counts)).sum()
         of_outside = by_role[-1, self._tags.index("O")]
-        gradient = np.concatenate([[of_sharpness, of_outside], by_label.sum(axis=0).ravel(), by_label.ravel()])
+        gradient = np.concatenate(
+            [[of_sharpness, of_outside], by_label.sum(axis=0).ravel(), by_label.ravel()]
+        )
 
         distances = (values - self.prior) / self._spreads
         return log_partition - right_score + distances @ distances / 2, gradient + distances / self._spreads

@@ -1,17 +1,20 @@
 """What a user asks of training, and the run that this means for a given corpus."""
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ner_core import storage
 from ner_core.corpus.layout import Corpus
+from ner_core.errors import InputError
 from ner_core.model.config import Config
+from ner_core.model.model import Model
 from ner_core.model.names import DEFAULT_MODEL
-from ner_core.model.presets import configure
+from ner_core.model.presets import configure, warm_start_defaults
 from ner_core.model.vector_sources import check_vectors
 from ner_core.text.english import is_english
 from ner_core.training.run import TrainingRun
+from ner_core.training.warm_start import load_initial_model
 from ner_core.training.work_folder import checkpoint_uri
 
 logger = logging.getLogger(__name__)
@@ -41,6 +44,14 @@ class TrainingOptions:
         """The settings of the network and its training."""
         return configure(self.preset, has_vectors, self.config_file, self.epochs, self.seed, self.defaults)
 
+    def initial_model(self) -> Model | None:
+        """The model of `--init`, if any. Raises InputError if the other options do not go with it."""
+        if self.keep_types and not self.init:
+            raise InputError("--keep-types keeps the types of an old model; name one with --init")
+        if self.init and self.vectors:
+            raise InputError("--init goes on with that model's own vectors; leave out --vectors")
+        return load_initial_model(self.init) if self.init else None
+
     def check_vectors(self) -> None:
         """Raise InputError if the vectors that the user named are not there, without reading them."""
         if self.vectors and self.vectors.lower() != NO_VECTORS:
@@ -48,12 +59,33 @@ class TrainingOptions:
 
     def prepare(self, corpus: str, output: str) -> TrainingRun:
         """The run that trains on `corpus` into `output`."""
+        if init := self.initial_model():
+            config = self._config_after(init)
+            return TrainingRun.prepare(
+                corpus,
+                output,
+                config,
+                workers=self.workers,
+                overwrite=self.overwrite,
+                init=init,
+                keep_types=self.keep_types,
+            )
         vectors = self.vectors or self._default_vectors(Corpus.open(corpus), output)
         vectors = None if vectors is None or vectors.lower() == NO_VECTORS else vectors
         config = self.config(has_vectors=bool(vectors))
         return TrainingRun.prepare(
             corpus, output, config, vectors, self.encoding, self.workers, self.overwrite
         )
+
+    def _config_after(self, init: Model) -> Config:
+        network = init.config.network
+        defaults = warm_start_defaults(network, self.defaults)
+        config = replace(self, defaults=defaults).config(has_vectors=bool(init.features.vectors))
+        if config.network != network:
+            raise InputError(
+                f"{self.config_file}: --init goes on with that model's network; remove [network]"
+            )
+        return config
 
     def _default_vectors(self, corpus: Corpus, output: str) -> str | None:
         manifest = corpus.manifest

@@ -22,10 +22,10 @@ from ner_core.model.vector_sources import map_vectors, read_vectors
 from ner_core.training.checkpoint import Checkpoint
 from ner_core.training.context_fit import fit_context
 from ner_core.training.corpus_stats import collect_stats
-from ner_core.training.dev_scores import score_dev
+from ner_core.training.dev_scores import MIN_DEV_ENTITIES, score_dev
 from ner_core.training.kept_types import KeptTypes
-from ner_core.training.warm_start import WarmStart
 from ner_core.training.schedule import Schedule
+from ner_core.training.warm_start import WarmStart
 from ner_core.training.work_folder import checkpoint_uri, clear, holds_model, model_exists_error, work_folder
 
 logger = logging.getLogger(__name__)
@@ -63,6 +63,13 @@ class TrainingRun:
         corpus = Corpus.open(corpus_uri)
         if holds_model(output) and not overwrite:
             raise model_exists_error(output)
+        if (entities := sum(corpus.manifest.splits["dev"].entities.values())) < MIN_DEV_ENTITIES:
+            logger.warning(
+                "warning: dev has only %d entities, so its F1 is rough and cannot choose an epoch; "
+                "the last epoch is kept (%d entities would be enough)",
+                entities,
+                MIN_DEV_ENTITIES,
+            )
         train = row_groups(corpus, "train")
         dev = row_groups(corpus, "dev")
         featuriser = Featuriser.load(corpus.uri)
@@ -158,7 +165,9 @@ class TrainingRun:
             logger.info("Document context did not help on dev, so the model has none")
             return model
         if scores["f1"] > model.metrics.dev["f1"]:
-            logger.info("Document context lifts dev F1 from %.2f to %.2f", model.metrics.dev["f1"], scores["f1"])
+            logger.info(
+                "Document context lifts dev F1 from %.2f to %.2f", model.metrics.dev["f1"], scores["f1"]
+            )
         trial.metrics.dev = scores
         trial.calibration = dev.calibration()
         return trial

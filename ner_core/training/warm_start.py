@@ -70,7 +70,9 @@ class WarmStart:
         weights = dict(old.weights)
         for kind, name in _EMBEDDINGS.items():
             if name in weights:
-                weights[name] = weights[name][_old_rows(before.vocabularies[kind], featuriser.vocabularies[kind])]
+                weights[name] = weights[name][
+                    _old_rows(before.vocabularies[kind], featuriser.vocabularies[kind])
+                ]
         weights |= _output_layer(old, featuriser.vocabularies["tags"], sample)
         return cls(_with_vectors(old, None), featuriser, weights, kept)
 

@@ -32,7 +32,9 @@ def ray_jobs(monkeypatch):
         return in_process(config, tasks)
 
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
-    monkeypatch.setattr(cluster_config, "sys", SimpleNamespace(modules={}))  # other tests may have started Ray
+    monkeypatch.setattr(
+        cluster_config, "sys", SimpleNamespace(modules={})
+    )  # other tests may have started Ray
     monkeypatch.setitem(sys.modules, "tagmill.pipelines.annotate", SimpleNamespace(tag_on_ray=tag_on_ray))
     return jobs
 

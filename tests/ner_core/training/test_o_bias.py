@@ -4,19 +4,16 @@ from functools import partial
 import numpy as np
 
 from ner_core.corpus.layout import Corpus
-from ner_core.corpus.stream import row_groups
+from ner_core.corpus.stream import read_share, row_groups
 from ner_core.model.model import Model
 from ner_core.training.dev_scores import score_dev
 from ner_core.training.o_bias import tune_o_bias
-from ner_core.training.process_group import ProcessGroup
 
 
 def test_a_timid_model_is_emboldened_and_a_sound_one_is_left_alone(toy_model, toy_corpus):
     groups = row_groups(Corpus.open(toy_corpus), "dev")
-    score, sound = (
-        partial(score_dev, dev=groups, group=ProcessGroup(), device="cpu"),
-        Model.load(toy_model),
-    )
+    score = partial(score_dev, parts=list(read_share(groups)))
+    sound = Model.load(toy_model)
     bias = sound.weights["scores.bias"]
     np.testing.assert_array_equal(tune_o_bias(sound, score)[0].weights["scores.bias"], bias)
 
