@@ -53,7 +53,7 @@ class WarmStart:
 
     @classmethod
     def prepare(cls, old: Model, corpus: Featuriser, sample: LabelledSentences, keep_types: bool) -> Self:
-        """Adapt `old` to a corpus, with a `sample` of its training split. It logs what becomes of each type."""
+        """Adapt `old` to a corpus, by a `sample` of its training split. Logs what becomes of each type."""
         before = old.features.featuriser
         if before.text.unit != corpus.text.unit:
             raise InputError(
@@ -99,10 +99,10 @@ def _log_types(new: Sequence[str], others: Sequence[str], keep_types: bool) -> N
         logger.info("New types: %s", ", ".join(new))
     if others and keep_types:
         logger.info("Types that the old model goes on labelling: %s", ", ".join(others))
+        if alike := [label for label in new if label.lower() in map(str.lower, others)]:
+            logger.warning("warning: %s and a kept type differ only in letter case", listed(alike))
     elif others:
         logger.info("Types dropped, as the corpus has none: %s; --keep-types keeps them", ", ".join(others))
-    if alike := [label for label in new if label.lower() in map(str.lower, others)]:
-        logger.warning("warning: only by letter case does %s differ from an old type", listed(alike))
 
 
 def _merge(old: Featuriser, corpus: Featuriser, kept_labels: Sequence[str]) -> Featuriser:

@@ -92,6 +92,8 @@ def test_a_row_and_its_summary(tmp_path, output, capsys):
             "tokens": ["Ana", "Ruiz", "A380", "Lima", "Oslo"],
             "words": ["ana", "ruiz", "a000", "lima", "oslo"],
             "tags": ["B-PER", "E-PER", "O", "S-LOC", "S-LOC"],
+            "document": None,
+            "text": None,
         }
     ]
     assert ("S-PER", 0) in [entry[1:] for entry in stored_vocabulary(corpus, "tags")]
