@@ -63,7 +63,12 @@ class FineTunedTeacher(Teacher):
             found[doc].append((start, end, self.labels[label], score))
         return found
 
-    def predict_tokens(self, sentences: Sequence[Sequence[str]], with_scores: bool = True) -> SpanArrays:
+    def predict_tokens(
+        self,
+        sentences: Sequence[Sequence[str]],
+        with_scores: bool = True,
+        document_offsets: np.ndarray | None = None,
+    ) -> SpanArrays:
         encoded = Sentences.of(sentences)
         if self.text.unit == "char" and any(len(word) > 1 for word in encoded.words):
             return super().predict_tokens(sentences, with_scores)  # which splits the words into characters

@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Callable, Iterator
 
-import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
