@@ -10,6 +10,7 @@ from ner_core.extras import require
 from ner_core.fine_tuning.base import EXAMPLE, Base
 from ner_core.fine_tuning.config import PRESET, configure
 from ner_core.fine_tuning.run import FineTuningRun
+from ner_core.training.dev_scores import warn_of_small_dev
 from ner_core.training.options import NO_VECTORS, TrainingOptions
 from ner_core.training.work_folder import holds_model, model_exists_error
 
@@ -45,11 +46,7 @@ def prepare_fine_tuning(
     run = FineTuningRun(
         Base.find(base), corpus, train, dev, settings, options.workers, storage.absolute(output)
     )
-    if not run.dev_picks_epoch:
-        logger.warning(
-            "warning: dev has only %d entities, too few to choose an epoch by, so the last is kept",
-            run.dev_entities,
-        )
+    warn_of_small_dev(run.corpus)
     if run.dev_stride > 1:
         logger.info("To save time, dev F1 is measured on one sentence in %d", run.dev_stride)
     return run

@@ -1,7 +1,7 @@
 """What the rest of a document says of each word, pooled from a first decoding of its sentences.
 
 A token's *role* is its entity's label and its place in that entity, or else "outside". Its evidence is the
-mean role of the other tokens of the same word, as in Krishnan and Manning 2006, but weighted by confidence.
+mean role of the other tokens of the same word, as in Krishnan and Manning 2006, but weighted by certainty.
 """
 
 from collections import defaultdict
@@ -15,10 +15,10 @@ from ner_core.arrays import concat_ranges, edge_distances
 from ner_core.entities import SpanArrays
 from ner_core.model.context import PLACES
 
-_SMOOTHING = 0.5  # added to the count of other tokens, so that many agreeing ones say more than one
+_OUTSIDE_WEIGHT = 0.1  # a token in no entity may be a missed mention, so it says little
+_SMOOTHING = 0.2  # added to the others' weight, so that a doubtful mention says less than a clear one
 _MIN_SHARE = 0.1  # of a word's tokens in entities, below which it is a common word such as "the"
 _CERTAIN = 0.98
-_POWER = 2
 
 
 class Evidence(NamedTuple):
@@ -43,6 +43,11 @@ def roles_of(spans: SpanArrays) -> np.ndarray:
     return np.repeat(spans.labels, lengths) * len(PLACES) + places
 
 
+def mention_weights(probabilities: np.ndarray) -> np.ndarray:
+    """The odds of each mention, capped and scaled to end at 1: 0.5 gives 0.02, and 0.98 about a half."""
+    return 0.02 * probabilities / (1.02 - probabilities)
+
+
 def pool_evidence(keys: np.ndarray, spans: SpanArrays, labels: int) -> Evidence:
     """Pool over the tokens that have equal `keys` [tokens]. The scores of `spans` are probabilities."""
     outside = labels * len(PLACES)
@@ -62,7 +67,7 @@ def pool_evidence(keys: np.ndarray, spans: SpanArrays, labels: int) -> Evidence:
     counts = np.bincount(name_index[tokens])
     name_index = name_index[tokens]
     roles = roles[tokens]
-    weights = confidences[tokens] ** _POWER
+    weights = np.where(roles == outside, _OUTSIDE_WEIGHT, mention_weights(confidences[tokens]))
     totals = np.bincount(name_index * (outside + 1) + roles, weights, len(names) * (outside + 1))
     totals = totals.reshape(len(names), -1).astype(np.float32)
 
@@ -71,6 +76,6 @@ def pool_evidence(keys: np.ndarray, spans: SpanArrays, labels: int) -> Evidence:
     tokens, name_index, roles, weights = tokens[kept], name_index[kept], roles[kept], weights[kept]
     shares = totals[name_index]
     shares[np.arange(len(tokens)), roles] -= weights  # a token is no evidence for itself
-    shares /= (counts[name_index] - 1 + _SMOOTHING)[:, None]
+    shares /= shares.sum(axis=1, keepdims=True) + _SMOOTHING
     is_contradicted = shares.argmax(axis=1) // len(PLACES) != roles // len(PLACES)
     return Evidence(tokens, shares, is_contradicted | (confidences[tokens] < _CERTAIN))

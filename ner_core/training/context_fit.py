@@ -1,6 +1,6 @@
 """Fits document context on dev, after training: the strengths under which dev's tags are likeliest.
 
-The network stays as it is, so this is a small convex problem. A prior keeps the strengths near their start
+The network stays as it is, so this is a small problem. A prior keeps the strengths near their start
 where dev has little to say.
 """
 
@@ -18,8 +18,10 @@ from ner_core.model.transitions import forbidden_transitions
 from ner_core.tagging.evidence import name_ids
 from ner_core.tagging.span_finder import SpanFinder
 
-_SHARED_SPREAD = 2.0  # the prior's standard deviations
-_LABEL_SPREAD = 1.0
+# The prior: a word keeps its place, and a name's first or last word may stand alone, or the reverse.
+_USUAL = Context(outside=0, shared=[[5, 0, 0, 3], [0, 5, 0, 0], [0, 0, 5, 3], [3, 0, 3, 5]])
+_SHARED_SPREAD = 1.0  # its standard deviations
+_LABEL_SPREAD = 1.5
 _MIN_SENTENCES = 20  # that context could change; fewer say nothing of its strength
 _MAX_SCORES = 2_000_000  # tokens times tags, which bounds the time and the memory
 _MAX_ITERATIONS = 40
@@ -46,11 +48,11 @@ def fit_context(model: Model, dev: LabelledSentences, start: Context | None = No
 
     from scipy.optimize import minimize  # slow to import
 
-    objective = _Objective(model, finder.labels, examples, start)
+    objective = _Objective(model, finder.labels, examples, start or _USUAL)
     bounds = [(0.05, None), *[(None, None)] * (len(objective.prior) - 1)]
     options = {"maxiter": _MAX_ITERATIONS}
     best = minimize(objective, objective.prior, jac=True, bounds=bounds, options=options).x
-    return objective.context((best / best[0]).round(2))
+    return objective.context(best.round(2))
 
 
 def _collect(finder: SpanFinder, model: Model, dev: LabelledSentences) -> Iterator[_Examples]:
@@ -77,11 +79,11 @@ def _collect(finder: SpanFinder, model: Model, dev: LabelledSentences) -> Iterat
 class _Objective:
     """The negative log-posterior and its gradient, of [sharpness, outside, shared..., each label's...].
 
-    The sharpness scales the network's own scores. They are overconfident, and without it the strengths
+    The sharpness scales all the scores. The network's are overconfident, and without it the strengths
     would be bent to make up for that.
     """
 
-    def __init__(self, model: Model, labels: list[str], examples: _Examples, start: Context | None) -> None:
+    def __init__(self, model: Model, labels: list[str], examples: _Examples, start: Context) -> None:
         featuriser = model.features.featuriser
         self._tags = featuriser.vocabularies["tags"].tokens
         self._labels = labels
@@ -99,8 +101,7 @@ class _Objective:
         pairs = np.prod(_PAIRS)
         self.prior = np.zeros(2 + pairs * (1 + len(labels)))
         self.prior[0] = 1
-        if start:
-            self.prior[1 : 2 + pairs] = [start.outside, *np.ravel(start.shared)]
+        self.prior[1 : 2 + pairs] = [start.outside, *np.ravel(start.shared)]
         self._spreads = np.where(np.arange(len(self.prior)) < 2 + pairs, _SHARED_SPREAD, _LABEL_SPREAD)
 
     def context(self, values: np.ndarray) -> Context:
@@ -111,14 +112,15 @@ class _Objective:
     def __call__(self, values: np.ndarray) -> tuple[float, np.ndarray]:
         _, emissions, shares, tags = self._examples
         sharpness = float(values[0])
-        scores = sharpness * emissions + shares @ self.context(values).matrix(self._labels, self._tags)
+        emissions = emissions + shares @ self.context(values).matrix(self._labels, self._tags)
+        scores = sharpness * emissions
         transitions = sharpness * self._transitions.astype(np.float64)
         log_partition, errors, counts = posteriors(scores, transitions + self._forbidden, self._offsets)
         is_right = np.arange(len(tags)), tags
         right_score = scores[is_right].sum(dtype=np.float64) + (transitions * self._right_counts).sum()
         errors[is_right] -= 1  # the marginals less the right tags: the gradient of the scores
 
-        by_role = shares.T @ errors.astype(np.float32)  # [roles, tags]
+        by_role = sharpness * (shares.T @ errors.astype(np.float32))  # [roles, tags]
         by_label = np.zeros((len(self._labels), *_PAIRS))
         for column, tag in enumerate(self._tags):
             if tag != "O":

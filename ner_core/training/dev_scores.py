@@ -1,11 +1,13 @@
 """Scores a model on the dev split. Each worker may tag a share, as the counts add up exactly."""
 
+import logging
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
+from ner_core.corpus.layout import Corpus
 from ner_core.corpus.stream import LabelledSentences
 from ner_core.model.calibration import Calibration
 from ner_core.model.model import Model
@@ -14,6 +16,8 @@ from ner_core.scoring.counts import EntityCounts
 from ner_core.tagging.oov_counter import OovCounter
 from ner_core.tagging.span_finder import SpanFinder
 from ner_core.text.profile import TextProfile
+
+logger = logging.getLogger(__name__)
 
 MIN_DEV_ENTITIES = 100  # with fewer, the best epoch is a matter of luck, so the last is kept
 
@@ -33,6 +37,18 @@ class DevScores:
     def calibration(self) -> Calibration:
         """The calibration that fits these entities."""
         return Calibration.fit(np.array(self.probabilities), np.array(self.is_correct))
+
+
+def warn_of_small_dev(corpus: Corpus) -> None:
+    """Say so if dev is too small to choose an epoch."""
+    entities = sum(corpus.manifest.splits["dev"].entities.values())
+    if entities < MIN_DEV_ENTITIES:
+        logger.warning(
+            "warning: dev has only %d entities, so its F1 is rough, and the last epoch is kept; "
+            "choosing the best takes %d",
+            entities,
+            MIN_DEV_ENTITIES,
+        )
 
 
 def score_dev(

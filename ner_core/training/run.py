@@ -22,7 +22,7 @@ from ner_core.model.vector_sources import map_vectors, read_vectors
 from ner_core.training.checkpoint import Checkpoint
 from ner_core.training.context_fit import fit_context
 from ner_core.training.corpus_stats import collect_stats
-from ner_core.training.dev_scores import MIN_DEV_ENTITIES, score_dev
+from ner_core.training.dev_scores import score_dev, warn_of_small_dev
 from ner_core.training.kept_types import KeptTypes
 from ner_core.training.schedule import Schedule
 from ner_core.training.warm_start import WarmStart
@@ -63,13 +63,7 @@ class TrainingRun:
         corpus = Corpus.open(corpus_uri)
         if holds_model(output) and not overwrite:
             raise model_exists_error(output)
-        if (entities := sum(corpus.manifest.splits["dev"].entities.values())) < MIN_DEV_ENTITIES:
-            logger.warning(
-                "warning: dev has only %d entities, so its F1 is rough and cannot choose an epoch; "
-                "the last epoch is kept (%d entities would be enough)",
-                entities,
-                MIN_DEV_ENTITIES,
-            )
+        warn_of_small_dev(corpus)
         train = row_groups(corpus, "train")
         dev = row_groups(corpus, "dev")
         featuriser = Featuriser.load(corpus.uri)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from ner_core.entities import SpanArrays
 from ner_core.schemes import spans_to_tags, tags_to_spans
 from ner_core.tagging import evidence, windows
-from ner_core.tagging.evidence import name_ids, pool_evidence
+from ner_core.tagging.evidence import mention_weights, name_ids, pool_evidence
 
 TOKENS = st.tuples(st.integers(0, 3), st.sampled_from(["O", "O", "B-0", "I-0", "B-1", "I-1"]))
 
@@ -25,8 +25,9 @@ def test_evidence_is_the_weighted_mean_role_of_a_word_s_other_tokens(tokens, cha
         if others and any(other in scores for other in [token, *others]):
             expected[token] = np.zeros(9)
             for other in others:
-                weight = scores.get(other, 1) ** evidence._POWER
-                expected[token][roles[other]] += weight / (len(others) + evidence._SMOOTHING)
+                weight = mention_weights(scores[other]) if other in scores else evidence._OUTSIDE_WEIGHT
+                expected[token][roles[other]] += weight
+            expected[token] /= expected[token].sum() + evidence._SMOOTHING
 
     *places, probabilities = np.array(spans).reshape(-1, 4).T
     found = pool_evidence(np.array(keys), SpanArrays(*np.array(places, np.int64), probabilities), 2)

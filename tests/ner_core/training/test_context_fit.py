@@ -94,7 +94,7 @@ def test_the_gradient_is_that_of_finite_differences(folder):
     finder = SpanFinder(model)
     [dev] = read_share(row_groups(Corpus.open(folder / "corpus"), "dev"))
     [examples] = context_fit._collect(finder, model, dev)
-    objective = context_fit._Objective(model, finder.labels, examples, None)
+    objective = context_fit._Objective(model, finder.labels, examples, model.context)
     values = objective.prior + np.random.default_rng(0).normal(0, 0.2, len(objective.prior))
     slopes = approx_fprime(values, lambda trial: objective(trial)[0], 1e-3)
     assert objective(values)[1] == pytest.approx(slopes, abs=0.1, rel=0.02)
