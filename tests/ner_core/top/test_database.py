@@ -10,8 +10,8 @@ def test_ctrl_c_in_a_query_is_a_keyboard_interrupt():
     previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt), database.temporary_database() as connection:
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0.1)
-            connection.execute("CREATE TABLE endless AS SELECT sum(hash(range)) FROM range(1 << 50::BIGINT)")
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
+            connection.execute("CREATE TABLE slow AS SELECT sum(hash(range)) FROM range(200_000_000)")
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, previous)
