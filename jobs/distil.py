@@ -6,9 +6,11 @@ from dataclasses import replace
 from tagmill.jobs.cli import main
 from tagmill.jobs.input_options import (
     add_files_option,
+    add_format_options,
     add_labelled_options,
     add_text_options,
     labelled_options,
+    text_options,
 )
 from tagmill.jobs.model_options import MODEL_KINDS, add_map_option, model_spec
 from tagmill.jobs.training_options import add_training_options, training_options
@@ -35,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--workers", type=positive_number, metavar="N", help="default: label on the whole cluster")
     add("--work", metavar="DIR", help="where the sample and its labels are kept (default: MODEL/_distil)")
     add("--json", action="store_true", help="print the report as JSON")
-    add_text_options(parser)
+    add_format_options(add_text_options(parser))
     add_labelled_options(parser)
 
 
@@ -44,22 +46,20 @@ def run(arguments: argparse.Namespace) -> int:
 
     from ner_core import storage
     from ner_core.distillation.people import PeoplesLabels
-    from ner_core.documents.reader import DocumentOptions
     from ner_core.reports.terminal import json_line
     from tagmill.pipelines.distil import Request, distil
 
     request = Request(
         teacher=model_spec(arguments.teacher, arguments.map),
         inputs=arguments.input,
-        documents=DocumentOptions(
-            text_column=arguments.text_column, encoding=arguments.encoding, quoting=arguments.quoting
-        ),
+        documents=text_options(arguments),
         tokens=arguments.tokens,
         people=PeoplesLabels.read(arguments.train, arguments.dev, labelled_options(arguments)),
         training=replace(training_options(arguments), encoding="utf-8"),  # --encoding is that of the texts
         workers=arguments.workers,
         output=arguments.output,
         work=arguments.work or storage.join(arguments.output, "_distil"),
+        exclude=arguments.exclude,
     )
     report = distil(request)
     if arguments.json:

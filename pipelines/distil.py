@@ -51,6 +51,7 @@ class Request:
     workers: int | None  # for labelling; None takes the whole cluster
     output: str
     work: str
+    exclude: Sequence[str] = ()  # globs
 
 
 @storage.failures_as_os_errors()
@@ -73,7 +74,8 @@ class _Distillation:
 
         inputs = sorted(map(storage.absolute, request.inputs))
         training = request.training
-        self._sample_key = key_of(inputs, request.documents, request.tokens)
+        documents = request.documents.as_key()
+        self._sample_key = key_of(inputs, documents, request.tokens, *sorted(request.exclude))
         self._labels_key = key_of(self._teacher.identity, _content(request.people.train))
         init = training.initial_model()
         start = (init.identity, training.keep_types) if init else training.vectors
@@ -116,7 +118,8 @@ class _Distillation:
         if documents := self._work.load("sample", self._sample_key, list[SampledDocument]):
             logger.info("Keeping the sample of %s documents in %s", f"{len(documents):,}", request.work)
             return documents
-        store = list_store(request.inputs, [storage.absolute(request.output), self._work.folder])
+        own_folders = [storage.absolute(request.output), self._work.folder]
+        store = list_store(request.inputs, own_folders, request.exclude, request.documents.format)
         if store.ignored:
             logger.warning("warning: not read, because of their format or name: %s", listed(store.ignored))
         sample = sample_store(store, request.inputs, request.documents, request.tokens)

@@ -22,7 +22,7 @@ def warnings(monkeypatch):
         (["build-vocab", "--train", "a"], "--output"),
         (["train", "--corpus", "c"], "--output"),
         (["evaluate", "--input", "a"], "--html"),
-        (ANNOTATE, "--text-column"),  # in an argument group
+        (ANNOTATE, "--id-column"),  # in an argument group
         (["tag", "one", "two"], "--model"),
     ],
 )
