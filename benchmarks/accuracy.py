@@ -3,7 +3,6 @@
 python benchmarks/accuracy.py [CORPUS[:PRESET[:VECTORS]]]...
 """
 
-import json
 import statistics
 import sys
 
@@ -42,16 +41,10 @@ def main(wanted: set[str]) -> None:
             continue
         dev, test, minutes = [], [], []
         for seed in seeds:
-            model, file = (
-                resources.model(corpus, preset, seed, vectors),
-                resources.labelled_files(corpus)[2],
-            )
-            test.append(
-                json.loads(resources.tagmill("evaluate", "--model", model, "--input", file, "--json"))["f1"]
-            )
-            metrics = manifest.read(model).metrics
-            dev.append(metrics.dev["f1"])
-            minutes.append(sum(epoch.cpu_seconds for epoch in metrics.epochs) / 60)
+            model = resources.model(corpus, preset, seed, vectors)
+            test.append(resources.f1_on_test(model, corpus))
+            dev.append(manifest.read(model).metrics.dev["f1"])
+            minutes.append(resources.cpu_minutes(model))
         cells = [corpus, f"`{preset}`", vectors, ", ".join(map(str, seeds))]
         cells += [
             f"{statistics.mean(dev):.2f}",

@@ -26,6 +26,10 @@ CORPORA = {
     ],
     # A small corpus: its dev file is trained on, less the tenth that is held out.
     "ewt": ["uner-en-ewt/en_ewt-ud-dev.iob2.gz", None, "uner-en-ewt/en_ewt-ud-test.iob2.gz"],
+    **{
+        field: [f"crossner/{field}.{split}.txt.gz" for split in ("train", "dev", "test")]
+        for field in ("ai", "music", "politics")
+    },
 }
 CHINESE = {"resume", "weibo"}
 
@@ -116,13 +120,29 @@ def corpus(name: str) -> Path:
 
 def model(name: str, preset: str = "default", seed: int = 0, vectors: str = "large") -> Path:
     """A model that is trained on first use. `vectors` is large, builtin:en or none."""
-    folder = WORK / "models" / f"{name}-{preset}-{seed}-{vectors.replace(':', '-')}"
+    label = f"{preset}-{seed}-{vectors.replace(':', '-')}"
+    if vectors == "large":
+        vectors = _CHINESE_VECTORS if name in CHINESE else str(english_vectors())
+    return trained(name, label, "--preset", preset, "--seed", seed, "--vectors", vectors)
+
+
+def trained(name: str, label: str, *options: object) -> Path:
+    """The model that `train` makes of a corpus with these options, kept under a label."""
+    folder = WORK / "models" / f"{name}-{label}"
     if not (folder / "model.json").exists():
-        if vectors == "large":
-            vectors = _CHINESE_VECTORS if name in CHINESE else str(english_vectors())
-        options = ["--preset", preset, "--seed", seed, "--vectors", vectors]
         tagmill("train", "--corpus", corpus(name), "--output", folder, *options)
     return folder
+
+
+def f1_on_test(model: Path, name: str) -> float:
+    printed = tagmill("evaluate", "--model", model, "--input", labelled_files(name)[2], "--json")
+    return float(json.loads(printed)["f1"])
+
+
+def cpu_minutes(model: Path) -> float:
+    """Of training alone, without start-up and scoring."""
+    record = json.loads((model / "model.json").read_bytes())
+    return float(sum(epoch["cpu_seconds"] for epoch in record["metrics"]["epochs"]) / 60)
 
 
 def spacy_model(package: str) -> Path:

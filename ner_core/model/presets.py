@@ -56,8 +56,9 @@ _FOR_LARGE_CORPUS = {
     "mention_swaps": 0.05,
 }
 
-# For `--init`: the old weights need fewer steps than random ones.
-_FOR_WARM_START = {"min_steps": 1500}
+# For `--init` on few labels: old weights need fewer steps, and soon know the sentences by heart.
+_FEW_TOKENS = 50_000
+_FOR_WARM_START = {"epochs": 10, "min_steps": 1500, "mention_swaps": 0.6}
 
 # With no pretrained vectors, the learned parts are all that a network knows of a word.
 _WITHOUT_VECTORS = {
@@ -98,11 +99,12 @@ def customise(
     return config
 
 
-def warm_start_defaults(network: NetworkConfig, defaults: dict[str, Any]) -> dict[str, Any]:
-    """`defaults` for a run that goes on from a model with this network."""
+def warm_start_defaults(network: NetworkConfig, tokens: int, defaults: dict[str, Any]) -> dict[str, Any]:
+    """`defaults` for a run that goes on from a model with this network, on a corpus of so many tokens."""
+    settings = _FOR_WARM_START if tokens < _FEW_TOKENS else {}
     return {
         "network": msgspec.to_builtins(network),
-        "training": _FOR_WARM_START | defaults.get("training", {}),
+        "training": settings | defaults.get("training", {}),
     }
 
 

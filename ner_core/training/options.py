@@ -60,7 +60,7 @@ class TrainingOptions:
     def prepare(self, corpus: str, output: str) -> TrainingRun:
         """The run that trains on `corpus` into `output`."""
         if init := self.initial_model():
-            config = self._config_after(init)
+            config = self._config_after(init, Corpus.open(corpus).manifest.splits["train"].tokens)
             return TrainingRun.prepare(
                 corpus,
                 output,
@@ -77,9 +77,9 @@ class TrainingOptions:
             corpus, output, config, vectors, self.encoding, self.workers, self.overwrite
         )
 
-    def _config_after(self, init: Model) -> Config:
+    def _config_after(self, init: Model, tokens: int) -> Config:
         network = init.config.network
-        defaults = warm_start_defaults(network, self.defaults)
+        defaults = warm_start_defaults(network, tokens, self.defaults)
         config = replace(self, defaults=defaults).config(has_vectors=bool(init.features.vectors))
         if config.network != network:
             raise InputError(
