@@ -17,8 +17,8 @@ from ner_core.model.context import PLACES
 
 _OUTSIDE_WEIGHT = 0.1  # a token in no entity may be a missed mention, so it says little
 _SMOOTHING = 0.2  # added to the others' weight, so that a doubtful mention says less than a clear one
-_MIN_SHARE = 0.1  # of a word's tokens in entities, below which it is a common word such as "the"
-_CERTAIN = 0.98
+_MIN_SHARE = 0.25  # of a word's tokens in entities, below which it is a common word such as "the"
+_CERTAIN = 0.9
 
 
 class Evidence(NamedTuple):
@@ -60,7 +60,7 @@ def pool_evidence(keys: np.ndarray, spans: SpanArrays, labels: int) -> Evidence:
     confidences = np.ones(len(keys), np.float32)
     confidences[in_spans] = np.repeat(spans.scores, lengths)
 
-    # Only a word that recurs, and that is in some entity, has anything to tell.
+    # Only a word that is in some entity has anything to tell.
     names, entity_counts = np.unique(keys[in_spans], return_counts=True)
     name_index = np.searchsorted(names, keys).clip(max=len(names) - 1)
     tokens = np.flatnonzero(names[name_index] == keys)
@@ -71,8 +71,8 @@ def pool_evidence(keys: np.ndarray, spans: SpanArrays, labels: int) -> Evidence:
     totals = np.bincount(name_index * (outside + 1) + roles, weights, len(names) * (outside + 1))
     totals = totals.reshape(len(names), -1).astype(np.float32)
 
-    is_name = entity_counts >= _MIN_SHARE * counts
-    kept = np.flatnonzero((counts > 1)[name_index] & (is_name[name_index] | (roles != outside)))
+    is_recurring_name = (counts > 1) & (entity_counts >= _MIN_SHARE * counts)
+    kept = np.flatnonzero(is_recurring_name[name_index])
     tokens, name_index, roles, weights = tokens[kept], name_index[kept], roles[kept], weights[kept]
     shares = totals[name_index]
     shares[np.arange(len(tokens)), roles] -= weights  # a token is no evidence for itself

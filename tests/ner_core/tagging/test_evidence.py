@@ -22,7 +22,7 @@ def test_evidence_is_the_weighted_mean_role_of_a_word_s_other_tokens(tokens, cha
     expected = {}
     for token, key in enumerate(keys):
         others = [other for other in range(len(keys)) if other != token and keys[other] == key]
-        if others and any(other in scores for other in [token, *others]):
+        if others and np.mean([other in scores for other in [token, *others]]) >= evidence._MIN_SHARE:
             expected[token] = np.zeros(9)
             for other in others:
                 weight = mention_weights(scores[other]) if other in scores else evidence._OUTSIDE_WEIGHT
