@@ -12,7 +12,7 @@ from torch import Tensor
 
 from ner_core.corpus.layout import Corpus
 from ner_core.corpus.stream import read_part, row_groups
-from ner_core.kernels.crf import START, STOP
+from ner_core.kernels.transitions import START, STOP
 from ner_core.model.model import Model
 from ner_core.networks.layers import padded_layout
 from ner_core.networks.network import Network

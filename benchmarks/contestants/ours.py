@@ -14,7 +14,7 @@ import numpy as np
 from ner_core import Tagger
 from ner_core.model.model import Model
 from ner_core.predictors import fast
-from ner_core.tagging import cpu_network, decoder, encoders, projection_cache
+from ner_core.tagging import cpu_network, decoder, encoders, projection_cache, span_finder
 
 _STAGES = {
     "Tokenising and splitting sentences": (fast, "tokenise"),
@@ -22,7 +22,8 @@ _STAGES = {
     "Encoding words at their first sighting": (cpu_network.CpuNetwork, "_project_words"),
     "The recurrence": (encoders.LstmEncoder, "__call__"),
     "Viterbi": (decoder, "viterbi"),
-    "Span probabilities": (decoder.Decoder, "_span_probabilities"),
+    "Span probabilities": (decoder, "span_probabilities"),
+    "Document context, less its decoding": (span_finder.SpanFinder, "_decode_in_context"),
 }
 
 

@@ -1,4 +1,4 @@
-"""Helpers that the encoders' kernels share: activations, and stepping through unpadded sequences."""
+"""Helpers that the kernels share: activations, and stepping through unpadded sequences."""
 
 from typing import NamedTuple
 
@@ -41,6 +41,15 @@ def longest_first(lengths: np.ndarray) -> np.ndarray:
     In this order, the sequences that are still running at any time step are the first rows.
     """
     return np.column_stack([np.cumsum(lengths) - lengths, lengths])[np.argsort(-lengths, kind="stable")]
+
+
+@inner
+def longest(offsets: np.ndarray) -> int:
+    """The length of the longest of the sequences that start at `offsets`."""
+    length = 0
+    for sequence in range(len(offsets) - 1):
+        length = max(length, offsets[sequence + 1] - offsets[sequence])
+    return length
 
 
 @inner

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from ner_core.arrays import lengths_to_offsets
-from ner_core.kernels.crf import MAX_SCORE_GAP, START, STOP, posteriors
+from ner_core.kernels.crf import MAX_SCORE_GAP, posteriors
+from ner_core.kernels.transitions import START, STOP
 from ner_core.networks.layers import padded_layout
 
 

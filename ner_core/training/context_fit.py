@@ -11,7 +11,8 @@ import numpy as np
 
 from ner_core.arrays import lengths_to_offsets
 from ner_core.corpus.stream import LabelledSentences
-from ner_core.kernels.crf import START, STOP, posteriors
+from ner_core.kernels.crf import posteriors
+from ner_core.kernels.transitions import START, STOP
 from ner_core.model.context import PLACES, Context
 from ner_core.model.model import Model
 from ner_core.model.transitions import forbidden_transitions

@@ -13,7 +13,7 @@ from ner_core.corpus.featuriser import Featuriser
 from ner_core.corpus.stream import LabelledSentences
 from ner_core.corpus.vocabulary import Vocabulary
 from ner_core.errors import InputError
-from ner_core.kernels.crf import START, STOP
+from ner_core.kernels.transitions import START, STOP
 from ner_core.messages import listed
 from ner_core.model.features import Features
 from ner_core.model.model import Model

@@ -3,6 +3,7 @@ import pytest
 import torch
 from seqeval.metrics.sequence_labeling import get_entities
 
+from ner_core.kernels.transitions import NEGLIGIBLE
 from ner_core.schemes import tag_set
 from ner_core.tagging.decoder import Decoder
 from tests.support.paths import scored_paths
@@ -61,3 +62,21 @@ def test_marginals_equal_enumeration():
     expected = np.einsum("p,ptk->tk", scores.softmax(0), np.eye(len(tags))[np.array(paths)])
     marginals = Decoder(tags, "iobes", transitions).marginals(emissions, np.array([1, 3]))
     np.testing.assert_allclose(marginals[1:], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("scheme", ["iobes", "iob2"])
+@pytest.mark.parametrize("spread", [1, 10, 30])
+def test_skipping_tags_that_are_far_behind_stays_within_its_bound(scheme, spread):
+    random, tags = np.random.default_rng(spread), tag_set("ABCDEF", scheme)
+    transitions = 2 * random.standard_normal((len(tags) + 2,) * 2)
+    decoder = Decoder(tags, scheme, transitions)
+    for _ in range(5):
+        emissions = spread * random.standard_normal((3, len(tags)), np.float32)
+        paths, scores = scored_paths(
+            torch.tensor(emissions).double(), torch.tensor(transitions), tags, scheme
+        )
+        expected = np.einsum("p,ptk->tk", scores.softmax(0), np.eye(len(tags))[np.array(paths)])
+        marginals = decoder.marginals(emissions, np.array([3]))
+        np.testing.assert_allclose(marginals, expected, rtol=3 * len(tags) * NEGLIGIBLE, atol=1e-30)
+        best = get_entities([tags[tag] for tag in paths[scores.argmax()]])
+        assert listed(decoder, decoder.decode(emissions, np.array([3]))) == best
