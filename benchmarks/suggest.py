@@ -3,7 +3,7 @@
 The target is the F1 of 2,000 random sentences with 30% fewer tokens. The training split's text is the store,
 and its labels stand in for the person who corrects each suggestion.
 
-python benchmarks/suggest.py [--split test] [--seeds 0 1 2] [--rounds 6] [--preset tiny --no-vectors]
+python benchmarks/suggest.py [--split test] [--seeds 0 1 2] [--rounds 4] [--train-with "--preset tiny"]
 """
 
 import argparse
@@ -83,8 +83,7 @@ class Experiment:
         tagmill(
             "build-vocab", "--train", self._write("train", numbers), "--dev", self.dev, "--output", corpus
         )
-        options = ["--preset", self.arguments.preset, "--seed", self.seed, "--overwrite"]
-        options += ["--vectors", "none" if self.arguments.no_vectors else resources.english_vectors()]
+        options = [*self.arguments.train_with.split(), "--seed", self.seed, "--overwrite"]
         tagmill("train", "--corpus", corpus, "--output", model, *options)
         return model
 
@@ -129,9 +128,8 @@ def main() -> None:
     parser.add_argument("--split", choices=["dev", "test"], default="dev", help="where F1 is measured")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--sentences", type=int, default=2000, help="the random sentences to match")
-    parser.add_argument("--rounds", type=int, default=6)
-    parser.add_argument("--preset", default="default")
-    parser.add_argument("--no-vectors", action="store_true")
+    parser.add_argument("--rounds", type=int, default=4)
+    parser.add_argument("--train-with", default="--init builtin:en", help="options for every `train`")
     arguments = parser.parse_args()
 
     results: dict[str, list[tuple[int, float]]] = {}
@@ -147,6 +145,7 @@ def main() -> None:
             }
             for name, numbers in choices.items():
                 results.setdefault(name, []).append((experiment.tokens(numbers), experiment.f1(numbers)))
+                print(f"Seed {seed}, {name}: {results[name][-1][1]:.2f}", file=sys.stderr)
 
     rows: list[list[object]] = []
     for name, runs in results.items():
