@@ -1,7 +1,9 @@
 # For a Ray cluster whose image lacks Tagmill: each node installs these once, and the code comes with the job.
 #   ray job submit --runtime-env infra/runtime-env.yaml --working-dir . -- python jobs/train.py --corpus gs://BUCKET/corpus --output gs://BUCKET/model
 # The cluster's own Ray is used, and must be 2.61, with its `data` and `train` extras.
+# For the extra `documents`, add markdown-it-py, pypdfium2, pyyaml, selectolax, warcio and webencodings.
 pip:
+  - duckdb>=1.4
   - filelock>=3.15
   - fsspec>=2025.9
   - google-re2>=1.1

@@ -28,6 +28,7 @@ def temporary_database() -> Iterator[duckdb.DuckDBPyConnection]:
         }
         with duckdb.connect(config=config) as database:
             database.execute("SET enable_progress_bar = false; SET enable_external_access = false")
+            database.execute("SET TimeZone = 'UTC'")  # as times are stored, and not the machine's own
             try:
                 yield database
             except (duckdb.OutOfMemoryException, duckdb.IOException) as error:

@@ -1,4 +1,7 @@
+import os
 import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -21,3 +24,11 @@ def test_running_out_of_room_is_one_message(monkeypatch):
     monkeypatch.setattr(database, "_MEMORY_LIMIT", "1MB")
     with pytest.raises(JobError, match="TMPDIR"), database.temporary_database() as connection:
         connection.execute("SELECT list(range) FROM range(10000000)").fetchall()
+
+
+def test_a_day_starts_in_utc_on_any_machine():
+    program = """from ner_core.top.database import temporary_database
+with temporary_database() as connection:
+    print(*connection.execute("SELECT '2031-01-05 00:00Z'::TIMESTAMPTZ >= '2031-01-05'").fetchone())"""
+    environment = os.environ | {"TZ": "America/Lima"}
+    assert subprocess.check_output([sys.executable, "-c", program], env=environment).strip() == b"True"
