@@ -8,23 +8,20 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from ner_core.documents.extraction.charsets import decode_declared
 from ner_core.documents.extraction.extracted import Extracted, join_blocks
 from ner_core.documents.extraction.isolation import run_isolated
+from ner_core.documents.markup.boilerplate import UNREAD_TAGS, remove_boilerplate
 
 # Parsing time can grow as the square of the nesting, so a longer page is read under a time limit.
 MAX_UNGUARDED_CHARACTERS = 100_000
 _SECONDS_PER_MB = 1
 
-_UNREAD = """
-    script, style, title, template, noscript, noframes, noembed, iframe, svg, canvas, audio, video,
-    annotation, button, select, datalist, textarea, rt, rp, pre > code,
-    nav, [role=navigation], [role=menu], [role=menubar], [role=search], [role=contentinfo],
-    [hidden]:not([hidden=until-found]), [style*="display:none" i], [style*="display: none" i]
-"""
 _BLOCKS = """
     address, article, aside, blockquote, caption, center, dd, details, dialog, div, dl, dt, fieldset,
     figcaption, figure, footer, form, h1, h2, h3, h4, h5, h6, header, hgroup, hr, legend, li, main, menu, nav,
     ol, p, pre, section, summary, table, td, th, tr, ul
 """
-_CONTENT_TAGS = {"article", "main", "section", "blockquote", "figure"}  # a footer in these is not the site's
+_INLINE_BOXES = "img, input, button, select, textarea"  # these part the words on their two sides
+# XHTML may write <script/>, which in HTML never ends.
+_SELF_CLOSED = re.compile(rf"<({'|'.join(UNREAD_TAGS)})(\s[^<>]*)?/>", re.IGNORECASE)
 _DATES = ("article:published_time", "datepublished", "date", "dc.date", "dcterms.date", "dcterms.created")
 
 # These stand for the layout until the source's own line breaks are gone.
@@ -58,7 +55,7 @@ def parse_html_text(markup: str) -> Extracted:
 
 def extract_unguarded(markup: str) -> Extracted:
     """Do as `parse_html_text`, in this process whatever the size."""
-    page = LexborHTMLParser(markup)
+    page = LexborHTMLParser(_SELF_CLOSED.sub(r"<\1></\1>", markup))
     meta = _meta_values(page)
     title = page.css_first("head title")
     canonical = page.css_first("link[rel=canonical]")
@@ -93,17 +90,18 @@ def _readable_text(body: LexborNode) -> str:
         node.insert_before(_LINE_BREAK)
     for node in body.css("sup"):
         node.insert_before(_SUPERSCRIPT)
-    for node in [*body.css(_UNREAD), *filter(_is_sites_footer, body.css("footer"))]:
-        if node.tag != "body":  # some pages hide it until a script has run
-            node.decompose(recursive=False)
+    for node in [*body.css(_INLINE_BOXES), *filter(_touches_another_link, body.css("a[href] + a[href]"))]:
+        node.insert_before(" ")
+    remove_boilerplate(body)
     for node in body.css("pre"):
         node.replace_with(node.text().replace("\n", _LINE_BREAK))
     text = _FOOTNOTE_MARK.sub(" ", body.text()).replace(_SUPERSCRIPT, "")
     return join_blocks([text.replace("\n", " ").replace(_LINE_BREAK, "\n")])
 
 
-def _is_sites_footer(footer: LexborNode) -> bool:
-    ancestor = footer.parent
-    while ancestor is not None and ancestor.tag not in _CONTENT_TAGS:
-        ancestor = ancestor.parent
-    return ancestor is None
+def _touches_another_link(link: LexborNode) -> bool:
+    """Whether only a style sheet parts it from the link before, as in a row of authors."""
+    before = link.prev
+    if before is None or before.tag != "a":
+        return False
+    return before.attrs.get("href") != link.attrs.get("href")

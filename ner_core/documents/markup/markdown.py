@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 
 from ner_core.documents.extraction.extracted import Extracted, one_line
 from ner_core.documents.extraction.isolation import run_isolated
+from ner_core.documents.markup.boilerplate import UNREAD_TAGS
 from ner_core.documents.markup.html import MAX_UNGUARDED_CHARACTERS, extract_unguarded
 
 _SECONDS_PER_MB = 20
@@ -16,6 +17,7 @@ _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(.*?\n)(?:\1|\.\.\.)[ \t]*(?:\n
 # Only fenced code is left out: indented text is as often prose. A footnote would pass for a link's address.
 _PARSER = MarkdownIt("js-default", {"html": True}).disable("code")
 _FOOTNOTE = re.compile(r"\[\^([^\s\[\]]+)\]:?")
+_NO_TEXT = "the file has only code, pictures or front matter, which are not read"
 
 
 def parse_markdown(markup: str) -> Extracted:
@@ -27,14 +29,24 @@ def parse_markdown(markup: str) -> Extracted:
 
 def _extract(markup: str) -> Extracted:
     fields, body = _split_front_matter(re.sub("\r\n?", "\n", markup.removeprefix("\ufeff")))
-    html = _PARSER.render(_FOOTNOTE.sub(r"&#91;\1&#93;", body))
+    html = _escape_unclosed(_PARSER.render(_FOOTNOTE.sub(r"&#91;\1&#93;", body)))
     text = extract_unguarded(f"<body>{html}").text
     title = one_line(fields.get("title", ""))
     if title and text.partition("\n")[0] != title:
         text = f"{title}\n\n{text}".rstrip()
     elif not title and html.startswith("<h1>"):
         title = extract_unguarded(html.partition("</h1>")[0]).text
-    return Extracted(text, title, fields.get("date"), fields.get("author"), fields.get("url"))
+    warning = _NO_TEXT if markup.strip() and not text else None
+    return Extracted(text, title, fields.get("date"), fields.get("author"), fields.get("url"), warning)
+
+
+def _escape_unclosed(html: str) -> str:
+    """Make text of a tag such as <script> that a sentence only mentions. It would hide all that follows."""
+    lower = html.lower()
+    for tag in UNREAD_TAGS:
+        if f"<{tag}" in lower and f"</{tag}" not in lower:
+            html = re.sub(rf"(?i)<(?={tag}(>|\s[^<>]*(?<!/)>))", "&lt;", html)
+    return html
 
 
 def _split_front_matter(markup: str) -> tuple[dict[str, str], str]:

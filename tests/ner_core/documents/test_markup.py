@@ -25,6 +25,10 @@ HTML = {
     "<pre>Ana\n<b>Lima</b></pre><pre><code>import Paris</code></pre>": "Ana\nLima",
     "Lima<sup>1</sup> on the 2<sup>nd</sup>": "Lima 1 on the 2nd",
     "Ham&shy;burg <ruby>東京<rt>とうきょう</rt></ruby>": "Hamburg 東京",
+    "<p>Site<nav><a>Home</a><main>Lima</main>": "Site\n\nHome\n\nLima",
+    "<head><title/><script src='a.js' /></head><p>Lima<script>Paris</script>": "Lima",
+    "<a href=a>Ana</a><a href=b>B</a><a href=b>o</a> (<a id=c></a><a href=c>Rio</a>)": "Ana Bo (Rio)",
+    "Lima<img src=a>Peru<button>Go</button>Rio": "Lima Peru Rio",
     "<frameset><frame src=a></frameset>": "",
 }
 MARKDOWN = {
@@ -34,6 +38,8 @@ MARKDOWN = {
     "Lima\n\n```py\nimport Paris\n```\n\n    Ana left.": "Lima\n\nAna left.",
     "Lima[^1]\n\n[^1]: Peru": "Lima[1]\n\n[1] Peru",
     "---\rlayout: Boston\r---\rLima": "Lima",
+    "Use <script> or <Title>.\n\nAna left.": "Use <script> or <Title>.\n\nAna left.",
+    "<video src=a />\n\nAna left.": "Ana left.",
     "<div>Ana</div><script>Paris</script>": "Ana",
     "---\nAna left\n\n---\nLima": "Ana left\n\nLima",  # two rules, and no front matter
 }
@@ -47,6 +53,18 @@ def test_html(markup, text):
 @pytest.mark.parametrize(("markup", "text"), MARKDOWN.items())
 def test_markdown(markup, text):
     assert TO_TEXT["markdown"](markup) == text
+
+
+@pytest.mark.parametrize("tag", ["form", "header", "aside", "nav", "footer", "noscript", "div hidden"])
+def test_an_article_is_read_whatever_it_is_wrapped_in(tag):
+    article = ["Ana Ruiz flew to Lima on Monday."] * 8
+    page = f"<nav><p>Home</nav><p>News</p><{tag}><nav>Up</nav><p>{'<p>'.join(article)}"
+    assert TO_TEXT["html"](page) == "\n\n".join(["News", *article])
+
+
+def test_a_long_hidden_notice_beside_an_article_is_left_out():
+    page = "<p>Ana left." * 50 + f"<div hidden><p>{'We use cookies. ' * 20}</div>"
+    assert TO_TEXT["html"](page) == "\n\n".join(["Ana left."] * 50)
 
 
 @pytest.mark.parametrize(
