@@ -36,12 +36,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ner_core.labelled.inspection import describe, inspect_files
-    from ner_core.labelled.reader import detect_all
-
     has_store_options = text_options(arguments) != DocumentOptions(encoding=arguments.encoding)
     if arguments.documents or arguments.exclude or has_store_options:
         return _show_store(_preview(arguments), arguments.json)
+    try:
+        return _inspect_labels(arguments)
+    except InputError:
+        if _possible_documents(arguments):
+            log.info("To preview these files as a document store, add --documents.")
+        raise
+
+
+def _inspect_labels(arguments: argparse.Namespace) -> int:
+    """Show the files as labelled ones or, if they have no labels, as a store."""
+    from ner_core.labelled.inspection import describe, inspect_files
+    from ner_core.labelled.reader import detect_all
+
     try:
         layouts = detect_all(arguments.files, labelled_options(arguments))
     except InputError:
@@ -66,25 +76,28 @@ def _preview(arguments: argparse.Namespace) -> "StorePreview":
     return preview_store(sizes, unread, text_options(arguments))
 
 
-def _unlabelled_store(arguments: argparse.Namespace) -> "StorePreview | None":
-    """The preview of files in which no labels were found, unless they seem to be meant as labelled."""
+def _possible_documents(arguments: argparse.Namespace) -> list[str]:
+    """The files, if they could be a store: some have a document's suffix, and no option speaks of labels."""
     from ner_core.documents.formats.registry import is_supported
     from ner_core.files.listing import list_files
+
+    uris = [file.uri for file in list_files(arguments.files)]
+    has_label_options = labelled_options(arguments) != ReadOptions(encoding=arguments.encoding)
+    return uris if any(map(is_supported, uris)) and not has_label_options else []
+
+
+def _unlabelled_store(arguments: argparse.Namespace) -> "StorePreview | None":
+    """The preview of files in which no labels were found, unless they seem to be meant as labelled."""
     from ner_core.labelled.unlabelled import any_labelled, holds_plain_documents
 
-    options = labelled_options(arguments)
-    uris = [file.uri for file in list_files(arguments.files)]
-    if options != ReadOptions(encoding=arguments.encoding) or not any(map(is_supported, uris)):
-        return None
-    if any_labelled(uris, options):
+    uris = _possible_documents(arguments)
+    if not uris or any_labelled(uris, labelled_options(arguments)):
         return None
     store = _preview(arguments)
-    if holds_plain_documents(store):
-        log.info("No labels were found, so this is shown as a document store.")
-        return store
-    if any(example.start for each in store.formats for example in each.examples):
-        log.info("To preview these files as a document store, add --documents.")
-    return None
+    if not holds_plain_documents(store):
+        return None
+    log.info("No labels were found, so this is shown as a document store.")
+    return store
 
 
 def _show_store(store: "StorePreview", as_json: bool) -> int:

@@ -1,7 +1,8 @@
 """Helpers for error messages. Users' text in them is shortened, and its control characters are escaped."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 
@@ -32,6 +33,14 @@ def listed(texts: Iterable[str]) -> str:
     if len(items) > _MAX_LISTED:
         items[-1] = "…"
     return ", ".join(items)
+
+
+def most_common(counts: Mapping[str, int], limit: int = 5) -> str:
+    """Return the largest counts in words, such as `3 image/png, 1 status 404`."""
+    ranked = Counter(counts).most_common()
+    shown = [f"{count:,} {name}" for name, count in ranked[:limit]]
+    others = sum(count for _, count in ranked[limit:])
+    return ", ".join([*shown, f"{others:,} more"] if others else shown)
 
 
 def place(uri: str, line: int | None = None) -> str:

@@ -1,13 +1,17 @@
-"""Catching a wrong reading option from a few files, before anything is written."""
+"""Catching a wrong reading option from a few files before anything is written, or from their formats."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 from ner_core.annotation.plan import Plan, first_few
 from ner_core.documents import reader
-from ner_core.documents.document import DocumentOptions
+from ner_core.documents.document import DEFAULT_TEXT_COLUMN, DocumentOptions, body_column
+from ner_core.documents.extraction.extracted import METADATA_FIELDS
 from ner_core.documents.formats.registry import format_of
+from ner_core.documents.partitions import kept_partitions
 from ner_core.errors import InputError
-from ner_core.messages import quoted
+from ner_core.files.records import plain_name
+from ner_core.messages import listed, quoted
 
 _SAMPLE_FILES = 10
 
@@ -24,6 +28,18 @@ def check_columns(plan: Plan, options: DocumentOptions) -> None:
     if uris:
         others = sorted(plan.files.keys() - set(tables))
         _require_optional_columns([*_spread(tables), *_spread(others)], options)
+
+
+def unknown_field_warnings(plan: Plan, options: DocumentOptions) -> Iterator[str]:
+    """Yield a warning for each `--keep` name that a store with no tables cannot fill."""
+    fields = (DEFAULT_TEXT_COLUMN, *METADATA_FIELDS)
+    known = {*fields, plain_name(body_column(options))}
+    unknown = [name for name in options.keep if plain_name(name) not in known]
+    if not unknown or any(format_of(uri, options.format).has_columns for uri in plan.files):
+        return
+    for name in unknown:
+        if not any(name in kept_partitions(uri, options) for uri in plan.files):
+            yield f"--keep {quoted(name)} is null in every row, since these files have only {listed(fields)}"
 
 
 def _spread(uris: list[str]) -> list[str]:

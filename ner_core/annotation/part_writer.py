@@ -14,7 +14,7 @@ from ner_core.annotation.parts import FORMAT_VERSION, PartFooter, write_part
 from ner_core.annotation.record import MAX_WARNINGS, RunStats
 from ner_core.annotation.sections import join_sections, section_texts
 from ner_core.annotation.tasks import WorkerConfig
-from ner_core.documents.reader import Reject
+from ner_core.documents.reader import Reject, Unread
 from ner_core.predictors.predictor import Predictor
 from ner_core.text.profile import TextProfile
 
@@ -54,13 +54,16 @@ class PartWriter:
         self._rejects: list[Reject] = []
         self._warnings: list[tuple[str, str]] = []
         self._markup_hints: Counter[tuple[str, str]] = Counter()  # by source and hint
+        self._unread: Counter[Unread] = Counter()
         self._profile = TextProfile()
         self._model_seconds = 0.0
         self._characters = self._tagged_characters = 0
 
-    def add(self, entry: Entry | Reject) -> None:
-        """Add a document or a rejected record. A full block is tagged at once."""
-        if isinstance(entry, Reject):
+    def add(self, entry: Entry | Reject | Unread) -> None:
+        """Add a document, or a rejected or unread record. A full block is tagged at once."""
+        if isinstance(entry, Unread):
+            self._unread[entry] += 1
+        elif isinstance(entry, Reject):
             self._rejects.append(entry)
             self._characters += len(entry.file) + len(entry.reason) + _RECORD_OVERHEAD
         else:
@@ -119,6 +122,7 @@ class PartWriter:
         self._rejects = [reject for reject in self._rejects if reject.file != source]
         self._warnings = [entry for entry in self._warnings if entry[0] != source]
         self._markup_hints = Counter({key: n for key, n in self._markup_hints.items() if key[0] != source})
+        self._unread = Counter({record: n for record, n in self._unread.items() if record.file != source})
 
     def write(self, uri: str) -> RunStats:
         """Write the part to `uri`, and return its counts."""
@@ -137,4 +141,5 @@ class PartWriter:
             len(self._warnings),
             warnings,
             Counter(hint for _, hint in self._markup_hints.elements()),
+            Counter(record.kind for record in self._unread.elements()),
         )

@@ -21,6 +21,7 @@ class RunStats(msgspec.Struct, frozen=True):
     warned: int = 0  # documents that may be misread
     warnings: tuple[str, ...] = ()  # about the first of those
     markup_hints: dict[str, int] = {}  # how many documents seem to need each value of --markup
+    unread: dict[str, int] = {}  # the records of crawls that hold no document, by kind
 
     def __add__(self, other: "RunStats") -> "RunStats":
         return RunStats(
@@ -32,6 +33,7 @@ class RunStats(msgspec.Struct, frozen=True):
             self.warned + other.warned,
             (self.warnings + other.warnings)[:MAX_WARNINGS],
             Counter(self.markup_hints) + Counter(other.markup_hints),
+            Counter(self.unread) + Counter(other.unread),
         )
 
 
@@ -86,3 +88,4 @@ class RunRecord(msgspec.Struct, frozen=True):
     model_seconds: float = 0.0  # the CPU time that workers spent inside the model
     tagging_seconds: float = 0.0  # `seconds`, less listing, starting the workers and loading the model
     unread_files: list[str] = []  # and folders, which end in a slash
+    unread_records: dict[str, int] = {}  # those of crawls that hold no document, by kind

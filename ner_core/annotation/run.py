@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 import msgspec
 
 from ner_core import storage
-from ner_core.annotation.checks import check_columns
+from ner_core.annotation.checks import check_columns, unknown_field_warnings
 from ner_core.annotation.file_ranges import FileRange
 from ner_core.annotation.job import Job
 from ner_core.annotation.output import STATE, Output, list_output
@@ -173,6 +173,7 @@ class _Run:
             (each for name, each in self._stats_by_part.items() if name in self._published), RunStats()
         )
         warnings = [*plan.warnings(job.prune), *mixed_settings_warnings(output)]
+        warnings += unknown_field_warnings(plan, job.options)
         if self._vanished:
             warnings.append(
                 "renamed or deleted during the run, so nothing was added under these names: "
@@ -218,6 +219,7 @@ class _Run:
             tokens_per_second=round(stats.profile.tokens / tagging_seconds),
             tagging_seconds=round(self._progress.seconds, 2),
             unread_files=unread,
+            unread_records=stats.unread,
             model_seconds=round(stats.model_seconds, 3),
             entities=stats.entities,
             parts_added=sorted(output.parts.keys() - recorded),

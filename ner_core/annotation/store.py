@@ -92,6 +92,9 @@ def list_store(
         if suffix.lower() in COMPRESSED_SUFFIXES and stem in store.rotated:  # it is being compressed now
             del store.rotated[uri]
             store.ignored.append(uri)
+    for uri in _readmes(store.files, inputs, forced_format):
+        del store.files[uri]
+        store.ignored.append(uri)
     store.skipped_folders.extend(sorted(skipped))
     if not store.files:
         others = [*store.ignored, *store.rotated]
@@ -101,6 +104,17 @@ def list_store(
             f"{', '.join(BY_SUFFIX)}, outside its own output. For files with other names, give --format"
         )
     return store
+
+
+def _readmes(uris: Collection[str], inputs: Sequence[str], forced_format: str | None) -> set[str]:
+    """The README.md files that only describe a store of other formats, and that no input names."""
+    readmes = {uri for uri in uris if uri.lower().endswith("/readme.md")}
+    if not readmes:
+        return readmes
+    formats = {format_of(uri, forced_format).name for uri in uris if uri not in readmes}
+    if not formats or "markdown" in formats:
+        return set()
+    return readmes.difference(map(resolve_file, inputs))
 
 
 def _log_name(rotated_uri: str) -> str:

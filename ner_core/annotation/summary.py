@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ner_core.annotation.plan import Plan
 from ner_core.annotation.record import FileCounts, RunRecord
+from ner_core.messages import most_common
 
 
 def describe_plan(plan: Plan, prune: bool) -> Iterator[str]:
@@ -24,6 +25,8 @@ def describe_run(record: RunRecord) -> Iterator[str]:
         f"Documents  {record.documents_tagged:,} tagged, {record.documents_skipped:,} skipped as done, "
         f"{record.documents_rejected:,} rejected{where}"
     )
+    if record.unread_records:
+        yield f"Not read   records of crawls: {most_common(record.unread_records)}"
     if record.documents_tagged:
         yield f"Entities   {', '.join(f'{n:,} {label}' for label, n in record.entities.items()) or 'none'}"
         speed = f"{record.tokens_per_second:,} a second after start-up"

@@ -58,7 +58,7 @@ from ner_core.annotation.progress import warm_up
 from ner_core.annotation.record import Failure
 from ner_core.annotation.tasks import Task, TaskResult, WorkerConfig
 from ner_core.documents import reader
-from ner_core.documents.reader import Reject
+from ner_core.documents.reader import Reject, Unread
 from ner_core.errors import InputError
 from ner_core.files.listing import describe_file
 from ner_core.predictors.predictor import Predictor
@@ -184,13 +184,13 @@ class _Attempt:
         self._check_version(file_range)
         self._writer.ranges.append(file_range)
 
-    def _read(self, index: int, file_range: FileRange) -> Iterator[Entry | Reject]:
-        """Yield the range's documents and rejected records."""
+    def _read(self, index: int, file_range: FileRange) -> Iterator[Entry | Reject | Unread]:
+        """Yield the range's documents, and its rejected and unread records."""
         end = file_range.lines_end if file_range.is_log else file_range.end
         with self._reading(file_range):
             records = enumerate(reader.read_with_lines(file_range.uri, self._options, file_range.start, end))
             for position, (record, line) in islice(records, file_range.first, file_range.last):
-                if isinstance(record, Reject):
+                if isinstance(record, Reject | Unread):
                     yield record
                 else:
                     yield Entry(file_range.uri, record, (index, position), line)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from ner_core.documents.extraction.extracted import METADATA_FIELDS
 from ner_core.documents.markup.registry import TO_TEXT
 from ner_core.documents.markup_hints import guess_markup
 from ner_core.documents.values import to_string, type_name, valid_unicode
@@ -78,6 +79,17 @@ class Reject(msgspec.Struct, frozen=True):
     reason: str
 
 
+class NoDocumentError(RecordError):
+    """A sound record that holds nothing to tag, such as a picture in a crawl. Its message is the kind."""
+
+
+class Unread(NamedTuple):
+    """A record that holds no document. It is counted by its `kind`, and is no reject."""
+
+    file: str
+    kind: str
+
+
 def no_such_column(name: str, option: str, names: Any) -> RecordError:
     """Return the error for a missing column, listing the `names` that exist."""
     return RecordError(
@@ -105,24 +117,33 @@ def document_from_columns(record: Any, fallback_id: str, options: DocumentOption
     identifier = to_string(look_up(record, options.id_column or DEFAULT_ID_COLUMN))
     if not identifier and options.id_column is not None:
         raise RecordError(f"the record has no id under {quoted(options.id_column)}; give it one")
-    extracted = {name: TO_TEXT[language](texts[name]) for name, language in options.markup if name in texts}
-    hint = _markup_hint(texts, extracted, options)
-    kept = _kept_values(record, options, extracted)
-    return _document(identifier or fallback_id, texts | extracted, kept, options, hint)
+    hint = _markup_hint(texts, options)
+    extracted = {}
+    for column, language in options.markup:
+        if column in texts:
+            texts[column] = extracted[column] = TO_TEXT[language](texts[column])
+    kept = _kept_values(record, options, extracted) if options.keep else ()
+    return _document(identifier or fallback_id, texts, kept, options, hint)
 
 
 def document_from_fields(fields: dict[str, Any], identifier: str, options: DocumentOptions) -> Document:
     """Return the document of a format with no columns, from its `text` and fields such as `title`.
 
-    Its text is tagged whatever `--text-column` says, so that it can share a store with tables.
+    So that it can share a store with tables, its text is always tagged, and goes by their column's name too.
     """
+    body = body_column(options)
+    fields = {body: fields[DEFAULT_TEXT_COLUMN]} | fields
     texts = {}
-    for column in options.text_columns if options.more_text_columns else ():
+    for column in (*options.text_columns, body) if options.more_text_columns else (body,):
         if isinstance(value := look_up(fields, column), str):
             texts[column] = _as_text(column, value)
-    if DEFAULT_TEXT_COLUMN not in map(plain_name, texts):
-        texts[DEFAULT_TEXT_COLUMN] = _as_text(DEFAULT_TEXT_COLUMN, fields[DEFAULT_TEXT_COLUMN])
     return _document(identifier, texts, _kept_values(fields, options, {}), options)
+
+
+def body_column(options: DocumentOptions) -> str:
+    """Return the name for the text of a file with no columns: the last text column that is no other field."""
+    candidates = [column for column in options.text_columns if plain_name(column) not in METADATA_FIELDS]
+    return match_name(DEFAULT_TEXT_COLUMN, candidates) or [DEFAULT_TEXT_COLUMN, *candidates][-1]
 
 
 def _document(
@@ -133,7 +154,7 @@ def _document(
     markup_hint: str | None = None,
 ) -> Document:
     sections = tuple(texts.items()) if options.more_text_columns else ()
-    return Document(identifier, "\n\n".join(texts.values()), kept, sections=sections, markup_hint=markup_hint)
+    return Document(identifier, "\n\n".join(texts.values()), kept, None, sections, (), markup_hint)
 
 
 def _texts_in(record: dict[str, Any], options: DocumentOptions) -> dict[str, str]:
@@ -158,7 +179,7 @@ def _not_text(column: str, value: Any) -> RecordError:
 
 
 def _as_text(column: str, value: Any) -> str:
-    if not isinstance(value, str | bytes):
+    if not isinstance(value, (str, bytes)):
         raise _not_text(column, value)
     if len(value) > MAX_RECORD_BYTES:
         raise RecordError(TOO_LARGE)
@@ -176,8 +197,8 @@ def _kept_values(
     return tuple(values)
 
 
-def _markup_hint(texts: dict[str, str], extracted: dict[str, str], options: DocumentOptions) -> str | None:
+def _markup_hint(texts: dict[str, str], options: DocumentOptions) -> str | None:
     for column, text in texts.items():
-        if column not in extracted and (language := guess_markup(text)):
+        if (language := guess_markup(text)) and column not in dict(options.markup):
             return f"{column}={language}" if options.more_text_columns else language
     return None

@@ -8,13 +8,19 @@ from ner_core.files.records import plain_name
 _NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
-def kept_partitions(uri: str, options: DocumentOptions) -> dict[str, str | None]:
-    """Return the values that a file's folders give to kept columns. The innermost folder of a name counts."""
+def partitions_of(uri: str) -> dict[str, str | None]:
+    """Return the values that a file's folders give, by name. The innermost folder of a name counts."""
     values = {}
     for folder in uri.split("/")[:-1]:
         name, equals, value = folder.partition("=")
         if equals:
-            values[plain_name(_unescape(name))] = None if value == _NULL else _unescape(value)
+            values[_unescape(name)] = None if value == _NULL else _unescape(value)
+    return values
+
+
+def kept_partitions(uri: str, options: DocumentOptions) -> dict[str, str | None]:
+    """Return those of a file's partitions that are kept, under the names that the options give them."""
+    values = {plain_name(name): value for name, value in partitions_of(uri).items()}
     kept = [*options.keep, *(column.name for column in options.keep_typed)]
     return {name: values[plain_name(name)] for name in kept if plain_name(name) in values}
 

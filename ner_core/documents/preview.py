@@ -7,15 +7,12 @@ from itertools import islice
 
 import msgspec
 
-from ner_core.documents.document import Document, DocumentOptions
+from ner_core.documents.document import Document, DocumentOptions, NoDocumentError
 from ner_core.documents.formats.base import DocumentFormat
 from ner_core.documents.formats.registry import format_of
+from ner_core.documents.partitions import partitions_of
 from ner_core.errors import InputError
-from ner_core.files.headers import find_header
-from ner_core.files.parquet_records import open_parquet
-from ner_core.files.records import plain_name
-from ner_core.files.streams import open_text
-from ner_core.messages import RecordError, listed, place, printable
+from ner_core.messages import RecordError, listed, most_common, place, printable
 
 _SAMPLE_FILES = 10  # of each format
 _SAMPLE_RECORDS = 200  # of each file
@@ -40,7 +37,9 @@ class FormatPreview(msgspec.Struct):
     is_complete: bool  # whether every record of every file was read
     documents: int = 0
     rejected: int = 0
+    unread_records: dict[str, int] = {}  # those of crawls that hold no document, by kind
     columns: list[str] = []
+    partitions: list[str] = []
     examples: list[Example] = []
     problems: list[str] = []
 
@@ -79,7 +78,8 @@ def spread(uris: Sequence[str]) -> list[str]:
 
 
 def _add_file(preview: FormatPreview, format: DocumentFormat, uri: str, options: DocumentOptions) -> None:
-    _add_columns(preview, _table_columns(format, uri, options))
+    _add_columns(preview, format.columns(uri, options))
+    preview.partitions = list(dict.fromkeys([*preview.partitions, *partitions_of(uri)]))
     with closing(format.records(uri, options, 0, None)) as records:
         for record in islice(records, _SAMPLE_RECORDS):
             problem: object = record.warning
@@ -90,26 +90,15 @@ def _add_file(preview: FormatPreview, format: DocumentFormat, uri: str, options:
                 if isinstance(record.value, RecordError):
                     raise record.value
                 _add_document(preview, format.to_document(record, uri, options))
+            except NoDocumentError as error:
+                kind = printable(error)
+                preview.unread_records[kind] = preview.unread_records.get(kind, 0) + 1
             except RecordError as error:
                 preview.rejected += 1
                 problem = error
             if problem and len(preview.problems) < _MAX_EXAMPLES:
                 preview.problems.append(f"{place(uri, record.line())}: {printable(problem)}")
         preview.is_complete &= next(records, None) is None
-
-
-def _table_columns(format: DocumentFormat, uri: str, options: DocumentOptions) -> list[str]:
-    """All of a table's columns. Its records may hold fewer, and need the right `--text-column`."""
-    if format.name == "parquet":
-        with open_parquet(uri) as parquet:
-            return parquet.schema_arrow.names
-    if format.name == "csv":
-        with open_text(uri, options.encoding) as source:
-            wanted = plain_name(options.text_column)
-            header = find_header(source, lambda names: wanted in map(plain_name, names))
-            header = header or find_header(source, lambda names: sum(map(bool, names)) > 1)
-        return [name.strip() for name in header.names] if header else []
-    return []
 
 
 def _add_columns(preview: FormatPreview, names: Iterable[str]) -> None:
@@ -133,6 +122,10 @@ def describe(store: StorePreview) -> Iterator[str]:
         yield f"{each.format}: files {each.files:,}, bytes {each.bytes:,}, documents {documents}{rejected}"
         if each.columns:
             yield f"  columns: {listed(each.columns)}"
+        if each.partitions:
+            yield f"  partitions: {listed(each.partitions)}"
+        if each.unread_records:
+            yield f"  records not read: {most_common(each.unread_records)}"
         yield from (f"  {place(example.id)}: {example.start!r}" for example in each.examples)
         yield from (f"  problem: {problem}" for problem in each.problems)
     if store.unread:

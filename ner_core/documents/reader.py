@@ -4,7 +4,14 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import islice, pairwise
 
-from ner_core.documents.document import Document, DocumentOptions, Reject, no_such_column
+from ner_core.documents.document import (
+    Document,
+    DocumentOptions,
+    NoDocumentError,
+    Reject,
+    Unread,
+    no_such_column,
+)
 from ner_core.documents.formats.registry import format_of
 from ner_core.documents.partitions import kept_partitions
 from ner_core.errors import InputError
@@ -13,7 +20,7 @@ from ner_core.files.records import Record, has_column
 from ner_core.files.streams import TOO_LARGE, WRONG_ENCODING
 from ner_core.messages import RecordError, error_at, place, printable
 
-__all__ = ["Document", "DocumentOptions", "Reject", "check", "read", "read_with_lines", "slices"]
+__all__ = ["Document", "DocumentOptions", "Reject", "Unread", "check", "read", "read_with_lines", "slices"]
 
 _SAMPLE_RECORDS = 100
 _SAMPLE_CHARACTERS = 10_000  # of each value, so that the sample fits in memory
@@ -27,13 +34,14 @@ def read(
     A bad record is yielded as a Reject. A bad file raises InputError.
     """
     for document, _ in read_with_lines(uri, options, start, end):
-        yield document
+        if not isinstance(document, Unread):
+            yield document
 
 
 def read_with_lines(
     uri: str, options: DocumentOptions, start: int = 0, end: int | None = None
-) -> Iterator[tuple[Document | Reject, Callable[[], int]]]:
-    """Do as `read`, and with each document yield a function that gives its line."""
+) -> Iterator[tuple[Document | Reject | Unread, Callable[[], int]]]:
+    """Do as `read`, but yield the unread records too, and with each item a function that gives its line."""
     format = format_of(uri, options.format)
     name = uri.encode(errors="backslashreplace").decode()  # a file's name need not be UTF-8
     partitions = kept_partitions(name, options)
@@ -55,6 +63,8 @@ def read_with_lines(
             if record.warning:
                 document = document._replace(warning=f"{place(name, record.line())}: {record.warning}")
             yield document, record.line
+        except NoDocumentError as error:
+            yield Unread(name, printable(error)), record.line
         except RecordError as error:
             yield Reject(name, record.line(), printable(error)), record.line
 

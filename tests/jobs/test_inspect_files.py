@@ -117,3 +117,13 @@ def test_a_fault_in_labelled_files_is_still_an_error(tmp_path, capsys, name, con
     assert cli.run(["inspect", str(tmp_path)]) == 2
     assert "--tag-names" in capsys.readouterr().err
     assert cli.run(["inspect", str(tmp_path), "--documents"]) == 0
+
+
+def test_a_store_with_a_column_of_tags_gets_a_hint_and_shows_its_partitions(tmp_path, capsys, caplog):
+    caplog.set_level("INFO")
+    (tmp_path / "day=1").mkdir()
+    saved(tmp_path / "day=1/a.jsonl", '{"body": "Ana left for Lima.", "tags": ["news"]}\n')
+    assert cli.run(["inspect", str(tmp_path)]) == 2
+    assert "add --documents" in caplog.text
+    assert cli.run(["inspect", str(tmp_path), "--documents"]) == 0
+    assert "partitions: 'day'" in capsys.readouterr().out

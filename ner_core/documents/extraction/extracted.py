@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ner_core.files.streams import MAX_RECORD_BYTES
 
+METADATA_FIELDS = ("title", "date", "from", "url")
 TOO_LARGE = f"the document is larger, unpacked, than the limit of {MAX_RECORD_BYTES >> 20} MB; split it"
 
 # Control characters, soft hyphens and zero-width spaces, which would split a name that a reader sees whole.
@@ -25,7 +26,7 @@ class Extracted(NamedTuple):
 
     def fields(self) -> dict[str, str | None]:
         """Return the values by the names that `--keep` takes, with None for those that are absent."""
-        values = {"title": self.title, "date": self.date, "from": self.author, "url": self.url}
+        values = dict(zip(METADATA_FIELDS, (self.title, self.date, self.author, self.url), strict=True))
         return {"text": self.text} | {name: one_line(value or "") or None for name, value in values.items()}
 
 

@@ -9,6 +9,7 @@ from warcio.bufferedreaders import ChunkedDataReader
 from warcio.limitreader import LimitReader
 from warcio.statusandheaders import StatusAndHeaders, StatusAndHeadersParser
 
+from ner_core.documents.document import NoDocumentError
 from ner_core.documents.extraction.charsets import decode_declared
 from ner_core.documents.extraction.extracted import TOO_LARGE, Extracted
 from ner_core.documents.extraction.pdf import extract_pdf
@@ -19,13 +20,9 @@ from ner_core.files.streams import MAX_RECORD_BYTES
 from ner_core.messages import RecordError, first_line, quoted
 
 _MAX_HEADER_BYTES = 1 << 20
-_CODECS = {
-    "gzip": "gzip",
-    "x-gzip": "gzip",
-    "deflate": "gzip",
-    "br": "brotli",
-    "zstd": "zstd",
-}  # Arrow's names
+_MAX_TYPE_CHARACTERS = 80
+# Arrow's name for each Content-Encoding.
+_CODECS = {"gzip": "gzip", "x-gzip": "gzip", "deflate": "gzip", "br": "brotli", "zstd": "zstd"}
 _DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 
 
@@ -36,7 +33,8 @@ def _plain_text(content: bytes, charset: str | None, encoding: str) -> Extracted
 
 def _markdown(content: bytes, charset: str | None, encoding: str) -> Extracted:
     text, warning = decode_declared(content, charset, encoding)
-    return parse_markdown(text)._replace(warning=warning)
+    page = parse_markdown(text)
+    return page._replace(warning=warning or page.warning)
 
 
 # By media type. Each takes the content, its declared charset and the default encoding.
@@ -50,38 +48,38 @@ _EXTRACTORS: dict[str, Callable[[bytes, str | None, str], Extracted]] = {
 }
 
 
-def read_headers(stream: Any, first_line: bytes) -> StatusAndHeaders:
+def read_headers(stream: Any, start_line: bytes) -> StatusAndHeaders:
     """Read the headers of a WARC record or an HTTP message, whose first line has been read."""
-    return StatusAndHeadersParser([], verify=False).parse(LimitReader(stream, _MAX_HEADER_BYTES), first_line)
+    return StatusAndHeadersParser([], verify=False).parse(LimitReader(stream, _MAX_HEADER_BYTES), start_line)
 
 
-def extract_response(block: LimitReader, likely_type: str, encoding: str) -> Extracted | None:
-    """Return the text of an HTTP response. A redirect, an error page or a picture is no document."""
+def extract_response(block: LimitReader, likely_type: str, encoding: str) -> Extracted:
+    """Return the text of an HTTP response. A redirect, an error page or a picture is a NoDocumentError."""
     status_line = block.readline(_MAX_HEADER_BYTES)
     if not status_line.startswith(b"HTTP/"):
         raise RecordError("the record is not an HTTP response, as it says it is; remove it")
     headers = read_headers(block, status_line)
-    if headers.get_statuscode() not in ("200", "203"):
-        return None
+    if (status := headers.get_statuscode()) not in ("200", "203"):
+        raise NoDocumentError(f"status {status[:3]}")
     return extract_body(block, headers, headers.get_header("Content-Type") or likely_type, encoding)
 
 
 def extract_body(
     block: LimitReader, headers: StatusAndHeaders, content_type: str, encoding: str
-) -> Extracted | None:
-    """Return the text of the rest of the block, or None if its type holds none."""
+) -> Extracted:
+    """Return the text of the rest of the block, or raise NoDocumentError if its type holds none."""
     parsed = Message()
     parsed["Content-Type"] = content_type
-    extract = _EXTRACTORS.get(content_type.partition(";")[0].strip().lower())
-    if extract is None:
-        return None
+    media_type = content_type.partition(";")[0].strip().lower()
+    if media_type not in _EXTRACTORS:
+        raise NoDocumentError(media_type[:_MAX_TYPE_CHARACTERS] or "untyped")
     if block.limit > MAX_RECORD_BYTES:
         raise RecordError(TOO_LARGE)
     content = block.read()
     if "chunked" in headers.get_header("Transfer-Encoding", "").lower():
         content = ChunkedDataReader(io.BytesIO(content)).read()
     content = _decompressed(content, headers.get_header("Content-Encoding", "").lower())
-    return extract(content, parsed.get_content_charset(), encoding)
+    return _EXTRACTORS[media_type](content, parsed.get_content_charset(), encoding)
 
 
 def _decompressed(content: bytes, coding: str) -> bytes:

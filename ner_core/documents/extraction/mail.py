@@ -18,6 +18,7 @@ from ner_core.messages import RecordError
 _MAX_HEADER_CHARACTERS = 5000
 _ENCRYPTED_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 _USUAL_HEADERS = ("from", "to", "subject", "date", "message-id", "content-type")
+_NO_TEXT = "the mail has no subject or body, and attachments are not read"
 _QUOTE_MARKS = re.compile(r"(?:> ?)*")
 _LINE_BREAK = re.compile(r"\r*\n|\r")
 _as_text_header = HeaderRegistry(use_default_map=False)  # the parsers of addresses fail on much real mail
@@ -33,12 +34,14 @@ def extract_mail(content: bytes, encoding: str) -> Extracted:
     if not any(name in message for name in _USUAL_HEADERS):
         raise RecordError("this is not a mail, since it has none of a mail's headers; save it as .txt")
     subject = _header(message, "subject", encoding)
+    text = join_blocks([subject, *(body.text for body in bodies)])
+    warning = next((body.warning for body in bodies if body.warning), _damage(message))
     return Extracted(
-        join_blocks([subject, *(body.text for body in bodies)]),
+        text,
         title=subject,
         date=_iso_date(message),
         author=_header(message, "from", encoding),
-        warning=next((body.warning for body in bodies if body.warning), _damage(message)),
+        warning=warning if text else _NO_TEXT,
     )
 
 

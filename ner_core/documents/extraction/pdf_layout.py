@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 _NEIGHBOURS = 6  # the lines on each side that show how wide a column is
@@ -36,7 +36,7 @@ def paragraphs(pages: list[list[Line]]) -> list[str]:
     spacing = _usual_spacing(lines)
     pieces = [line.text for line in lines[:1]]
     for index, (line, following) in enumerate(pairwise(lines)):
-        neighbours = lines[max(index - _NEIGHBOURS, 0) : index + _NEIGHBOURS + 1]
+        neighbours = _neighbours(lines, index, spacing)
         pieces += ["\n" if _continues(line, following, neighbours, spacing) else "\n\n", following.text]
     text = _without_hyphenation("".join(pieces))
     return [*map(_unwrapped, text.split("\n\n")), *running]
@@ -50,13 +50,14 @@ def _without_running_lines(pages: list[list[Line]]) -> tuple[list[Line], list[st
 
     edges = [set(_top_and_bottom(lines)) for lines in pages]
     counts = Counter(each for edge in edges for each in set(map(key, edge)))
+    min_pages = 2 if len(pages) == 2 else _MIN_RUNNING_PAGES
     body = []
     running: dict[str, str] = {}
     for lines, edge in zip(pages, edges, strict=True):
         for line in lines:
             if line in edge and line.text.isdigit() and len(line.text) < 4:
                 continue
-            if line in edge and counts[key(line)] >= _MIN_RUNNING_PAGES:
+            if line in edge and counts[key(line)] >= min_pages:
                 running.setdefault(key(line)[0], line.text)
             else:
                 body.append(line)
@@ -79,19 +80,38 @@ def _usual_spacing(lines: list[Line]) -> float:
     return plausible[len(plausible) // 4] if plausible else 1.2
 
 
+def _neighbours(lines: list[Line], index: int, spacing: float) -> list[Line]:
+    """The lines that show how wide a line's column is. Above a gap, the page may have other columns."""
+    after = lines[index : index + _NEIGHBOURS + 1]
+    before = lines[max(index - _NEIGHBOURS, 0) : index]
+    has_gap = any(_is_gap(*pair, spacing) for pair in pairwise([*before, lines[index]]))
+    paragraph = takewhile(lambda pair: not _is_gap(*pair, spacing), pairwise(after))
+    is_prose = sum(_is_wrapped(*pair) for pair in paragraph) >= 2
+    return after if has_gap and is_prose else [*before, *after]
+
+
+def _is_gap(line: Line, following: Line, spacing: float) -> bool:
+    return (line.bottom - following.bottom) / line.height > max(1.2 * spacing, 1.3)
+
+
+def _is_wrapped(line: Line, following: Line) -> bool:
+    """Whether a sentence plainly goes on from one line to the next."""
+    return following.text[0].islower() and line.right - line.left >= _MIN_COLUMN_WIDTH * line.height
+
+
 def _continues(line: Line, following: Line, neighbours: list[Line], spacing: float) -> bool:
     """Whether `following` goes on with the paragraph of `line`."""
     step = (line.bottom - following.bottom) / line.height
     if abs(step) < 0.6:  # PDFium breaks a line at a superscript
         return following.left - line.right < line.height
-    if step > max(1.2 * spacing, 1.3) or _BULLET.match(following.text):
+    if _is_gap(line, following, spacing) or _BULLET.match(following.text):
         return False
     if line.height > 1.3 * following.height or _DOT_LEADER.search(line.text[-20:]):  # a heading, or its entry
         return False
     may_open_with_no_gap = step < 0 or following.left - line.left > line.height / 2  # a column, or an indent
     if may_open_with_no_gap and _SENTENCE_END.search(line.text[-5:]):
         return False
-    if following.text[0].islower() and line.right - line.left >= _MIN_COLUMN_WIDTH * line.height:
+    if _is_wrapped(line, following):
         return True
     is_same_size = 0.85 < line.height / following.height < 1.18
     return is_same_size and _is_full(line, following, neighbours)

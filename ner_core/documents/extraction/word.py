@@ -18,6 +18,7 @@ _OTHER_PARTS = ("footnotes", "endnotes", "header", "footer")
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Properties, deleted or moved text, phonetic guides, and a text box's second copy for older programs.
 _SKIPPED = {"pPr", "rPr", "del", "moveFrom", "rt", "Fallback"}
+_NO_TEXT = "the Word file has no text; if it holds pictures of pages, run OCR on them"
 
 
 def extract_word(content: bytes) -> Extracted:
@@ -37,13 +38,15 @@ def _extract(content: bytes) -> Extracted:
     others = (package.parse(name) for kind in _OTHER_PARTS for name in package.related(main, kind))
     text = join_blocks([_text_of(body), *dict.fromkeys(map(_text_of, others))])
     properties = next(map(package.parse, package.related("", "core-properties")), Element("none"))
-    has_imports = body.find(".//{*}altChunk") is not None
+    warning = None if text else _NO_TEXT
+    if body.find(".//{*}altChunk") is not None:
+        warning = "an embedded page was not read; open the file in Word and save it"
     return Extracted(
         text,
         title=properties.findtext("{*}title"),
         date=properties.findtext("{*}created"),
         author=properties.findtext("{*}creator"),
-        warning="an embedded page was not read; open the file in Word and save it" if has_imports else None,
+        warning=warning,
     )
 
 

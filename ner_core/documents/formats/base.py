@@ -39,6 +39,10 @@ class DocumentFormat(Protocol):
         """Return the document that a parsed record holds, or raise RecordError."""
         return document_from_columns(record.value, f"{file_name}#{record.position}", options)
 
+    def columns(self, uri: str, options: DocumentOptions) -> list[str]:
+        """Return all of a table's columns, if it lists them. Its records may hold fewer."""
+        return []
+
     def split_points(self, file: StoredFile, options: DocumentOptions, target_bytes: int) -> list[int]:
         """Return places, about `target_bytes` apart, where `records` can start, in any unit."""
         return []

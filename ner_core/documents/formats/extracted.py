@@ -20,12 +20,6 @@ def extracted_record(position: int, extract: Callable[[], Extracted], line: Call
     return Record(position, extracted.fields(), line, extracted.warning)
 
 
-def extracted_document(record: Record, identifier: str, options: DocumentOptions) -> Document:
-    """Return the record's document. In a store with tables, its text also goes by their column's name."""
-    alias = {} if options.more_text_columns else {options.text_column: record.value["text"]}
-    return document_from_fields(alias | record.value, identifier, options)
-
-
 class WholeFileFormat(DocumentFormat):
     """The file is one document, and its path is the id. A subclass gives `extract` in place of `records`."""
 
@@ -49,4 +43,4 @@ class WholeFileFormat(DocumentFormat):
             yield extracted_record(0, partial(self.extract, content, options), lambda: 1)
 
     def to_document(self, record: Record, file_name: str, options: DocumentOptions) -> Document:
-        return extracted_document(record, file_name, options)
+        return document_from_fields(record.value, file_name, options)

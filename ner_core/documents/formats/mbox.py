@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from ner_core.documents.document import Document, DocumentOptions
+from ner_core.documents.document import Document, DocumentOptions, document_from_fields
 from ner_core.documents.extraction.extracted import TOO_LARGE, Extracted
 from ner_core.documents.formats.base import DocumentFormat, Records
-from ner_core.documents.formats.extracted import extracted_document, extracted_record
+from ner_core.documents.formats.extracted import extracted_record
 from ner_core.documents.markup.registry import LIBRARIES
 from ner_core.files.lines import lines_before
 from ner_core.files.listing import StoredFile
@@ -39,7 +39,7 @@ class MboxFormat(DocumentFormat):
                 yield extracted_record(offset, partial(_extract, content, options.encoding), line)
 
     def to_document(self, record: Record, file_name: str, options: DocumentOptions) -> Document:
-        return extracted_document(record, f"{file_name}#{record.position}", options)
+        return document_from_fields(record.value, f"{file_name}#{record.position}", options)
 
     def split_points(self, file: StoredFile, options: DocumentOptions, target_bytes: int) -> list[int]:
         with open_bytes(file.uri) as stream:

@@ -29,6 +29,10 @@ class ParquetFormat(DocumentFormat):
                 else:
                     yield from batch_records(batch, position)
 
+    def columns(self, uri: str, options: DocumentOptions) -> list[str]:
+        with open_parquet(uri) as parquet:
+            return parquet.schema_arrow.names
+
     def split_points(self, file: StoredFile, options: DocumentOptions, target_bytes: int) -> list[int]:
         points = []
         slice_bytes = 0

@@ -16,8 +16,9 @@ from ner_core.documents.formats import (
     word,
 )
 from ner_core.documents.formats.base import DocumentFormat
+from ner_core.errors import InputError
 from ner_core.files.streams import suffix_of
-from ner_core.messages import error_at
+from ner_core.messages import error_at, place
 
 FORMATS = (
     json.JsonFormat(),
@@ -51,5 +52,8 @@ def format_of(uri: str, forced: str | None = None) -> DocumentFormat:
 
 def require_libraries(uris: Iterable[str], forced: str | None = None) -> None:
     """Raise one InputError that names the extra, if any of these files needs a library that is missing."""
-    for format in dict.fromkeys(format_of(uri, forced) for uri in uris):
-        format.require_libraries()
+    for format, example in {format_of(uri, forced): uri for uri in uris}.items():
+        try:
+            format.require_libraries()
+        except InputError as error:
+            raise InputError(f"{error}, or --exclude the files such as {place(example)}") from None

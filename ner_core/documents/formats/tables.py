@@ -27,6 +27,10 @@ class TableFormat(DocumentFormat):
                 required_columns(names, options, kept_partitions(uri, options))
             yield from read_table(source, header, quoting=options.quoting != "none")
 
+    def columns(self, uri: str, options: DocumentOptions) -> list[str]:
+        with open_text(uri, options.encoding) as source:
+            return [name.strip() for name in _choose_header(source, options.text_columns).names]
+
 
 def _choose_header(source: TextStream, text_columns: tuple[str, ...]) -> Header:
     """Return the row that names a text column, or else the likeliest one, for the error to list."""

@@ -5,16 +5,16 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-from ner_core.documents.document import Document, DocumentOptions
+from ner_core.documents.document import Document, DocumentOptions, NoDocumentError, document_from_fields
 from ner_core.documents.extraction.extracted import Extracted
 from ner_core.documents.formats.base import DocumentFormat, Records
-from ner_core.documents.formats.extracted import extracted_document
 from ner_core.documents.markup.registry import LIBRARIES
 from ner_core.files.records import Record
 from ner_core.files.streams import CHUNK_BYTES, open_bytes
-from ner_core.messages import RecordError, error_at
+from ner_core.messages import RecordError, error_at, printable
 
-_FETCHED = ("http:", "https:", "ftp:", "file:")  # a crawler stores its own logs under other schemes
+_CRAWLERS_SCHEMES = ("dns:", "metadata:", "urn:", "whois:")  # of its look-ups, logs and screenshots
+_TRUNCATED = "the crawler stored only the start of this page"
 
 
 class WarcFormat(DocumentFormat):
@@ -41,7 +41,9 @@ class WarcFormat(DocumentFormat):
                 if not first_line.startswith(b"WARC/") or not length.isdecimal():
                     raise error_at(uri, number, "is damaged at this record, or is not WARC; copy it again")
                 block = LimitReader(stream, int(length))
-                record = _record(number, headers, block, options.encoding)
+                record = (
+                    None if _is_bookkeeping(headers) else _record(number, headers, block, options.encoding)
+                )
                 while block.read(CHUNK_BYTES):
                     pass
                 if block.limit:
@@ -51,7 +53,7 @@ class WarcFormat(DocumentFormat):
 
     def to_document(self, record: Record, file_name: str, options: DocumentOptions) -> Document:
         identifier = record.value["url"] or f"{file_name}#{record.position}"
-        return extracted_document(record, identifier, options)
+        return document_from_fields(record.value, identifier, options)
 
 
 def _next_line(stream: io.BufferedReader) -> bytes:
@@ -59,30 +61,47 @@ def _next_line(stream: io.BufferedReader) -> bytes:
     return next((line for line in iter(partial(stream.readline, CHUNK_BYTES), b"") if line.strip()), b"")
 
 
-def _record(number: int, headers: Any, block: Any, encoding: str) -> Record | None:
-    """Return the record's document or fault, or None if it holds no document."""
-    url = headers.get_header("WARC-Target-URI", "").strip("<>")
+def _target(headers: Any) -> str:
+    return headers.get_header("WARC-Target-URI", "").strip("<>")
+
+
+def _kind(headers: Any) -> str:
+    return headers.get_header("WARC-Type", "").lower()
+
+
+def _is_bookkeeping(headers: Any) -> bool:
+    """Whether the record is about the crawl, and not something that it fetched."""
+    if _kind(headers) in ("response", "resource"):
+        return _target(headers).lower().startswith(_CRAWLERS_SCHEMES)
+    return _kind(headers) in ("warcinfo", "request", "metadata")
+
+
+def _record(number: int, headers: Any, block: Any, encoding: str) -> Record:
+    """Return the record's document, or why it has none."""
+    url = _target(headers)
     try:
-        page = _extract(url, headers, block, encoding)
+        page = _extract(headers, block, encoding)
+    except NoDocumentError as error:
+        return Record(number, error, lambda: number)
     except RecordError as error:
         return Record(number, RecordError(f"{url}: {error}"), lambda: number)
-    if page is None:
-        return None
     page = page._replace(url=url, date=headers.get_header("WARC-Date"))
-    return Record(number, page.fields(), lambda: number, page.warning)
+    warning = _TRUNCATED if headers.get_header("WARC-Truncated") else page.warning
+    return Record(number, page.fields(), lambda: number, warning and printable(f"{url}: {warning}"))
 
 
-def _extract(url: str, headers: Any, block: Any, encoding: str) -> Extracted | None:
+def _extract(headers: Any, block: Any, encoding: str) -> Extracted:
     from ner_core.documents.extraction.http import extract_body, extract_response
 
-    kind = headers.get_header("WARC-Type", "").lower()
+    kind = _kind(headers)
     content_type = headers.get_header("Content-Type", "")
     if kind == "conversion":
         return extract_body(block, headers, f"{content_type or 'text/plain'}; charset=utf-8", encoding)
-    if kind not in ("response", "resource") or not url.lower().startswith(_FETCHED) or not block.limit:
-        return None
-    if kind == "response" and url.lower().startswith("http"):
-        return extract_response(
-            block, headers.get_header("WARC-Identified-Payload-Type", "text/html"), encoding
-        )
+    if kind not in ("response", "resource"):
+        raise NoDocumentError(kind if kind in ("revisit", "continuation") else "unknown")
+    if not block.limit:
+        raise NoDocumentError("empty")
+    if kind == "response" and _target(headers).lower().startswith("http"):
+        likely_type = headers.get_header("WARC-Identified-Payload-Type", "text/html")
+        return extract_response(block, likely_type, encoding)
     return extract_body(block, headers, content_type, encoding)

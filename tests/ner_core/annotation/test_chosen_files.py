@@ -8,9 +8,11 @@ import pytest
 
 from ner_core.annotation import rollout
 from ner_core.annotation.parts import VERSION_1_FORMATS
+from ner_core.annotation.summary import describe_run
 from ner_core.documents.formats.registry import BY_NAME
 from ner_core.errors import InputError
 from tests.support.annotation import Project, documents, no_engine, read_output
+from tests.support.articles import URL, warc_record, warc_response
 from tests.support.capitals import MODELS
 
 
@@ -53,6 +55,33 @@ def test_the_record_lists_every_unread_file_and_they_can_be_a_failure(project):
     assert (record.unread_files, record.warnings, record.exit_status) == ([], [], 0)
 
 
+def test_a_readme_is_a_document_only_among_markdown_or_when_it_is_named(project):
+    project.put("a.jsonl", documents("a", 2))
+    project.put_bytes("README.md", b"Collected by Ana")
+    record = project.run("")
+    assert (record.documents_tagged, record.unread_files) == (2, [project.uri("README.md")])
+    assert project.run(f"--input {project.uri('README.md')}").documents_tagged == 1
+    project.put_bytes("post.md", b"Lima")
+    assert project.run("").unread_files == []
+
+
+def test_the_records_of_a_crawl_that_hold_no_document_are_counted(project):
+    picture = warc_response(URL, b"x", "Content-Type: image/png")
+    others = [
+        warc_record("request", URL, "application/http", b"GET / HTTP/1.1\r\n\r\n"),
+        warc_record("revisit", URL, "application/http", b""),
+        warc_response(URL, b"Gone", status="404 Not Found"),
+    ]
+    pages = [warc_response(f"{URL}/{n}", b"<p>Ana left. " * 30) + picture for n in range(9)]  # several parts
+    project.put_bytes("a.warc", b"".join([*others, *pages]))
+    project.put_bytes("b.warc", picture)
+    project.put_bytes("cut.warc", picture + picture[:-9])
+    record = project.run("")
+    assert (record.documents_tagged, record.documents_rejected, len(record.failed_files)) == (9, 0, 1)
+    assert record.unread_records == {"image/png": 10, "revisit": 1, "status 404": 1}
+    assert "records of crawls: 10 image/png, 1 " in "".join(describe_run(record))
+
+
 def test_an_excluded_file_keeps_its_rows_until_they_are_pruned(project):
     project.put("a.jsonl", documents("a", 2))
     project.put("b.jsonl", documents("b", 1))
@@ -85,7 +114,7 @@ def test_a_missing_extra_is_one_message_before_anything_is_written(project, monk
     project.put_bytes("b.html", b"<p>Ana</p>")
     for library in BY_NAME["html"].libraries:
         monkeypatch.setitem(sys.modules, library, None)
-    with pytest.raises(InputError, match=r"\[documents\] extra"):
+    with pytest.raises(InputError, match=r"\[documents\] extra, or --exclude the files such as .*b\.html"):
         project.run("")
     assert not Path(project.output).exists()
 

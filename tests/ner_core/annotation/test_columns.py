@@ -80,10 +80,23 @@ def test_each_entity_names_its_column_and_has_offsets_within_it(project):
         "title": [("title", 0, "Quito")],
         "csv": [("body", 3, "Rome")],
         "parquet": [("title", 0, "Bern")],
-        project.uri("d.txt"): [("text", 3, "Riga")],
-        project.uri("e.html"): [("title", 0, "Cairo"), ("text", 3, "Giza")],
+        project.uri("d.txt"): [("body", 3, "Riga")],
+        project.uri("e.html"): [("title", 0, "Cairo"), ("body", 3, "Giza")],
     }
     assert [reject["line"] for reject in project.rejects()] == [6, 7]
+
+
+def test_beside_tables_a_pages_text_can_be_kept_under_their_name(project):
+    put_lines(project, "a.jsonl", {"id": "a", "title": "Lima", "body": "Ana"})
+    project.put_bytes("b.html", b"<p>in Giza")
+    project.run(f"{TITLE_AND_BODY} --keep body")
+    assert sorted(values(project, "body")) == ["Ana", "in Giza"]
+
+
+def test_a_field_that_no_page_can_have_gets_a_warning(project):
+    project.put_bytes("day=1/a.html", b"<p>in Giza")
+    [warning] = project.run("--text-column body --keep author --keep body --keep From --keep day").warnings
+    assert "--keep 'author' is null" in warning and "'from'" in warning
 
 
 def test_one_text_column_gives_no_column_field_and_another_is_a_change(project):

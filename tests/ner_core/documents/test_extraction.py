@@ -127,8 +127,20 @@ def test_pdf_lines_are_rejoined(text_of, lines, text, turn):
     assert text_of("a.pdf", pdf_of([pdf_page(lines.split("|"), before=turn)])) == text
 
 
-def test_a_sentence_goes_on_past_a_pages_header_and_number(text_of):
-    bodies = ["The talks were opened by Ana", "Ruiz, who had come from New", "York."]
+def test_a_narrow_column_below_wide_lines_is_rejoined(text_of):
+    wide = "The talks that were held on Monday ended with no pact and no date."
+    column = [
+        "She met the staff of the European",
+        "Union, who had come to Lima for a",
+        "week of talks on trade, and then",
+        "left.",
+    ]
+    assert text_of("a.pdf", pdf_of([pdf_page([wide, "", *column])])) == f"{wide}\n\n{' '.join(column)}"
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_a_sentence_goes_on_past_a_pages_header_and_number(text_of, count):
+    bodies = ["The talks were opened by Ana", "Ruiz, who had come from New", "York."][:count]
     pages = [pdf_page(["Acme Report", "", body, "", str(n)]) for n, body in enumerate(bodies, 1)]
     assert text_of("a.pdf", pdf_of(pages)) == " ".join(bodies) + "\n\nAcme Report"
 
@@ -200,6 +212,26 @@ REJECTS = [
 def test_a_reject_says_why(text_of, name, reason, content):
     found = text_of(name, content)
     assert found.startswith("reject: ") and reason in found
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.docx", word_of("<w:p><w:r><w:drawing/></w:r></w:p>")),
+        ("a.eml", b"From: ana@example.org\nContent-Type: application/pdf\n\n%PDF"),
+        ("a.md", b"```\nAna Ruiz\n```"),
+    ],
+    ids=["word", "mail", "markdown"],
+)
+def test_a_file_that_gives_no_text_gets_a_warning(read, name, content):
+    [document] = read(name, content)
+    assert not document.text and name in document.warning
+
+
+def test_a_page_that_the_crawler_cut_gets_a_warning(read):
+    content = warc_response(URL, b"<p>Ana Ru").replace(b"WARC-Type", b"WARC-Truncated: length\r\nWARC-Type")
+    [document] = read("a.warc", content)
+    assert f"{URL}: the crawler stored only the start" in document.warning
 
 
 def test_a_crawl_gives_its_pages_and_nothing_else(read):
