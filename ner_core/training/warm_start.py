@@ -11,7 +11,7 @@ import numpy as np
 from ner_core import storage
 from ner_core.corpus.featuriser import Featuriser
 from ner_core.corpus.stream import LabelledSentences
-from ner_core.corpus.vocabulary import Vocabulary
+from ner_core.corpus.vocabulary import Kind, Vocabulary
 from ner_core.errors import InputError
 from ner_core.kernels.transitions import START, STOP
 from ner_core.messages import listed
@@ -24,7 +24,7 @@ from ner_core.tagging.span_finder import SpanFinder
 
 logger = logging.getLogger(__name__)
 
-_EMBEDDINGS = {
+_EMBEDDINGS: dict[Kind, str] = {
     "words": "representation.words.weight",
     "chars": "representation.letters.embedding.weight",
     "bigrams": "representation.bigrams.weight",
