@@ -73,6 +73,11 @@ class Plan:
                 "not read, because this output was begun when Tagmill could not read their formats; to add "
                 f"them, run once with --on-change keep: {first_few(self.store.newer_formats)}"
             )
+        if self.store.lacking_extra:
+            yield (
+                "not read, because they need Tagmill's [documents] extra; install it, and the next run "
+                f"tags them: {first_few(self.store.lacking_extra)}"
+            )
         if rotated := self._backups():
             yield (
                 "taken for backups, so they have no rows; if they are rotated logs, name them like "
@@ -98,7 +103,7 @@ class Plan:
         return sorted([*self._unread_files(), *(f"{folder}/" for folder in self.store.skipped_folders)])
 
     def _unread_files(self) -> list[str]:
-        return [*self.store.ignored, *self.store.newer_formats, *self._backups()]
+        return [*self.store.ignored, *self.store.newer_formats, *self.store.lacking_extra, *self._backups()]
 
     def _backups(self) -> list[str]:
         return [uri for uri in self.store.rotated if uri not in self.files]

@@ -63,7 +63,7 @@ def _plan(job: Job, output: Output) -> Plan:
     """List the store, settle the types that `output.settings` leaves open, and compare the two."""
     store = list_store(job.inputs, [output.folder, *job.model.locations()], job.exclude, job.options.format)
     if not job.options.format:
-        store = store.limited_to(formats_to_read(output, job.on_change))
+        store = store.limited_to(formats_to_read(output, job.on_change)).installed_only(output.coverage)
     output.settings = settle_types(output, store, job.on_change)
     plan = make_plan(store, output, job.on_change, job.prune)
     require_libraries(plan.pending, job.options.format)

@@ -11,6 +11,7 @@ from ner_core.annotation.file_ranges import FileRange
 from ner_core.annotation.parts import PART_NAME
 from ner_core.documents.formats.registry import BY_SUFFIX, format_of, is_supported
 from ner_core.errors import InputError
+from ner_core.extras import is_installed
 from ner_core.files.listing import StoredFile, list_files
 from ner_core.files.streams import COMPRESSED_SUFFIXES, ROTATED_LOG, suffix_of
 
@@ -30,6 +31,7 @@ class Store:
     skipped_folders: list[str] = field(default_factory=list)
     etags: dict[str, str] = field(default_factory=dict)  # which format version 1 took for the stamp
     newer_formats: list[str] = field(default_factory=list)  # files that `limited_to` left out
+    lacking_extra: list[str] = field(default_factory=list)  # and those that `installed_only` did
 
     def limited_to(self, formats: Collection[str]) -> "Store":
         """The store without the files whose suffixes name other formats."""
@@ -40,6 +42,23 @@ class Store:
                 f"{min(self.files)}; add --on-change keep to tag them"
             )
         return replace(self, files=files, newer_formats=sorted(self.files.keys() - files.keys()))
+
+    def installed_only(self, uris_with_rows: Iterable[str]) -> "Store":
+        """The store without the files that need a missing extra, so that a stray page stops no job.
+
+        They stay, and so end the run, if there is nothing else, or if such files have rows to lose.
+        """
+        suffixes = {
+            suffix for suffix, format in BY_SUFFIX.items() if not all(map(is_installed, format.libraries))
+        }
+        if not suffixes or any(suffix_of(uri) in suffixes for uri in uris_with_rows):
+            return self
+        files = {uri: file for uri, file in self.files.items() if suffix_of(uri) not in suffixes}
+        return (
+            replace(self, files=files, lacking_extra=sorted(self.files.keys() - files.keys()))
+            if files
+            else self
+        )
 
     def rotations_of(self, uris: Iterable[str]) -> dict[str, FileRange]:
         """All the rotated files of each log that has a rotated name among `uris`, the files with rows.

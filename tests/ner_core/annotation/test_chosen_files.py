@@ -110,13 +110,27 @@ def test_an_output_keeps_to_its_formats_until_it_is_told_otherwise(project, monk
 
 
 def test_a_missing_extra_is_one_message_before_anything_is_written(project, monkeypatch):
-    project.put("a.jsonl", documents("a", 2))
     project.put_bytes("b.html", b"<p>Ana</p>")
     for library in BY_NAME["html"].libraries:
         monkeypatch.setitem(sys.modules, library, None)
     with pytest.raises(InputError, match=r"\[documents\] extra, or --exclude the files such as .*b\.html"):
         project.run("")
     assert not Path(project.output).exists()
+
+
+def test_a_stray_page_waits_for_the_extra_and_a_tagged_one_is_not_pruned_without_it(project, monkeypatch):
+    project.put("a.jsonl", documents("a", 2))
+    project.put_bytes("b.html", b"<p>Ana</p>")
+    library = BY_NAME["html"].libraries[0]
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, library, None)
+        record = project.run("")
+    assert (record.documents_tagged, record.exit_status, len(record.unread_files)) == (2, 0, 1)
+    assert "[documents] extra" in record.warnings[0]
+    assert project.run("").documents_tagged == 1
+
+    monkeypatch.setitem(sys.modules, library, None)
+    assert project.run("--prune").files.unchanged == 2
 
 
 def test_unused_options_are_not_stored(project):
