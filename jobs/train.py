@@ -19,12 +19,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from ner_core.training.dev_scores import can_choose
     from ner_core.training.work_folder import sole_writer
     from tagmill.pipelines.fit import fit
 
     with sole_writer(arguments.output) as lease:
         metrics = fit(arguments.corpus, arguments.output, training_options(arguments), lease, arguments.base)
-    print(f"Best dev F1 {metrics.dev['f1']:.2f}, at epoch {metrics.best_epoch}\nWrote {arguments.output}")
+    if can_choose(metrics.dev["gold"]):
+        print(f"Best dev F1 {metrics.dev['f1']:.2f}, at epoch {metrics.best_epoch}")
+    else:
+        print(f"Dev F1 {metrics.dev['f1']:.2f} after the last epoch, on only {metrics.dev['gold']} entities")
+    print(f"Wrote {arguments.output}")
     return 0
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +38,11 @@ class LabelledSentences:
     tags: list[str]  # the distinct ones, in IOBES or IOB2
     tag_index: np.ndarray  # [tokens]
     document_offsets: np.ndarray | None = None  # [documents + 1] into the tokens
+
+    def token_lists(self) -> list[list[str]]:
+        """The tokens of each sentence."""
+        tokens = np.array(self.sentences.words, object)[self.sentences.word_index].tolist()
+        return [tokens[start:end] for start, end in pairwise(self.sentences.offsets.tolist())]
 
     def mentions(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each entity's first token, its end, and its label."""

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from ner_core.arrays import concat_ranges
 from ner_core.corpus.stream import LabelledSentences, RowGroup, read_share
-from ner_core.schemes import Span
 from ner_core.teachers.token_classifier import TokenClassifier
 from ner_core.text.encoded import Sentences
 from ner_core.training.dev_scores import DevScores
@@ -18,13 +17,7 @@ def score_dev(
     local = DevScores()
     for whole in read_share(dev, group.rank, group.world_size):
         part = _sample(whole, stride)
-        gold = set(map(Span, *(column.tolist() for column in part.mentions())))
-        found = classifier.find(part.sentences)
-        labels = [classifier.labels[label] for label in found.labels.tolist()]
-        spans = list(map(Span, found.starts.tolist(), found.ends.tolist(), labels))
-        local.counts.count(gold, spans)
-        local.probabilities += found.scores.tolist()
-        local.is_correct += [span in gold for span in spans]
+        local.count(part, classifier.find(part.sentences), classifier.labels)
     return sum(group.all_gather(local), DevScores())
 
 

@@ -16,7 +16,6 @@ from ner_core.fine_tuning.batches import PieceBatch, make_batches
 from ner_core.fine_tuning.dev_scores import score_dev
 from ner_core.fine_tuning.learner import TransformerLearner
 from ner_core.fine_tuning.run import FineTuningRun
-from ner_core.model.calibration import Calibration
 from ner_core.model.manifest import Epoch
 from ner_core.training.batches import swap_mentions
 from ner_core.training.checkpoint import Checkpoint
@@ -108,7 +107,7 @@ class FineTuningLoop:
             self._best = self._learner.export()
             metrics.best_epoch = epoch
             metrics.dev = scores
-            progress.calibration = Calibration.fit(np.array(dev.probabilities), np.array(dev.is_correct))
+            progress.calibration = dev.calibration()
 
     def _save(self) -> None:
         if self._group.rank == 0:

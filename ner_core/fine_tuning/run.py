@@ -5,17 +5,22 @@ from dataclasses import dataclass, replace
 from math import ceil
 
 import msgspec
+import numpy as np
+import safetensors.numpy
 
 from ner_core import hub
 from ner_core.corpus.layout import Corpus
-from ner_core.corpus.stream import RowGroup
+from ner_core.corpus.stream import RowGroup, read_share
 from ner_core.errors import JobError
 from ner_core.fine_tuning.base import Base
 from ner_core.fine_tuning.config import FineTuningSettings
 from ner_core.model import manifest
+from ner_core.model.files import write_file
+from ner_core.model.model import mention_hashes
+from ner_core.model.sentence_sample import smallest_hashes
 from ner_core.schemes import tag_set
 from ner_core.training.checkpoint import Checkpoint
-from ner_core.training.dev_scores import MIN_DEV_ENTITIES
+from ner_core.training.dev_scores import can_choose
 from ner_core.training.schedule import Schedule
 from ner_core.training.work_folder import checkpoint_named_after, clear
 
@@ -59,7 +64,7 @@ class FineTuningRun:
     @property
     def dev_picks_epoch(self) -> bool:
         """Whether dev is large enough to tell the best epoch. If not, the last is kept."""
-        return self.dev_entities >= MIN_DEV_ENTITIES
+        return can_choose(self.dev_entities)
 
     @property
     def dev_stride(self) -> int:
@@ -107,5 +112,13 @@ class FineTuningRun:
             tags=self.tags,
             text=self.corpus.manifest.text,
             calibration=checkpoint.progress.calibration,
-            files=hub.store(model, tokenizer, self.output),
+            files=hub.store(model, tokenizer, self.output) | {"sentences": self._write_sentences()},
         )
+
+    def _write_sentences(self) -> str:
+        """Store a sample of the training sentences' hashes, by which `evaluate` knows them."""
+        sample = np.zeros(0, np.uint64)
+        for part in read_share(self.train):
+            sample = smallest_hashes([sample, mention_hashes(part.token_lists())])
+        content = safetensors.numpy.save({"sentences": sample})
+        return write_file(self.output, "sentences", "safetensors", content)

@@ -63,7 +63,7 @@ class Line(Enum):
     """A line that is not a token. Each value is its reason in the diagnostics."""
 
     BLANK = "blank lines"
-    MARKER = "document markers dropped"
+    MARKER = "document markers"
     COMMENT = "comment lines dropped"
     HEADER = "header and title rows dropped"
     MULTIWORD = "multi-word and empty-node rows dropped"

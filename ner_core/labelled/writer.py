@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ner_core.labelled.diagnostics import Diagnostics
+from ner_core.labelled.documents import name_documents
 from ner_core.labelled.layout import Layout
 from ner_core.labelled.reader import read
 from ner_core.labelled.rows import line_kind
@@ -20,8 +21,10 @@ def format_sentences(layouts: Sequence[Layout], to: str, diagnostics: Diagnostic
     """The text of each sentence in turn, as `jsonl` or `conll`."""
     is_first = True
     for layout in layouts:
-        for sentence in read(layout, diagnostics):
+        for sentence in name_documents(read(layout, diagnostics)):
             if to == "jsonl":
+                if sentence.document is not None and not sentence.starts_document:
+                    diagnostics.count("sentences parted from their documents, which --to conll keeps")
                 yield _json_line(sentence)
             else:
                 yield (_MARKER if sentence.starts_document and not is_first else "") + _conll_lines(

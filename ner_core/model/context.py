@@ -1,9 +1,12 @@
 """Document context: how far a word's tags elsewhere in a document raise its scores. `train` fits it."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import msgspec
 import numpy as np
+
+from ner_core.schemes import Scheme
 
 PLACES = "BIES"  # where a token stands in its entity: at the beginning, inside, at the end, or alone
 
@@ -29,3 +32,22 @@ class Context(msgspec.Struct, frozen=True):
             first_role = labels.index(label) * len(PLACES)
             matrix[first_role : first_role + len(PLACES), column] = strengths[:, PLACES.index(tag[0])]
         return matrix
+
+    def converted(self, old: Scheme, new: Scheme) -> Self:
+        """These strengths for the tags of another scheme. In IOB2, B stands for S too, and I for E."""
+        if old == new:
+            return self
+
+        def convert(strengths: np.ndarray) -> np.ndarray:
+            begin, inside, end, single = strengths.T
+            if new == "iob2":
+                begin = np.maximum(begin, single)
+                inside = np.maximum(inside, end)
+            return np.column_stack([begin, inside, inside, begin])
+
+        shared = convert(np.array(self.shared, float))
+        by_label = {
+            label: (convert(np.add(self.shared, added)) - shared).round(2).tolist()
+            for label, added in self.by_label.items()
+        }
+        return type(self)(self.outside, shared.tolist(), by_label)

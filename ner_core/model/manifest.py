@@ -62,7 +62,7 @@ class TransformerContent(msgspec.Struct, kw_only=True):
     tags: list[str]
     text: TextSettings
     calibration: Calibration
-    files: dict[str, str]  # by the name that the transformers library expects
+    files: dict[str, str]  # `sentences`, and the rest by the name that the transformers library expects
 
 
 class ModelManifest(NamedTuple):

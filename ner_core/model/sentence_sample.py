@@ -4,11 +4,17 @@ It is a bottom-k sketch (Cohen and Kaplan 2007): the smallest hashes of all the 
 exact answer for any sentence whose hash is as small, and those are a random sample of any other text.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from ner_core.model.model import mention_hashes
+
 MAX_HASHES = 1 << 15  # 256 kB
+
+# Short sentences and a little boilerplate recur between any two samples of one source.
+_MIN_TOKENS = 5
+_MIN_SHARE_TRAINED_ON = 0.1
 
 
 def smallest_hashes(hashes: Iterable[np.ndarray]) -> np.ndarray:
@@ -22,3 +28,13 @@ def look_up(sample: np.ndarray, hashes: np.ndarray) -> np.ndarray:
         return np.zeros(0, bool)
     is_whole = len(sample) < MAX_HASHES
     return np.isin(hashes if is_whole else hashes[hashes <= sample[-1]], sample)
+
+
+def describe_overlap(sample: np.ndarray, sentences: Sequence[Sequence[str]]) -> str | None:
+    """How many of a text's sentences were trained on, in words. None if too few were to matter."""
+    long_enough = [tokens for tokens in sentences if len(tokens) >= _MIN_TOKENS]
+    is_trained_on = look_up(sample, mention_hashes(long_enough or sentences))
+    if not is_trained_on.any() or is_trained_on.mean() < _MIN_SHARE_TRAINED_ON:
+        return None
+    checked = f"{is_trained_on.sum():,} of {len(is_trained_on):,} checked"
+    return f"{is_trained_on.mean():.0%} of its sentences ({checked})"

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
+
 from ner_core.labelled.sentence import Sentence
 from ner_core.messages import listed, place
-from ner_core.model import sentence_sample
-from ner_core.model.model import Model, mention_hashes
+from ner_core.model.sentence_sample import describe_overlap
 from ner_core.predictors.predictor import Predictor
 from ner_core.scoring.passages import Passage
 from ner_core.text.encoded import Sentences
 
-# Short sentences and a little boilerplate recur between any two samples of one source.
-_MIN_TOKENS = 5
-_MIN_SHARE_TRAINED_ON = 0.1
 _MAX_FILES = 3
 
 
@@ -21,8 +19,8 @@ def caveats(
 ) -> Iterator[str]:
     """The warnings for a predictor's results on some files' sentences."""
     yield from _label_warnings(set(predictor.labels), passages)
+    yield from _leakage_warnings(predictor.sentence_sample, files)
     if model := predictor.model:
-        yield from _leakage_warnings(model, files)
         is_by_character = predictor.text.unit == "char"
         units = (list("".join(each.text.split())) if is_by_character else each.tokens() for each in passages)
         yield from predictor.profile(Sentences.of(units)).warnings(model.metrics.dev_profile)
@@ -46,16 +44,12 @@ def _label_warnings(known: set[str], passages: Sequence[Passage]) -> Iterator[st
         )
 
 
-def _leakage_warnings(model: Model, files: Mapping[str, Sequence[Sentence]]) -> Iterator[str]:
+def _leakage_warnings(sample: np.ndarray, files: Mapping[str, Sequence[Sentence]]) -> Iterator[str]:
     warnings = []
     for uri, sentences in files.items():
-        long_enough = [sentence for sentence in sentences if len(sentence.tokens) >= _MIN_TOKENS]
-        hashes = mention_hashes(sentence.tokens for sentence in long_enough or sentences)
-        is_trained_on = sentence_sample.look_up(model.sentences, hashes)
-        if is_trained_on.any() and is_trained_on.mean() >= _MIN_SHARE_TRAINED_ON:
+        if overlap := describe_overlap(sample, [sentence.tokens for sentence in sentences]):
             warnings.append(
-                f"{place(uri)}: the model was trained on {is_trained_on.mean():.0%} of its sentences "
-                f"({is_trained_on.sum():,} of {len(is_trained_on):,} checked), so the scores are too high; "
+                f"{place(uri)}: the model was trained on {overlap}, so the scores are too high; "
                 "evaluate on text that was kept out of training"
             )
     yield from warnings[:_MAX_FILES]

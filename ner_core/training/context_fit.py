@@ -49,7 +49,8 @@ def fit_context(model: Model, dev: LabelledSentences, start: Context | None = No
 
     from scipy.optimize import minimize  # slow to import
 
-    objective = _Objective(model, finder.labels, examples, start or _USUAL)
+    prior = start or _USUAL.converted("iobes", model.features.featuriser.scheme)
+    objective = _Objective(model, finder.labels, examples, prior)
     bounds = [(0.05, None), *[(None, None)] * (len(objective.prior) - 1)]
     options = {"maxiter": _MAX_ITERATIONS}
     best = minimize(objective, objective.prior, jac=True, bounds=bounds, options=options).x
@@ -126,9 +127,8 @@ class _Objective:
         for column, tag in enumerate(self._tags):
             if tag != "O":
                 label = self._labels.index(tag[2:])
-                by_label[label, :, PLACES.index(tag[0])] = by_role[:-1, column].reshape(-1, len(PLACES))[
-                    label
-                ]
+                by_place = by_role[:-1, column].reshape(-1, len(PLACES))[label]
+                by_label[label, :, PLACES.index(tag[0])] = by_place
         of_sharpness = (errors * emissions).sum() + (self._transitions * (counts - self._right_counts)).sum()
         of_outside = by_role[-1, self._tags.index("O")]
         gradient = np.concatenate(

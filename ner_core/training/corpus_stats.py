@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 import numpy as np
 
@@ -40,9 +39,7 @@ def collect_stats(groups: Sequence[RowGroup], features: Features) -> CorpusStats
         starts, ends, _ = part.mentions()
         mentions = {tuple(word_index[start:end].tolist()) for start, end in zip(starts, ends, strict=True)}
         hashes.append(mention_hashes([words[word] for word in mention] for mention in mentions))
-        tokens = np.array(words, object)[word_index].tolist()
-        sentences = (tokens[start:end] for start, end in pairwise(part.sentences.offsets.tolist()))
-        stats.sentences = smallest_hashes([stats.sentences, mention_hashes(sentences)])
+        stats.sentences = smallest_hashes([stats.sentences, mention_hashes(part.token_lists())])
         if features.vectors and words:
             values, _ = features.vectors.look_up(
                 features.featuriser.respell(words), np.zeros(len(words), bool)

@@ -1,7 +1,7 @@
 """Scores a model on the dev split. Each worker may tag a share, as the counts add up exactly."""
 
 import logging
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -9,8 +9,10 @@ import numpy as np
 
 from ner_core.corpus.layout import Corpus
 from ner_core.corpus.stream import LabelledSentences
+from ner_core.entities import SpanArrays
 from ner_core.model.calibration import Calibration
 from ner_core.model.model import Model
+from ner_core.model.sentence_sample import describe_overlap
 from ner_core.schemes import Span
 from ner_core.scoring.counts import EntityCounts
 from ner_core.tagging.oov_counter import OovCounter
@@ -19,7 +21,7 @@ from ner_core.text.profile import TextProfile
 
 logger = logging.getLogger(__name__)
 
-MIN_DEV_ENTITIES = 100  # with fewer, the best epoch is a matter of luck, so the last is kept
+_MIN_DEV_ENTITIES = 100
 
 
 @dataclass
@@ -34,20 +36,44 @@ class DevScores:
     def __add__(self, other: Self) -> Self:
         return type(self)(*(value + vars(other)[name] for name, value in vars(self).items()))
 
+    def count(self, part: LabelledSentences, found: SpanArrays, label_names: Sequence[str]) -> None:
+        """Add the entities that were found in a part of dev."""
+        gold = set(map(Span, *(column.tolist() for column in part.mentions())))
+        labels = [label_names[label] for label in found.labels.tolist()]
+        spans = list(map(Span, found.starts.tolist(), found.ends.tolist(), labels))
+        self.counts.count(gold, spans)
+        self.probabilities += found.scores.tolist()
+        self.is_correct += [span in gold for span in spans]
+
     def calibration(self) -> Calibration:
         """The calibration that fits these entities."""
         return Calibration.fit(np.array(self.probabilities), np.array(self.is_correct))
 
 
+def can_choose(dev_entities: int) -> bool:
+    """Whether dev is large enough to choose between models. If not, its best epoch is a matter of luck."""
+    return dev_entities >= _MIN_DEV_ENTITIES
+
+
 def warn_of_small_dev(corpus: Corpus) -> None:
     """Say so if dev is too small to choose an epoch."""
     entities = sum(corpus.manifest.splits["dev"].entities.values())
-    if entities < MIN_DEV_ENTITIES:
+    if not can_choose(entities):
         logger.warning(
             "warning: dev has only %d entities, so its F1 is rough, and the last epoch is kept; "
             "choosing the best takes %d",
             entities,
-            MIN_DEV_ENTITIES,
+            _MIN_DEV_ENTITIES,
+        )
+
+
+def warn_of_seen_dev(init: Model, dev: LabelledSentences) -> None:
+    """Say so if the model of `--init` was trained on this part of dev."""
+    if overlap := describe_overlap(init.sentences, dev.token_lists()):
+        logger.warning(
+            "warning: dev F1 will be too high, as the model of --init was trained on %s; "
+            "for a true score, give a dev split that it has not seen",
+            overlap,
         )
 
 
@@ -59,13 +85,7 @@ def score_dev(
     is_scored = np.array([label not in unscored for label in finder.labels])
     scores = DevScores()
     for part in parts:
-        gold = set(map(Span, *(column.tolist() for column in part.mentions())))
         found = finder.find(part.sentences, document_offsets=part.document_offsets)
-        found = found.take(is_scored[found.labels])
-        labels = [finder.labels[label] for label in found.labels.tolist()]
-        spans = list(map(Span, found.starts.tolist(), found.ends.tolist(), labels))
-        scores.counts.count(gold, spans)
+        scores.count(part, found.take(is_scored[found.labels]), finder.labels)
         scores.profile += OovCounter(model.features.featuriser)(part.sentences)
-        scores.probabilities += found.scores.tolist()
-        scores.is_correct += [span in gold for span in spans]
     return scores

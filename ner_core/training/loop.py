@@ -12,7 +12,7 @@ from ner_core.model.manifest import Epoch
 from ner_core.model.model import Model
 from ner_core.training.batches import LabelledBatch, make_batches
 from ner_core.training.checkpoint import Checkpoint
-from ner_core.training.dev_scores import MIN_DEV_ENTITIES, DevScores, score_dev
+from ner_core.training.dev_scores import DevScores, can_choose, score_dev
 from ner_core.training.learner import Learner
 from ner_core.training.o_bias import tune_o_bias
 from ner_core.training.process_group import ProcessGroup
@@ -100,7 +100,7 @@ class TrainingLoop:
             Epoch(number=epoch, loss=loss, dev_f1=scores["f1"], cpu_seconds=progress.cpu_seconds)
         )
         progress.loss = progress.cpu_seconds = progress.tokens = 0
-        if scores["gold"] < MIN_DEV_ENTITIES or scores["f1"] >= metrics.dev.get("f1", 0):
+        if not can_choose(scores["gold"]) or scores["f1"] >= metrics.dev.get("f1", 0):
             self._checkpoint.best = model.weights
             metrics.best_epoch = epoch
             metrics.dev = scores

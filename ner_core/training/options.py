@@ -21,6 +21,8 @@ logger = logging.getLogger(__name__)
 
 NO_VECTORS = "none"
 
+_UNASKED_PRESETS = ("default", "student")  # what `train` and `distil` take without --preset
+
 
 @dataclass(frozen=True)
 class TrainingOptions:
@@ -80,10 +82,17 @@ class TrainingOptions:
     def _config_after(self, init: Model, tokens: int) -> Config:
         network = init.config.network
         defaults = warm_start_defaults(network, tokens, self.defaults)
-        config = replace(self, defaults=defaults).config(has_vectors=bool(init.features.vectors))
+        has_vectors = bool(init.features.vectors)
+        config = replace(self, defaults=defaults).config(has_vectors)
         if config.network != network:
             raise InputError(
                 f"{self.config_file}: --init goes on with that model's network; remove [network]"
+            )
+        if self.preset not in _UNASKED_PRESETS and configure(self.preset, has_vectors).network != network:
+            logger.warning(
+                "warning: --init goes on with that model's network, so --preset %s gives only its "
+                "[training] settings",
+                self.preset,
             )
         return config
 

@@ -22,7 +22,7 @@ from ner_core.model.vector_sources import map_vectors, read_vectors
 from ner_core.training.checkpoint import Checkpoint
 from ner_core.training.context_fit import fit_context
 from ner_core.training.corpus_stats import collect_stats
-from ner_core.training.dev_scores import score_dev, warn_of_small_dev
+from ner_core.training.dev_scores import can_choose, score_dev, warn_of_seen_dev, warn_of_small_dev
 from ner_core.training.kept_types import KeptTypes
 from ner_core.training.schedule import Schedule
 from ner_core.training.warm_start import WarmStart
@@ -72,6 +72,7 @@ class TrainingRun:
         if init:
             start = WarmStart.prepare(init, featuriser, next(read_share(train)), keep_types)
             vectors = init.features.vectors
+            warn_of_seen_dev(init, next(read_share(dev)))
         stats = collect_stats(train, Features(featuriser, config.network, vectors))
         if init:  # it has been trained on its own data too
             stats.mentions = np.union1d(stats.mentions, init.mentions)
@@ -145,17 +146,17 @@ class TrainingRun:
         return metrics
 
     def _add_context(self, model: Model) -> Model:
-        """The model with document context and its new dev scores, unless those are worse."""
+        """The model with document context and its new dev scores, unless dev shows that it does harm."""
         sample = next(read_share(self.dev))
         if self.kept_labels:
             sample = self.kept_types(model.features).add_to(sample)
         trial = replace(model, calibration=Calibration())
-        trial.context = fit_context(trial, sample, self.start.old.context if self.start else None)
+        trial.context = fit_context(trial, sample, self.start.context if self.start else None)
         if trial.context is None:
             return model
         dev = score_dev(trial, read_share(self.dev), unscored=self.kept_labels)
         scores = dev.counts.scores()
-        if scores["f1"] < model.metrics.dev["f1"]:
+        if scores["f1"] < model.metrics.dev["f1"] and can_choose(scores["gold"]):
             logger.info("Document context did not help on dev, so the model has none")
             return model
         if scores["f1"] > model.metrics.dev["f1"]:

@@ -15,11 +15,12 @@ from ner_core.corpus.vocabulary import Kind, Vocabulary
 from ner_core.errors import InputError
 from ner_core.kernels.transitions import START, STOP
 from ner_core.messages import listed
+from ner_core.model.context import Context
 from ner_core.model.features import Features
 from ner_core.model.model import Model
 from ner_core.model.names import builtin_folder, parse_name
 from ner_core.model.vector_sources import AnyVectors
-from ner_core.schemes import tag_set
+from ner_core.schemes import Scheme, tag_set
 from ner_core.tagging.span_finder import SpanFinder
 
 logger = logging.getLogger(__name__)
@@ -28,6 +29,10 @@ _EMBEDDINGS: dict[Kind, str] = {
     "words": "representation.words.weight",
     "chars": "representation.letters.embedding.weight",
     "bigrams": "representation.bigrams.weight",
+}
+_PREFIXES_IN_OTHER_SCHEME = {
+    "iob2": {"O": "O", "B": "BS", "I": "IE"},
+    "iobes": {"O": "O", "B": "B", "S": "B", "I": "I", "E": "I"},
 }
 
 
@@ -60,6 +65,11 @@ class WarmStart:
                 f"--init: that model's unit is {before.text.unit} and the corpus's is {corpus.text.unit}; "
                 f"build the corpus with --unit {before.text.unit}, or start from another model"
             )
+        if (before.scheme, corpus.scheme) == ("iobes", "iob2"):
+            logger.warning(
+                "warning: the corpus's IOB2 tags cannot hold all that the model of --init has learnt; "
+                "for a better start, build the corpus with --scheme iobes"
+            )
         old_labels = _labels(before)
         labels = _labels(corpus)
         others = [label for label in old_labels if label not in labels]
@@ -73,13 +83,19 @@ class WarmStart:
                 weights[name] = weights[name][
                     _old_rows(before.vocabularies[kind], featuriser.vocabularies[kind])
                 ]
-        weights |= _output_layer(old, featuriser.vocabularies["tags"], sample)
+        weights |= _output_layer(old, featuriser, sample)
         return cls(_with_vectors(old, None), featuriser, weights, kept)
 
     @property
     def key(self) -> str:
         """What tells one start from another, for the name of a checkpoint."""
         return f"{self.old.identity}:{','.join(self.kept_labels)}"
+
+    @property
+    def context(self) -> Context | None:
+        """The old model's document context, for the new model's tags."""
+        old = self.old
+        return old.context and old.context.converted(old.features.featuriser.scheme, self.featuriser.scheme)
 
     def old_model(self, vectors: AnyVectors | None) -> Model:
         """The old model, whole again."""
@@ -128,12 +144,20 @@ def _old_rows(old: Vocabulary, new: Vocabulary) -> list[int]:
     return [*old.encode(new.tokens), *old.special_ids.values()]
 
 
-def _output_layer(old: Model, tags: Vocabulary, sample: LabelledSentences) -> dict[str, np.ndarray]:
+def _counterparts(tag: str, old: Featuriser, scheme: Scheme) -> list[int]:
+    """The ids of the old tags that mean what this tag of `scheme` does. A new type's have none."""
+    prefixes = tag[0] if scheme == old.scheme else _PREFIXES_IN_OTHER_SCHEME[scheme][tag[0]]
+    ids = old.vocabularies["tags"].ids
+    return [ids[prefix + tag[1:]] for prefix in prefixes if prefix + tag[1:] in ids]
+
+
+def _output_layer(old: Model, new: Featuriser, sample: LabelledSentences) -> dict[str, np.ndarray]:
     """Each new tag starts as a mix of the old tags that the old model gives its tokens.
 
     So `musician` starts from `PERSON` whatever they are called, and a type that the old model never saw
-    starts from `O`. A tag that both have stays as it was.
+    starts from `O`. A type that both have stays as it was.
     """
+    tags = new.vocabularies["tags"]
     old_tags = old.features.featuriser.vocabularies["tags"]
     right_tags = np.array([tags.ids[tag] for tag in sample.tags])[sample.tag_index]
     together = np.zeros((len(tags.tokens), len(old_tags.tokens)))  # expected counts of each pair
@@ -146,9 +170,9 @@ def _output_layer(old: Model, tags: Vocabulary, sample: LabelledSentences) -> di
     # The share of those old tags' tokens that are the new tag's.
     log_shares = np.log((mix * together / together.sum(axis=0).clip(1e-9)).sum(axis=1))
     for tag, row in tags.ids.items():
-        if tag in old_tags.ids:
-            mix[row] = np.arange(len(old_tags.tokens)) == old_tags.ids[tag]
-            log_shares[row] = 0
+        if same := _counterparts(tag, old.features.featuriser, new.scheme):
+            mix[row] = np.isin(np.arange(len(old_tags.tokens)), same) / len(same)
+            log_shares[row] = np.log(len(same))
 
     layer = {
         "scores.weight": mix @ old.weights["scores.weight"],

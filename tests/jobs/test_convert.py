@@ -43,6 +43,15 @@ def test_conll_keeps_the_order_of_files_and_marks_documents(tmp_path, capsys):
     )
 
 
+@pytest.mark.parametrize("marker", ["", "-DOCSTART- O\n\n"])
+def test_jsonl_says_that_it_leaves_documents_out(tmp_path, capsys, caplog, marker):
+    caplog.set_level("INFO")
+    uri = saved(tmp_path / "a.conll", f"{marker}Ana B-PER\n\nHi O\n\n" * 2)
+    assert convert(capsys, uri, "--to", "jsonl")[0] == 0
+    assert ("parted from their documents, which --to conll keeps: 2" in caplog.text) == bool(marker)
+    assert ("document markers: 2" in caplog.text) == bool(marker)
+
+
 @pytest.mark.parametrize("token", ["a\tb", "a\nb", "-DOCSTART-", " a", "# text = a"])
 def test_conll_refuses_a_token_that_would_not_read_back(tmp_path, capsys, token):
     uri = saved(tmp_path / "a.jsonl", "\n" + json.dumps({"tokens": [token], "tags": ["O"]}))

@@ -61,8 +61,14 @@ def test_it_stores_no_pickle_and_is_not_taken_for_a_fast_model(fine_tuned_teache
         manifest.read(fine_tuned_teacher)
 
 
+def test_evaluate_warns_of_the_sentences_that_it_was_trained_on(fine_tuned_teacher, toy_corpus, caplog):
+    words = ["--model", fine_tuned_teacher, "--map", "PER=NAME", "--input", str(toy_corpus / "train")]
+    assert cli.run(["evaluate", *words]) == 0
+    assert "the model was trained on 100% of its sentences" in caplog.text
+
+
 def test_a_damaged_file_is_named(fine_tuned_teacher, tmp_path):
-    [weights] = shutil.copytree(fine_tuned_teacher, tmp_path / "copy").glob("*.safetensors")
+    [weights] = shutil.copytree(fine_tuned_teacher, tmp_path / "copy").glob("model.*.safetensors")
     weights.write_bytes(weights.read_bytes()[:-1] + b"?")
     with pytest.raises(InputError, match=f"{weights.name}: damaged"):
         Tagger.load(tmp_path / "copy")
@@ -72,7 +78,7 @@ def test_the_best_epoch_is_kept_and_all_but_the_word_embeddings_learn(fine_tuned
     metrics = stored(fine_tuned_teacher)["metrics"]
     assert metrics["dev"]["f1"] == max(epoch["dev_f1"] for epoch in metrics["epochs"]) > 90
     before, after = (
-        safetensors.numpy.load_file(next(Path(folder).glob("*.safetensors")))
+        safetensors.numpy.load_file(next(Path(folder).glob("model*.safetensors")))
         for folder in (folder_of(tiny_base), fine_tuned_teacher)
     )
     unchanged = {name for name in before if (before[name] == after[name]).all()}

@@ -10,12 +10,14 @@ from scipy.optimize import approx_fprime
 from ner_core import Tagger
 from ner_core.corpus.layout import Corpus
 from ner_core.corpus.stream import read_share, row_groups
+from ner_core.model.context import Context
 from ner_core.model.model import Model
+from ner_core.scoring.counts import EntityCounts
 from ner_core.tagging.span_finder import SpanFinder
 from ner_core.training import context_fit
 from tagmill.jobs import cli
 from tests.support.corpora import build
-from tests.support.models import tiny, train_here
+from tests.support.models import build_corpus, tiny, toy_sentences, train_here
 
 
 def document(chance):
@@ -107,3 +109,31 @@ def test_a_corpus_without_documents_gives_a_model_without_context(toy_model):
 def test_a_model_that_goes_on_from_another_inherits_its_context(folder, toy_corpus, tmp_path):
     old = Model.load(folder / "model")
     assert Model.load(train_here(toy_corpus, tmp_path, tiny(epochs=1), init=old)).context == old.context
+
+
+def test_a_full_name_settles_its_surname_in_either_scheme():
+    """Rows are where the word stood elsewhere, as B, I, E, S. A surname alone is S, or in IOB2 B."""
+    shared = [[5, 0, 0, 3], [0, 5, 0, 0], [0, 0, 5, 2], [3, 0, 3, 5]]
+    added = [[0, 0, 0, 0], [0, 0, 0, 0], [0, 0, 0, 1], [0, 0, 0, 0]]
+    iob2 = Context(0.5, shared, {"PER": added}).converted("iobes", "iob2")
+    assert iob2.matrix(["PER"], ["B-PER", "I-PER", "O"])[2:].tolist() == [[3, 5, 0], [5, 3, 0], [0, 0, 0.5]]
+    iobes = iob2.converted("iob2", "iobes")
+    assert iobes.matrix(["PER"], ["S-PER", "E-PER"])[2].tolist() == [3, 5]
+
+
+def test_an_inherited_context_follows_the_corpus_s_scheme(folder, tmp_path):
+    old = Model.load(folder / "model")
+    corpus = build_corpus(tmp_path, toy_sentences(20), toy_sentences(5), "--scheme", "iob2")
+    new = Model.load(train_here(corpus, tmp_path / "model", tiny(epochs=1), init=old))
+    assert new.context == old.context.converted("iobes", "iob2") != old.context
+
+
+@pytest.mark.parametrize(("gold", "is_kept"), [(99, True), (100, False)])
+def test_only_a_large_dev_split_can_reject_context(folder, toy_corpus, tmp_path, monkeypatch, gold, is_kept):
+    scores = EntityCounts.scores
+    falling = iter(range(99, 0, -1))
+    monkeypatch.setattr(
+        EntityCounts, "scores", lambda self: scores(self) | {"f1": next(falling), "gold": gold}
+    )
+    new = Model.load(train_here(toy_corpus, tmp_path, tiny(epochs=1), init=Model.load(folder / "model")))
+    assert (new.context is not None) == is_kept

@@ -1,9 +1,11 @@
 import logging
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from ner_core import InputError, Tagger
+from ner_core.model.calibration import Calibration
 from ner_core.model.manifest import verify
 from ner_core.model.model import Model
 from ner_core.tagging.span_finder import SpanFinder
@@ -69,6 +71,20 @@ def test_before_any_step_old_tags_score_as_they_did_and_a_renamed_type_is_found(
     assert finder.labels[finder.find(sentences).labels[0]] == "crew"
 
 
+def test_iob2_weights_carry_over_to_iobes_whole_and_the_reverse_gets_a_warning(
+    toy_corpus, toy_model, tmp_path, caplog
+):
+    iob2 = build_corpus(tmp_path, toy_sentences(100), toy_sentences(40, 5), "--scheme", "iob2")
+    assert train(iob2, tmp_path / "old", "--init", toy_model, "--epochs", 2) == 0
+    assert "--scheme iobes" in caplog.text
+
+    run = TrainingOptions(init=str(tmp_path / "old")).prepare(toy_corpus, tmp_path / "new")
+    old = replace(Model.load(tmp_path / "old"), calibration=Calibration())
+    new = Model(run.config, run.features(), run.start.weights)
+    sentences = Sentences.of(tokens for tokens, _ in toy_sentences(30, 6))
+    np.testing.assert_allclose(SpanFinder(new).find(sentences), SpanFinder(old).find(sentences), rtol=1e-3)
+
+
 def test_a_killed_run_resumes_and_another_start_does_not(corpus, toy_model, other_toy_model, tmp_path):
     def prepare(output, init=toy_model):
         return TrainingOptions("tiny", init=str(init), keep_types=True, epochs=2).prepare(corpus, output)
@@ -91,7 +107,9 @@ def test_the_ready_model_is_a_start(corpus, tmp_path):
     assert ("$4 million", "MONEY") in entities(tmp_path, "Siemens paid $4 million on Monday.")
 
 
-def test_a_small_dev_split_is_named_and_chooses_no_epoch(corpus, toy_model, tmp_path, caplog, monkeypatch):
+def test_a_small_dev_split_is_named_and_chooses_no_epoch(
+    corpus, toy_model, tmp_path, caplog, capsys, monkeypatch
+):
     from ner_core.scoring.counts import EntityCounts
 
     scores = EntityCounts.scores
@@ -100,6 +118,25 @@ def test_a_small_dev_split_is_named_and_chooses_no_epoch(corpus, toy_model, tmp_
     assert train(corpus, tmp_path, "--init", toy_model, "--epochs", 3) == 0
     assert "dev has only" in caplog.text
     assert Model.load(tmp_path).metrics.best_epoch == 3
+    printed = capsys.readouterr().out
+    assert "after the last epoch" in printed and "Best" not in printed
+
+
+@pytest.mark.parametrize("preset", ["default", "tiny", "idcnn"])
+def test_a_preset_s_network_is_not_ignored_in_silence(corpus, toy_model, tmp_path, caplog, preset):
+    caplog.set_level(logging.INFO)
+    assert train(corpus, tmp_path, "--init", toy_model, "--epochs", 1, "--preset", preset) == 0
+    assert f"Training on from {toy_model} for 1 epoch\n" in caplog.text
+    assert (f"--preset {preset} gives only" in caplog.text) == (preset == "idcnn")
+
+
+def test_a_dev_split_that_the_old_model_was_trained_on_is_named(toy_model, tmp_path, caplog):
+    seen = toy_sentences(20)
+    unseen = [(tokens[::-1], ["O"] * len(tokens)) for tokens, _ in seen]
+    for name, dev in [("unseen", unseen), ("seen", seen)]:
+        corpus = build_corpus(tmp_path / name, seen, dev)
+        TrainingOptions(init=str(toy_model)).prepare(corpus, tmp_path / "model")
+        assert ("--init was trained on 100%" in caplog.text) == (name == "seen")
 
 
 @pytest.mark.parametrize(
