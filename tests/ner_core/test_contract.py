@@ -59,7 +59,7 @@ def test_it_survives_saving_and_loading(fitted, sentences, tmp_path):
     fitted.save(tmp_path)
     tokens = [tokens for tokens, _ in sentences]
     stored, original = FastPredictor(Model.load(tmp_path)), FastPredictor(fitted)
-    assert list(predict_spans(stored, tokens)) == list(predict_spans(original, tokens))
+    assert list(predict_spans(stored, [tokens])) == list(predict_spans(original, [tokens]))
 
 
 def test_every_parameter_gets_a_gradient(design, sentences):

@@ -82,7 +82,7 @@ def test_arrow_holds_the_same_entities_with_ids_only_under_rules(spec, predictor
 def test_tags_and_spans_of_tokens_agree(predictor):
     tags = list(predict_tags(predictor, SENTENCES))
     assert list(map(len, tags)) == list(map(len, SENTENCES))
-    spans = list(map(list, predict_spans(predictor, SENTENCES)))
+    spans = list(map(list, predict_spans(predictor, [[tokens] for tokens in SENTENCES])))
     assert any(spans)
     assert list(map(tags_to_spans, tags)) == spans
     assert list(predict_tags(predictor, [[]])) == [[]]
