@@ -156,7 +156,7 @@ def test_tagging_imports_no_engine_and_no_pytorch(toy_model):
 
 def test_a_tagger_shows_only_its_documented_members(tagger):
     public = {name for name in dir(tagger) if not name.startswith("_")}
-    assert public == {"load", "tag", "tag_tokens", "labels", "identity"}
+    assert public == {"load", "tag", "tag_arrow", "tag_tokens", "labels", "identity"}
 
 
 def test_a_tagger_pickles_as_a_reference_that_any_working_folder_can_follow(toy_model, tmp_path, monkeypatch):
