@@ -25,10 +25,9 @@ def run(arguments: argparse.Namespace) -> int:
 
     with sole_writer(arguments.output) as lease:
         metrics = fit(arguments.corpus, arguments.output, training_options(arguments), lease, arguments.base)
-    if can_choose(metrics.dev["gold"]):
-        print(f"Best dev F1 {metrics.dev['f1']:.2f}, at epoch {metrics.best_epoch}")
-    else:
-        print(f"Dev F1 {metrics.dev['f1']:.2f} after the last epoch, on only {metrics.dev['gold']} entities")
+    print(f"Best dev F1 {metrics.dev['f1']:.2f}, at epoch {metrics.best_epoch}")  # scripts read this line
+    if not can_choose(metrics.dev["gold"]):
+        print(f"Only the last epoch was considered, as dev has just {metrics.dev['gold']} entities")
     print(f"Wrote {arguments.output}")
     return 0
 

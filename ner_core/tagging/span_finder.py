@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Iterator
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -69,9 +68,10 @@ class SpanFinder:
                 scored = self.score(sentences, document_offsets)
                 found = [batch.place(self._decode_in_context(batch, names)) for batch in scored]
             else:
-                decode = partial(self.decoder.decode, with_scores=with_scores)
-                scored = self.score(sentences)
-                found = [batch.place(decode(batch.emissions, batch.windows.lengths)) for batch in scored]
+                found = [
+                    batch.place(self.decoder.decode(batch.emissions, batch.windows.lengths, with_scores))
+                    for batch in self.score(sentences)
+                ]
         spans = SpanArrays.join(found)
         spans = spans.take(np.argsort(spans.starts))
         # Neighbouring windows may disagree near their seam. The earlier entity stays.
