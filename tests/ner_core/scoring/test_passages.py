@@ -76,6 +76,6 @@ def test_raw_scores_are_those_of_character_spans(candidates):
 
 def test_a_model_of_characters_shows_its_tokens_without_spaces():
     no_spans = SpanArrays(*np.zeros((4, 0), np.int64))
-    tagger = SimpleNamespace(text=TextSettings(unit="char"), predict_tokens=lambda _: no_spans)
+    tagger = SimpleNamespace(text=TextSettings(unit="char"), predict_tokens=lambda *_, **__: no_spans)
     [passage] = tag_as_tokenised(tagger, "file", [Sentence(["我们", "去", "北京"], ["O", "O", "B-LOC"])])
     assert (passage.text, passage.in_characters(*passage.gold)) == ("我们去北京", Span(3, 5, "LOC"))
