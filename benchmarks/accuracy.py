@@ -24,6 +24,7 @@ RUNS = [
     ("resume", "idcnn", [0], "large", "93.48"),
     ("weibo", "default", [0, 1, 2], "large", "56.75"),
     ("wnut", "default", [0, 1, 2], "large", "45.55"),
+    ("wnut", "init", [0, 1, 2], "builtin:en", "45.55"),
 ]
 
 

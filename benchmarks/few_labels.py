@@ -16,9 +16,7 @@ SEEDS = [0, 1, 2]
 
 
 def init(field: str) -> list[Path]:
-    return [
-        resources.trained(field, f"init-{seed}", "--init", "builtin:en", "--seed", seed) for seed in SEEDS
-    ]
+    return [resources.model(field, "init", seed, "builtin:en") for seed in SEEDS]
 
 
 def transformer(field: str) -> list[Path]:

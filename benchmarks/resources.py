@@ -119,7 +119,12 @@ def corpus(name: str) -> Path:
 
 
 def model(name: str, preset: str = "default", seed: int = 0, vectors: str = "large") -> Path:
-    """A model that is trained on first use. `vectors` is large, builtin:en or none."""
+    """A model that is trained on first use. `vectors` is large, builtin:en or none.
+
+    The preset `init` stands for going on from the model that `vectors` names.
+    """
+    if preset == "init":
+        return trained(name, f"init-{seed}", "--init", vectors, "--seed", seed)
     label = f"{preset}-{seed}-{vectors.replace(':', '-')}"
     if vectors == "large":
         vectors = _CHINESE_VECTORS if name in CHINESE else str(english_vectors())
