@@ -54,6 +54,11 @@ def tag_set(labels: Iterable[str], scheme: Scheme) -> list[str]:
     return ["O", *(f"{prefix}-{label}" for label in labels for prefix in _PREFIXES[scheme])]
 
 
+def labels_of(tags: Iterable[str]) -> list[str]:
+    """The labels that these tags have, sorted."""
+    return sorted({tag[2:] for tag in tags} - {""})
+
+
 def may_follow(previous: str, tag: str, scheme: Scheme) -> bool:
     """Whether the scheme allows `tag` after `previous`. The edges of a sentence behave as `O`."""
     is_open = previous[0] in "BI"

@@ -6,6 +6,7 @@ from ner_core.corpus.vocabulary import Vocabulary
 from ner_core.model import manifest
 from ner_core.model.files import local_file
 from ner_core.predictors.predictor import ModelInfo, Predictor
+from ner_core.schemes import labels_of
 
 
 def describe(folder: str) -> ModelInfo:
@@ -13,7 +14,7 @@ def describe(folder: str) -> ModelInfo:
     identity = manifest.verify(folder)
     _, content, metrics = manifest.read(folder)
     tags = Vocabulary.from_parquet("tags", Path(local_file(folder, content.files["tags"])).read_bytes())
-    return ModelInfo(identity, sorted({tag[2:] for tag in tags.tokens} - {""}), metrics.dev_profile)
+    return ModelInfo(identity, labels_of(tags.tokens), metrics.dev_profile)
 
 
 def load(folder: str, device: str) -> Predictor:

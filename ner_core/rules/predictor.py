@@ -57,7 +57,7 @@ class WithRules:
         rule_ids = [id_ or None for id_ in self._rules.ids[matches.rules].tolist()]
         ids = np.array([None] * len(from_model.starts) + rule_ids, object)
 
-        spans = SpanArrays(*map(np.concatenate, zip(from_model, from_rules, strict=True)))
+        spans = SpanArrays.join([from_model, from_rules])
         order = np.argsort(spans.starts, kind="stable")
         offsets = np.searchsorted(spans.starts[order], pieces.text_starts)
         spans = _shifted(spans.take(order), -np.repeat(origins, np.diff(offsets)))
@@ -80,7 +80,7 @@ class WithRules:
 
         spans = spans.take(_is_free(spans.starts, spans.ends, starts, ends))
         spans = spans._replace(labels=self._label_indices(self._predictor.labels)[spans.labels])
-        spans = SpanArrays(*map(np.concatenate, zip(spans, from_rules, strict=True)))
+        spans = SpanArrays.join([spans, from_rules])
         return spans.take(np.argsort(spans.starts))
 
     def profile(self, sentences: Sentences) -> TextProfile:

@@ -12,7 +12,7 @@ from ner_core.kernels.crf import forward_backward, span_probabilities
 from ner_core.kernels.transitions import Transitions
 from ner_core.kernels.viterbi import viterbi
 from ner_core.model.transitions import forbidden_transitions
-from ner_core.schemes import Scheme
+from ner_core.schemes import Scheme, labels_of
 
 
 class Decoder:
@@ -25,7 +25,7 @@ class Decoder:
             forbidden if transitions is None else forbidden + transitions
         )
         self._exp_transitions = self._transitions.exp()
-        self.labels = sorted({tag[2:] for tag in tags if tag != "O"})
+        self.labels = labels_of(tags)
         # Each is [tags], indexed by tag id.
         self._label_of = np.array([-1 if tag == "O" else self.labels.index(tag[2:]) for tag in tags])
         self._begins_entity = np.array([tag[0] in "BS" for tag in tags])

@@ -14,6 +14,7 @@ from ner_core.extras import require
 from ner_core.model import manifest
 from ner_core.model.files import local_file
 from ner_core.predictors.predictor import ModelInfo
+from ner_core.schemes import labels_of
 from ner_core.teachers.teacher import ScoredSpan, Teacher
 from ner_core.text.dashes import hyphenate_names
 from ner_core.text.encoded import Sentences
@@ -26,7 +27,7 @@ def describe(folder: str) -> ModelInfo:
     identity, content = manifest.read_transformer(folder)
     for name in content.files.values():
         local_file(folder, name)
-    return ModelInfo(identity, sorted({tag[2:] for tag in content.tags} - {""}))
+    return ModelInfo(identity, labels_of(content.tags))
 
 
 def load(folder: str, device: str) -> "FineTunedTeacher":

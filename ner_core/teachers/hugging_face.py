@@ -16,7 +16,7 @@ from ner_core.arrays import lengths_to_offsets
 from ner_core.errors import InputError
 from ner_core.messages import listed
 from ner_core.predictors.predictor import ModelInfo
-from ner_core.schemes import tags_to_spans
+from ner_core.schemes import labels_of, tags_to_spans
 from ner_core.teachers.identity import hash_files
 from ner_core.teachers.teacher import ScoredSpan, Teacher
 
@@ -41,7 +41,7 @@ def describe(name: str) -> ModelInfo:
         raise _not_a_tagger(name, f"it is a {architectures[0]}")
     if "O" not in tags:
         raise _not_a_tagger(name, f"its labels ({listed(config.get('id2label', {}).values())}) have no O")
-    return ModelInfo(hash_files(*hub.model_files(name)), sorted({tag[2:] for tag in tags} - {""}))
+    return ModelInfo(hash_files(*hub.model_files(name)), labels_of(tags))
 
 
 def load(name: str, device: str) -> "HuggingFaceTeacher":

@@ -20,7 +20,7 @@ from ner_core.model.features import Features
 from ner_core.model.model import Model
 from ner_core.model.names import builtin_folder, parse_name
 from ner_core.model.vector_sources import AnyVectors
-from ner_core.schemes import Scheme, tag_set
+from ner_core.schemes import Scheme, labels_of, tag_set
 from ner_core.tagging.span_finder import SpanFinder
 
 logger = logging.getLogger(__name__)
@@ -107,7 +107,7 @@ def _with_vectors(model: Model, vectors: AnyVectors | None) -> Model:
 
 
 def _labels(featuriser: Featuriser) -> list[str]:
-    return sorted({tag[2:] for tag in featuriser.vocabularies["tags"].tokens if tag != "O"})
+    return labels_of(featuriser.vocabularies["tags"].tokens)
 
 
 def _log_types(new: Sequence[str], others: Sequence[str], keep_types: bool) -> None:
