@@ -5,6 +5,8 @@ imports anything heavy inside `run`, so that `--help` is instant.
 """
 
 import argparse
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -97,9 +99,16 @@ def log_to_standard_error() -> None:
         package_logger.propagate = False
 
 
+def _collect_garbage_less() -> None:
+    """Importing and running Numba make many objects that last, which the collector would visit in vain."""
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)  # the process is ending, so its memory needs no freeing
+
+
 def main(*command: str) -> NoReturn:
     """Run as a program. A job's own script passes the name of its command."""
     log_to_standard_error()
+    _collect_garbage_less()
     sys.exit(run([*command, *sys.argv[1:]]))
 
 

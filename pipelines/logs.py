@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from ner_core.kernels import notices
 from tagmill.pipelines.patching import replaced
 
 _OUR_PACKAGES = ("ner_core", "tagmill", "__main__")
@@ -32,6 +33,8 @@ def engine_log(name: str) -> Iterator[Path]:
             call_handlers(logger, record)
         else:
             log.handle(record)
+            if record.name == "ray.workers":  # what they print, which may say why their start is slow
+                notices.relay(record.getMessage())
 
     with (
         closing(log),

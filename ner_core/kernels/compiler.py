@@ -6,12 +6,32 @@ from importlib import resources
 from typing import Any
 
 import numba
+from numba.core import event
+
+from ner_core.kernels import notices
 
 # Reordering and fusing let loops vectorise. Infinities keep their meaning: forbidden transitions use them.
-_OPTIONS = {"fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy", "nogil": True}
+_FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
+_OPTIONS = {"fastmath": _FAST_MATH, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
 
 _SOURCES = [file for file in resources.files(__package__).iterdir() if file.name.endswith(".py")]
 _SOURCE_HASH = hashlib.sha256(b"".join(sorted(file.read_bytes() for file in _SOURCES))).hexdigest()[:16]
+
+KERNELS: dict[Any, str] = {}  # every kernel imported so far, with the notice to give if it compiles
+
+
+class _CompileListener(event.Listener):
+    """Gives a kernel's notice. Numba sends no event for a kernel that it finds in the cache."""
+
+    def on_start(self, started: event.Event) -> None:
+        if notice := KERNELS.get(started.data["dispatcher"]):
+            notices.give(notice)
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileListener())
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -23,9 +43,12 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """
     function.__qualname__ += f"_{_SOURCE_HASH}"
     try:
-        return numba.njit(function, cache=True, **_OPTIONS)
+        compiled = numba.njit(function, cache=True, **_OPTIONS)
+        KERNELS[compiled] = notices.COMPILING_ONCE
     except RuntimeError:  # neither the install folder nor the user's cache can be written
-        return numba.njit(function, **_OPTIONS)
+        compiled = numba.njit(function, **_OPTIONS)
+        KERNELS[compiled] = notices.COMPILING_EVERY_RUN
+    return compiled
 
 
 def inner(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -34,6 +57,4 @@ def inner(function: Callable[..., Any]) -> Callable[..., Any]:
     It must allocate nothing, because its arrays have no reference counts. Without inlining, a fresh kernel
     and a cached one would call two copies of it, which round differently.
     """
-    return numba.njit(
-        function, forceinline=True, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS
-    )
+    return numba.njit(function, forceinline=True, _nrt=False, no_cpython_wrapper=True, **_OPTIONS)

@@ -6,29 +6,67 @@ from pathlib import Path
 
 import pytest
 
-import ner_core
-from ner_core.kernels import compiler
-from ner_core.kernels.hashing import hash_strings
+from ner_core.kernels import compiler, notices
 
-PROGRAM = """
-from ner_core.kernels import hashing
-print(hashing.hash_strings(["Ana"])[0], hashing._hash_runs.stats.cache_hits.total())
+TWO_KERNELS = """
+from ner_core.kernels.compiler import kernel
+@kernel
+def double(x): return 2 * x
+@kernel
+def square(x): return x * x
 """
+PROGRAM = "from toy import *; print(double(3), square(3), double.stats.cache_hits.total())"
 
 
-@pytest.mark.parametrize("has_user_cache", [True, False])
-def test_kernels_run_from_an_install_that_cannot_be_written(tmp_path, has_user_cache):
-    ignored = shutil.ignore_patterns("__pycache__")
-    package = shutil.copytree(Path(ner_core.__file__).parent, tmp_path / "ner_core", ignore=ignored)
+def run(program, folder, **variables):
+    """The words of a program's standard output, and the lines of its standard error."""
+    environment = os.environ | {"PYTHONPATH": str(Path(compiler.__file__).parents[2])} | variables
+    command = [sys.executable, "-Bc", program]
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.split(), done.stderr.splitlines()
+
+
+@pytest.fixture
+def install(tmp_path):
+    """A folder of kernels that cannot be written, and the variables of a user whose cache is `cache`."""
+    (tmp_path / "toy.py").write_text(TWO_KERNELS)
     # A file in a folder's place stops even root, whom permissions do not.
-    (package / "kernels" / "__pycache__").touch()
-    if not has_user_cache:
-        (tmp_path / "cache").touch()
-    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache"), "NUMBA_CACHE_DIR": ""}
+    (tmp_path / "__pycache__").touch()
+    return {"folder": tmp_path, "XDG_CACHE_HOME": str(tmp_path / "cache"), "NUMBA_CACHE_DIR": ""}
 
-    for cache_hits in [0, 1] if has_user_cache else [0]:
-        printed = subprocess.check_output([sys.executable, "-c", PROGRAM], cwd=tmp_path, env=environment)
-        assert printed.decode().split() == [str(hash_strings(["Ana"])[0]), str(cache_hits)]
+
+def test_compiling_is_announced_once_and_a_cache_hit_is_not(install):
+    assert run(PROGRAM, **install) == (["6", "9", "0"], [notices.COMPILING_ONCE])
+    assert run(PROGRAM, **install) == (["6", "9", "1"], [])
+
+
+def test_kernels_run_with_no_cache_and_say_how_to_get_one(install, tmp_path):
+    (tmp_path / "cache").touch()
+    assert run(PROGRAM, **install) == (["6", "9", "0"], [notices.COMPILING_EVERY_RUN])
+
+
+def test_the_notice_can_be_silenced(install):
+    program = f"import logging; logging.getLogger('ner_core.kernels').setLevel(logging.ERROR); {PROGRAM}"
+    assert run(program, **install) == (["6", "9", "0"], [])
+
+
+def test_a_users_own_numba_function_is_not_announced(install):
+    assert run("import numba, toy; print(numba.njit(lambda: 1)())", **install) == (["1"], [])
+
+
+def test_the_notices_of_many_ray_workers_reach_the_terminal_as_one(tmp_path):
+    program = f"""if True:
+        import logging
+        from tagmill.pipelines.logs import engine_log
+        with engine_log("test") as path:
+            logging.basicConfig(filename="shown")
+            for line in ["chatter", *[{notices.COMPILING_ONCE!r}] * 2]:
+                logging.getLogger("ray.workers").error("(7) %s", line)
+        path.unlink()
+    """
+    run(program, tmp_path)
+    assert (tmp_path / "shown").read_text() == f"WARNING:{notices.__name__}:{notices.COMPILING_ONCE}\n"
 
 
 @pytest.mark.slow
@@ -41,14 +79,13 @@ def test_a_change_to_an_inlined_function_in_another_file_is_compiled_again(tmp_p
         "from kernels.compiler import kernel\nfrom kernels.helper import value\n"
         "@kernel\ndef run(): return value()"
     )
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     program = "from kernels.outer import run; print(run(), run.stats.cache_hits.total())"
 
     for value, cache_hits in [(1, 0), (1, 1), (2, 0)]:
         (kernels / "helper.py").write_text(
             f"from kernels.compiler import inner\n@inner\ndef value(): return {value}"
         )
-        printed = subprocess.check_output([sys.executable, "-Bc", program], cwd=tmp_path, env=environment)
-        assert printed.decode().split() == [str(value), str(cache_hits)]
+        printed, _ = run(program, tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
+        assert printed == [str(value), str(cache_hits)]
     assert list((tmp_path / "cache").rglob("*.nbi"))
     assert not list(kernels.rglob("*.nbi"))
