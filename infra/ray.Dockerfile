@@ -19,6 +19,8 @@ RUN pip install torch
 COPY . /opt/tagmill
 ARG EXTRAS=aws,documents,gcp
 RUN pip install "/opt/tagmill[$EXTRAS]"
+RUN python /opt/tagmill/infra/compile_kernels.py /opt/kernels
+ENV TAGMILL_KERNELS=/opt/kernels
 USER 1000
 WORKDIR /home/tagmill
 
@@ -27,5 +29,7 @@ RUN pip install --no-deps --index-url https://download.pytorch.org/whl/cpu torch
 COPY . /opt/tagmill
 ARG EXTRAS=aws,documents,gcp
 RUN pip install "/opt/tagmill[$EXTRAS]"
+RUN python /opt/tagmill/infra/compile_kernels.py /opt/kernels
+ENV TAGMILL_KERNELS=/opt/kernels
 USER 1000
 WORKDIR /home/tagmill

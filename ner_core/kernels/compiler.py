@@ -1,6 +1,7 @@
 """How every kernel is compiled."""
 
 import hashlib
+import os
 from collections.abc import Callable
 from importlib import resources
 from typing import Any
@@ -9,6 +10,7 @@ import numba
 from numba.core import event
 
 from ner_core.kernels import notices
+from ner_core.kernels.shipped import ShippedKernels
 
 # Reordering and fusing let loops vectorise. Infinities keep their meaning: forbidden transitions use them.
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
@@ -16,6 +18,8 @@ _OPTIONS = {"fastmath": _FAST_MATH, "error_model": "numpy", "nogil": True, "no_c
 
 _SOURCES = [file for file in resources.files(__package__).iterdir() if file.name.endswith(".py")]
 _SOURCE_HASH = hashlib.sha256(b"".join(sorted(file.read_bytes() for file in _SOURCES))).hexdigest()[:16]
+
+_SHIPPED = ShippedKernels(folder) if (folder := os.environ.get("TAGMILL_KERNELS")) else None
 
 KERNELS: dict[Any, str] = {}  # every kernel imported so far, with the notice to give if it compiles
 
@@ -45,6 +49,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     try:
         compiled = numba.njit(function, cache=True, **_OPTIONS)
         KERNELS[compiled] = notices.COMPILING_ONCE
+        if _SHIPPED:
+            _SHIPPED.copy_to_cache(compiled)
     except RuntimeError:  # neither the install folder nor the user's cache can be written
         compiled = numba.njit(function, **_OPTIONS)
         KERNELS[compiled] = notices.COMPILING_EVERY_RUN
