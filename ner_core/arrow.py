@@ -3,10 +3,6 @@
 import numpy as np
 import pyarrow as pa
 
-from ner_core.arrays import concat_ranges, lengths_to_offsets
-
-_UTF8_STEPS = (0, 0x80, 0x800, 0x10000)  # the first code point of 1, 2, 3 and 4 bytes
-
 
 def numbers(values: np.ndarray, kind: type[np.number]) -> pa.Array:
     """The values as an Arrow array of that type."""
@@ -14,17 +10,12 @@ def numbers(values: np.ndarray, kind: type[np.number]) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(kind), len(values), [None, buffer])
 
 
-def substrings(text: str, starts: np.ndarray, ends: np.ndarray) -> pa.StringArray:
-    """`text[start:end]` for each pair. They must come to less than 2 GB."""
-    lengths = ends - starts
-    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-    codes = codes[concat_ranges(starts, lengths)]
-    content = codes.tobytes().decode("utf-32-le", "surrogatepass").encode()
-    offsets = lengths_to_offsets(lengths)
-    if len(content) > len(codes):
-        offsets = lengths_to_offsets(np.searchsorted(_UTF8_STEPS, codes, "right"))[offsets]
+def strings(content: np.ndarray, offsets: np.ndarray) -> pa.StringArray:
+    """The strings that start at `offsets` in these bytes, which must be valid UTF-8 and under 2 GB."""
     buffers = [None, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(content)]
-    return pa.Array.from_buffers(pa.string(), len(starts), buffers)
+    array = pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
+    array.validate(full=True)
+    return array
 
 
 def lists(items: pa.Array, offsets: np.ndarray, is_valid: np.ndarray | None = None) -> pa.ListArray:

@@ -1,7 +1,8 @@
 """Entities: one as a Python object, many as arrays, and their Arrow type."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +41,14 @@ class LinkedEntity(Entity):
     """An entity from a rule with an id."""
 
     id: str | None = None
+
+
+def make_entities(starts: Sequence[int], *other_fields: Iterable[object]) -> list[Entity]:
+    """`map(Entity, starts, *other_fields)`. A frozen class's own constructor takes several times as long."""
+    entities = list(map(object.__new__, repeat(Entity, len(starts))))
+    for name, values in zip(ENTITY_TYPE.names, [starts, *other_fields], strict=True):
+        list(map(getattr(Entity, name).__set__, entities, values))
+    return entities
 
 
 class SpanArrays(NamedTuple):

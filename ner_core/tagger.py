@@ -57,8 +57,10 @@ class Tagger:
         if isinstance(texts, Mapping) or hasattr(texts, "columns"):  # it would give its keys
             raise TypeError("tag takes a list of texts; of a table, pass one column")
         _check_min_score(min_score)
-        items = _arrow_texts(texts) if isinstance(texts, pa.Array | pa.ChunkedArray) else texts
-        return predict_entities(self._predictor, _checked_texts(items), min_score)
+        if isinstance(texts, pa.Array | pa.ChunkedArray):
+            _check_holds_strings(texts)
+            texts = (scalar.as_py() for scalar in texts)
+        return predict_entities(self._predictor, _checked_texts(texts), min_score)
 
     def tag_arrow(self, texts: Any, min_score: float = 0.0) -> pa.Array | pa.ChunkedArray:
         """A list of entities for each string of an Arrow column, as `annotate` stores them; null for null.
@@ -73,7 +75,8 @@ class Tagger:
             if not hasattr(texts, "__arrow_c_stream__") and not hasattr(texts, "__arrow_c_array__"):
                 raise TypeError(f"tag_arrow takes Arrow, not {type(texts).__name__}; for a list, call tag")
             texts = pa.chunked_array(texts)
-        entities = predict_arrow(self._predictor, _arrow_texts(texts), min_score)
+        _check_holds_strings(texts)
+        entities = predict_arrow(self._predictor, pa.chunked_array([texts]) if is_array else texts, min_score)
         return entities.combine_chunks() if is_array else entities
 
     def tag_tokens(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
@@ -100,12 +103,10 @@ def _check_min_score(min_score: float) -> None:
         raise ValueError(f"min_score is {min_score}; give a probability, from 0 to 1")
 
 
-def _arrow_texts(column: pa.Array | pa.ChunkedArray) -> Iterator[str | None]:
-    """The column's strings, one at a time, so that it is never copied whole."""
+def _check_holds_strings(column: pa.Array | pa.ChunkedArray) -> None:
     kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
     if kind not in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
         raise TypeError(f"the column holds {kind}, not strings; pass the column of texts, or cast it")
-    return (scalar.as_py() for scalar in column)
 
 
 def _checked_texts(texts: Iterable[object]) -> Iterator[str]:

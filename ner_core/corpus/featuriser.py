@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,8 +13,9 @@ from ner_core.corpus.vocabulary import Kind, Vocabulary
 from ner_core.errors import InputError
 from ner_core.schemes import Scheme, spans_to_tags, tags_to_spans
 from ner_core.storage import Location
+from ner_core.text import bulk
 from ner_core.text.settings import TextSettings
-from ner_core.text.spelling import capitalisation, plain
+from ner_core.text.spelling import capitalisations, plain, zero_all_digits
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Featuriser:
         self.scheme = scheme
         self.vocabularies = vocabularies
         chars = vocabularies["chars"]
-        self._known_chars = frozenset(chars.tokens)
+        self.known_chars = frozenset(chars.tokens)
         code_points = list(map(ord, chars.tokens))
         self._char_ids = np.full(max(code_points, default=0) + 2, chars.unknown)  # by code point
         self._char_ids[code_points] = np.arange(len(code_points))
@@ -72,21 +73,20 @@ class Featuriser:
 
     def respell(self, tokens: Sequence[str]) -> list[str]:
         """The tokens with plain forms for any typography (curly quotes, ligatures) that the corpus lacks."""
-        knows = self._known_chars.issuperset
-        return [token if token.isascii() or knows(token) else plain(token) for token in tokens]
+        is_odd = ~bulk.passes(str.isascii, tokens)
+        is_odd[is_odd] = ~bulk.passes(self.known_chars.issuperset, compress(tokens, is_odd.tolist()))
+        return bulk.change_where(is_odd, plain, tokens)
 
     def encode_words(self, spellings: Sequence[str], end_chars: int | None = None) -> EncodedWords:
         """Respelled words as ids. With `end_chars`, a long word keeps only so many characters at each end."""
-        chars = list(map(self.text.chars, spellings))
-        if end_chars:
-            chars = [w if len(w) <= 2 * end_chars else w[:end_chars] + w[-end_chars:] for w in chars]
-        code_points = np.frombuffer("".join(chars).encode("utf-32-le", "surrogatepass"), np.uint32)
-        return EncodedWords(
-            ids=np.array(self.vocabularies["words"].encode(list(map(self.text.word, spellings)))),
-            caps=np.array(list(map(capitalisation, spellings))),
-            chars=self._char_ids.take(code_points, mode="clip"),
-            char_counts=np.fromiter(map(len, chars), np.int64, len(chars)),
-        )
+        chars = zero_all_digits(spellings) if self.text.zero_digits else spellings
+        ids = self.vocabularies["words"].encode(map(str.lower, chars) if self.text.lower_case else chars)
+        counts = bulk.lengths_of(chars)
+        if end_chars and (is_long := counts > 2 * end_chars).any():
+            chars = bulk.change_where(is_long, lambda word: word[:end_chars] + word[-end_chars:], chars)
+            counts[is_long] = 2 * end_chars
+        char_ids = self._char_ids.take(bulk.code_points("".join(chars)), mode="clip")
+        return EncodedWords(np.array(ids, np.int64), capitalisations(spellings), char_ids, counts)
 
     def _tag_ids(self, tags: Sequence[str], length: int) -> list[int]:
         if len(tags) != length:

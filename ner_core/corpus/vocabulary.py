@@ -1,13 +1,15 @@
 """Vocabularies: ordered by count descending, then by code points, and numbered from 0."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Literal, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ner_core.text import bulk
 from ner_core.text.encoded import Sentences
 
 Kind = Literal["words", "chars", "tags", "bigrams"]
@@ -63,10 +65,9 @@ class Vocabulary:
         """The id of `<UNK>`."""
         return self.special_ids[UNK]
 
-    def encode(self, tokens: Sequence[str]) -> list[int]:
+    def encode(self, tokens: Iterable[str]) -> list[int]:
         """The id of each token, or that of `<UNK>`."""
-        unknown = self.unknown
-        return [self.ids.get(token, unknown) for token in tokens]
+        return list(map(self.ids.get, tokens, repeat(self.unknown)))
 
 
 def distinct_bigrams(sentences: Sentences) -> tuple[list[str], np.ndarray]:
@@ -75,4 +76,5 @@ def distinct_bigrams(sentences: Sentences) -> tuple[list[str], np.ndarray]:
     following = np.roll(sentences.word_index, -1)
     following[sentences.offsets[1:] - 1] = len(words) - 1
     pairs, pair_index = np.unique(sentences.word_index * len(words) + following, return_inverse=True)
-    return [words[pair // len(words)] + words[pair % len(words)] for pair in pairs.tolist()], pair_index
+    firsts, seconds = (bulk.take(words, index) for index in np.divmod(pairs, len(words)))
+    return list(map(str.__add__, firsts, seconds)), pair_index

@@ -6,6 +6,7 @@ BLAS rearranges the matrix at every call. Here that is done once, into panels of
 import numpy as np
 
 from ner_core.kernels.compiler import inner, kernel
+from ner_core.kernels.llvm_arrays import CACHE_LINE
 from ner_core.kernels.tiles import PANEL, tile_of
 
 _ROWS_IN_CACHE = 96
@@ -19,11 +20,15 @@ def pack_matrix(matrices: np.ndarray) -> np.ndarray:
     *stack, depth, width = matrices.shape
     if width % PANEL:
         matrices = np.concatenate([matrices, np.zeros((*stack, depth, -width % PANEL), np.float32)], axis=-1)
-    panels = matrices.reshape(*stack, depth, -1, PANEL).swapaxes(-2, -3)
-    # A panel's row fills one cache line, and loads faster if it does not straddle two.
-    buffer = np.empty(panels.size + PANEL, np.float32)
-    start = -buffer.ctypes.data // buffer.itemsize % PANEL
-    aligned = buffer[start : start + panels.size].reshape(panels.shape)
+    return aligned_copy(matrices.reshape(*stack, depth, -1, PANEL).swapaxes(-2, -3), np.float32)
+
+
+def aligned_copy(panels: np.ndarray, dtype: type[np.number]) -> np.ndarray:
+    """A copy that starts on a cache line. A panel's row fills one, and loads slowly if it straddles two."""
+    size = panels.size * np.dtype(dtype).itemsize
+    buffer = np.empty(size + CACHE_LINE, np.uint8)
+    start = -buffer.ctypes.data % CACHE_LINE
+    aligned = buffer[start : start + size].view(dtype).reshape(panels.shape)
     aligned[:] = panels
     return aligned
 

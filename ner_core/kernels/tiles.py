@@ -11,6 +11,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from ner_core.kernels.llvm_arrays import LlvmArray, broadcast
+
 PANEL = 16  # columns
 
 _VECTOR = ir.VectorType(ir.FloatType(), PANEL)
@@ -24,7 +26,9 @@ def tile_of(height: int, width: int) -> Any:
     """
 
     def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        rows, matrix, products = (_Array(context, builder, signature.args[n], arguments[n]) for n in range(3))
+        rows, matrix, products = (
+            LlvmArray(context, builder, signature.args[n], arguments[n]) for n in range(3)
+        )
         first_row, first_panel = arguments[3:]
         integer = first_row.type
         panel_count, depth, _ = matrix.shape
@@ -35,13 +39,13 @@ def tile_of(height: int, width: int) -> Any:
 
         with cgutils.for_range(builder, depth) as loop:
             for (row, panel), total in sums.items():
-                factor = _broadcast(builder, builder.load(rows.item(row, loop.index)))
-                weights = builder.load(matrix.vector(panel, loop.index, integer(0)), align=4)
+                factor = broadcast(builder, rows.load(_VECTOR.element, row, loop.index), PANEL)
+                weights = matrix.load(_VECTOR, panel, loop.index, integer(0))
                 term = builder.fmul(factor, weights, flags=_FUSED)
                 builder.store(builder.fadd(builder.load(total), term, flags=_FUSED), total)
         for (row, panel), total in sums.items():
             column = builder.mul(panel, integer(PANEL))
-            builder.store(builder.load(total), products.vector(row, column), align=4)
+            products.store(builder.load(total), row, column)
 
     def tile(typing: Any, rows: Any, matrix: Any, products: Any, row: Any, panel: Any) -> Any:
         if all(array.layout == "C" and array.dtype == types.float32 for array in (rows, matrix, products)):
@@ -49,24 +53,3 @@ def tile_of(height: int, width: int) -> Any:
         return None
 
     return intrinsic(tile)
-
-
-class _Array:
-    """Pointers into an array that the tile is given."""
-
-    def __init__(self, context: Any, builder: Any, array_type: Any, value: Any) -> None:
-        array = context.make_array(array_type)(context, builder, value)
-        self.shape = cgutils.unpack_tuple(builder, array.shape)
-        self._builder = builder
-        self._pointer_arguments = (context, builder, array_type, array)
-
-    def item(self, *index: Any) -> Any:
-        return cgutils.get_item_pointer(*self._pointer_arguments, index)
-
-    def vector(self, *index: Any) -> Any:
-        return self._builder.bitcast(self.item(*index), _VECTOR.as_pointer())
-
-
-def _broadcast(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(_VECTOR(None), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), PANEL)(None))

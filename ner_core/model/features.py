@@ -5,6 +5,7 @@ They are worked out once per distinct *form*: a word, either as written or with 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Self
 
 import numpy as np
@@ -14,7 +15,10 @@ from ner_core.corpus.featuriser import Featuriser
 from ner_core.corpus.vocabulary import PAD, distinct_bigrams
 from ner_core.model.config import NetworkConfig
 from ner_core.model.vector_sources import AnyVectors
+from ner_core.text import bulk
 from ner_core.text.encoded import Sentences
+
+Form = tuple[str, int]  # a word, and whether its case is hidden
 
 CASELESS = 4  # the capitalisation of every word of a sentence that is all in one case
 _END_CHARS = 16  # of a longer word, the character encoder sees only so many from each end
@@ -58,31 +62,32 @@ class Features:
         """
         if not self.has_caseless_mode:
             return 2 * sentences.word_index
-        # Bit 1 is for a lower-case letter, and bit 2 for an upper-case one.
-        cases = np.array([(word != word.upper()) + 2 * (word != word.lower()) for word in sentences.words])
-        sentence_cases = np.bitwise_or.reduceat(cases[sentences.word_index], sentences.offsets[:-1])
-        is_caseless = (sentence_cases != 3) | hide_case
-        return 2 * sentences.word_index + np.repeat(is_caseless, sentences.lengths)
+        words = sentences.words
+        lacks_lower = bulk.are_equal(words, map(str.upper, words))
+        lacks_upper = bulk.are_equal(words, map(str.lower, words))
+        lacking = lacks_lower + lacks_upper * np.uint8(2)  # a bit for each
+        is_caseless = np.bitwise_and.reduceat(lacking[sentences.word_index], sentences.offsets[:-1]) > 0
+        return 2 * sentences.word_index + (is_caseless | hide_case).repeat(sentences.lengths)
 
     @staticmethod
-    def spell(sentences: Sentences, forms: np.ndarray) -> list[tuple[str, int]]:
+    def spell(sentences: Sentences, forms: np.ndarray) -> list[Form]:
         """Each form as `(word, is_caseless)`, which means the same in any batch."""
-        words = sentences.words
-        return [(words[form >> 1], form & 1) for form in forms.tolist()]
+        return list(zip(bulk.take(sentences.words, forms >> 1), (forms & 1).tolist(), strict=True))
 
-    def of_words(self, forms: Sequence[tuple[str, int]]) -> WordFeatures:
+    def of_words(self, forms: Sequence[Form]) -> WordFeatures:
         """The inputs of spelled forms."""
-        is_caseless = np.array([caseless for _, caseless in forms], bool)
-        spellings = self.featuriser.respell([word.lower() if caseless else word for word, caseless in forms])
+        is_caseless = bulk.passes(itemgetter(1), forms)
+        words = bulk.change_where(is_caseless, str.lower, list(map(itemgetter(0), forms)))
+        spellings = self.featuriser.respell(words)
         ids, caps, chars, char_counts = self.featuriser.encode_words(spellings, _END_CHARS)
-        caps = np.where(is_caseless, CASELESS, caps)
+        caps[is_caseless] = CASELESS
         return WordFeatures(ids, caps, chars, char_counts, self._frozen(spellings, is_caseless))
 
     def _frozen(self, spellings: list[str], is_caseless: np.ndarray) -> np.ndarray:
         if not self.vectors:
             return np.zeros((len(spellings), 0), np.float32)
         values, ranks = self.vectors.look_up(spellings, is_caseless)
-        return np.hstack([values, _RANK_GAIN * ranks]) if self._has_ranks else values
+        return np.concatenate([values, _RANK_GAIN * ranks], axis=1) if self._has_ranks else values
 
     def char_windows(self, words: WordFeatures) -> np.ndarray:
         """[characters, 3]: each character between its neighbours, with padding beyond its word's ends."""

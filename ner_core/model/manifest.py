@@ -53,6 +53,7 @@ class Content(msgspec.Struct, kw_only=True, omit_defaults=True):
     calibration: Calibration
     files: dict[str, str]  # by role
     context: Context | None = None
+    int8: bool = False
 
 
 class TransformerContent(msgspec.Struct, kw_only=True):

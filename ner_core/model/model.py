@@ -41,6 +41,7 @@ class Model:
     identity: str = ""  # known once it is stored
     sentences: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))  # see `sentence_sample`
     context: Context | None = None
+    int8: bool = False  # whether a CPU runs it in 8-bit integers
 
     def has_seen(self, tokens: Sequence[str]) -> bool:
         """Whether the training split had this mention, under any label."""
@@ -66,6 +67,7 @@ class Model:
         model = cls(content.config, features, weights, content.calibration, metrics, seen["hashes"], identity)
         model.sentences = seen.get("sentences", model.sentences)  # the first release stored none
         model.context = content.context
+        model.int8 = content.int8
         return model
 
     def save(self, uri: Location) -> None:
@@ -87,7 +89,9 @@ class Model:
             calibration=self.calibration,
             files=files,
             context=self.context,
+            int8=self.int8,
         )
-        # The oldest version that holds this model, so that earlier releases open whatever they can.
+        # The oldest version that holds this model, so that earlier releases open whatever they can. They
+        # pass over `int8`, and run the same weights in float32.
         version = 2 if self.context or isinstance(vectors, PieceVectors) else 1
         manifest.publish(uri, content, self.metrics, version)

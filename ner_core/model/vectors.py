@@ -7,12 +7,14 @@ frequent word first, so a row number is also a frequency rank.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import ClassVar
 
 import numpy as np
 import safetensors.numpy
 
-from ner_core.kernels.hashing import hash_strings
+from ner_core.kernels.hashing import hash_strings, search_hashes
+from ner_core.text import bulk
 
 MISSING = -1  # the row of a word that has no vector
 
@@ -56,31 +58,32 @@ class Vectors:
         A rank feature runs from 1 for the most frequent word to 0 for an absent one. The three tell a name
         from a common word: "London" is far more frequent than "london".
         """
-        forms = [form for word in spellings for form in (word, word.lower(), word.capitalize(), word.upper())]
-        hashes = hash_strings(forms)
-        key_index = np.searchsorted(self.keys, hashes).clip(max=len(self.keys) - 1)
+        recased = (map(recase, spellings) for recase in (str.lower, str.capitalize, str.upper))
+        hashes = hash_strings(list(chain(spellings, *recased)))
+        key_index = search_hashes(self.keys, hashes)
         absent = len(self.rows)  # ranks after every real row
-        candidates = np.where(self.keys[key_index] == hashes, self.key_rows[key_index], absent).reshape(-1, 4)
-        written, lower, capitalised, _ = candidates.T
+        candidates = np.where(self.keys[key_index] == hashes, self.key_rows[key_index], absent).reshape(4, -1)
+        written, lower, capitalised, _ = candidates
 
         # From the last choice to the first: each line overrides those before it.
-        is_headline = np.array(
-            [len(word) > _MAX_ACRONYM_LENGTH and word.isupper() for word in spellings], bool
-        )
+        is_headline = bulk.passes(str.isupper, spellings) & (bulk.lengths_of(spellings) > _MAX_ACRONYM_LENGTH)
         rows = np.where(capitalised != absent, capitalised, lower)
         rows = np.where(written != absent, written, rows)
         rows = np.where(is_headline & (capitalised != absent), capitalised, rows)
-        rows = np.where(is_caseless, candidates.min(axis=1), rows)
+        rows = np.where(is_caseless, candidates.min(axis=0), rows)
 
         # On a log scale, stretched so that the rarest word in the table still scores above an absent one.
-        ranks = candidates[:, 1:]
+        ranks = candidates[1:].T
         rank_features = 1 - np.log1p(ranks, dtype=np.float32) / np.float32(np.log1p(2 * absent))
         return np.where(rows == absent, MISSING, rows), np.where(ranks == absent, 0, rank_features)
 
     def values(self, rows: np.ndarray) -> np.ndarray:
         """[words, dim] float32: the vectors of `rows`, centred and scaled. A MISSING word gets zeros."""
-        centred = self.rows[rows] * self.scales[rows, None] - self.mean
-        return standardise(centred * (rows != MISSING)[:, None])
+        values = self.rows.take(rows, axis=0).astype(np.float32)
+        values *= self.scales[rows, None]
+        values -= self.mean
+        values[rows == MISSING] = 0
+        return standardise(values)
 
 
 def standardise(vectors: np.ndarray) -> np.ndarray:

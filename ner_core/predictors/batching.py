@@ -1,22 +1,24 @@
 """Runs a predictor over any number of texts or sentences, a bounded block at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, pairwise, tee
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from ner_core.arrays import concat_ranges, lengths_to_offsets
+from ner_core.arrays import batches, concat_ranges, lengths_to_offsets
 from ner_core.entities import Entity
 from ner_core.labelled.sentence import batch_by_size
 from ner_core.predictors.predictor import Predictor
 from ner_core.schemes import Span, tag_set
+from ner_core.text.utf8 import Utf8Texts
 
 Item = TypeVar("Item", bound=Sequence[str])
 
 _BLOCK_CHARACTERS = 500_000
 _BLOCK_TOKENS = 100_000
+_ARROW_ROWS = 4096  # cast at once
 
 
 def predict_entities(predictor: Predictor, texts: Iterable[str], min_score: float = 0) -> list[list[Entity]]:
@@ -25,14 +27,25 @@ def predict_entities(predictor: Predictor, texts: Iterable[str], min_score: floa
     return [entities for block in blocks for entities in predictor.predict(block, min_score).to_entities()]
 
 
-def predict_arrow(predictor: Predictor, texts: Iterable[str | None], min_score: float) -> pa.ChunkedArray:
-    """The entities of each text, in a chunk per block. A missing text gives null."""
-    texts, as_given = tee(texts)
+def predict_arrow(predictor: Predictor, texts: pa.ChunkedArray, min_score: float) -> pa.ChunkedArray:
+    """The entities of each of a column's texts, in a chunk per block. A missing text gives null."""
     chunks = []
-    for block in in_blocks((text or "" for text in texts), _BLOCK_CHARACTERS):
-        is_valid = np.array([text is not None for text in islice(as_given, len(block))])
-        chunks.append(predictor.predict(block, min_score).to_arrow(is_valid))
+    for block in _arrow_blocks(texts):
+        predictions = predictor.predict(Utf8Texts.from_arrow(block.fill_null("")), min_score)
+        chunks.append(predictions.to_arrow(np.array(block.is_valid())))
     return pa.chunked_array(chunks or [predictor.predict([]).to_arrow()])
+
+
+def _arrow_blocks(texts: pa.ChunkedArray) -> Iterator[pa.LargeStringArray]:
+    """The column in blocks of a bounded size, so that it is never copied whole."""
+    import pyarrow.compute as pc  # slow to import
+
+    if pa.types.is_dictionary(texts.type):  # Arrow cannot look up in one of views, as Polars makes
+        texts = texts.cast(pa.dictionary(texts.type.index_type, pa.large_string()))
+    for first in range(0, len(texts), _ARROW_ROWS):
+        rows = texts.slice(first, _ARROW_ROWS).cast(pa.large_string())
+        sizes = np.array(pc.binary_length(rows).fill_null(0)) + 1
+        yield from (rows[block].combine_chunks() for block in batches(sizes, _BLOCK_CHARACTERS, _ARROW_ROWS))
 
 
 def predict_tags(predictor: Predictor, sentences: Iterable[Sequence[str]]) -> Iterator[list[str]]:

@@ -7,8 +7,10 @@ import numpy as np
 from ner_core.entities import SpanArrays
 from ner_core.model.model import Model
 from ner_core.predictors.predictor import Predictions
+from ner_core.tagging.chunks import find_chunks_fast
 from ner_core.tagging.oov_counter import OovCounter
 from ner_core.tagging.span_finder import SpanFinder
+from ner_core.text.bulk import lengths_of
 from ner_core.text.dashes import hyphenate_names
 from ner_core.text.encoded import Sentences
 from ner_core.text.profile import TextProfile
@@ -28,7 +30,7 @@ class FastPredictor:
         self.text = model.features.featuriser.text
 
     def predict(self, texts: Sequence[str], min_score: float = 0.0) -> Predictions:
-        tokens = tokenise(texts, self.text)
+        tokens = tokenise(texts, self.text, find_chunks_fast)
         sentences = hyphenate_names(tokens)
         spans = self._finder.find(sentences, document_offsets=tokens.document_offsets)
         spans = spans.take(spans.scores >= min_score)
@@ -44,8 +46,9 @@ class FastPredictor:
         document_offsets: np.ndarray | None = None,
     ) -> SpanArrays:
         encoded = Sentences.of(sentences)
-        encoded.words = [word or " " for word in encoded.words]  # an empty token has no character to encode
-        widths = np.array(list(map(len, encoded.words)))
+        if "" in encoded.words:  # an empty token has no character to encode
+            encoded.words[encoded.words.index("")] = " "
+        widths = lengths_of(encoded.words)
         if self.text.unit == "word" or (widths == 1).all():
             return self._finder.find(encoded, with_scores, document_offsets)
 

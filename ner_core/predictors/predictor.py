@@ -2,18 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise, repeat
+from itertools import chain, pairwise, repeat
+from operator import attrgetter, getitem
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
 
 from ner_core import arrow
-from ner_core.arrays import lengths_to_offsets
-from ner_core.entities import ENTITY_TYPE, ENTITY_WITH_ID_TYPE, Entity, LinkedEntity, SpanArrays
+from ner_core.entities import (
+    ENTITY_TYPE,
+    ENTITY_WITH_ID_TYPE,
+    Entity,
+    LinkedEntity,
+    SpanArrays,
+    make_entities,
+)
+from ner_core.text import bulk
 from ner_core.text.encoded import Sentences
 from ner_core.text.profile import TextProfile
 from ner_core.text.settings import TextSettings
+from ner_core.text.utf8 import Utf8Texts
 
 if TYPE_CHECKING:
     from ner_core.model.model import Model
@@ -43,41 +52,34 @@ class Predictions:
 
     def to_entities(self) -> list[list[Entity]]:
         """A list of `Entity` per text."""
-        names = self.label_names
-        ids = repeat(None) if self.ids is None else self.ids.tolist()
-        rows = zip(*(column.tolist() for column in self.spans), ids, strict=False)
-        return [
-            [
-                # A plain `Entity` if there is no id, so that it equals what the model gives without rules.
-                Entity(start, end, names[label], text[start:end], score)
-                if id_ is None
-                else LinkedEntity(start, end, names[label], text[start:end], score, id_)
-                for start, end, label, score, id_ in islice(rows, last - first)
-            ]
-            for text, (first, last) in zip(self.texts, pairwise(self.offsets.tolist()), strict=True)
-        ]
+        starts, ends, labels, scores = self.spans
+        counts = (self.offsets[1:] - self.offsets[:-1]).tolist()
+        own_texts = chain.from_iterable(map(repeat, self.texts, counts))
+        edges = starts.tolist(), ends.tolist()
+        names = map(getitem, own_texts, map(slice, *edges))
+        entities = make_entities(*edges, bulk.take(self.label_names, labels), names, scores.tolist())
+        # Only those with an id, so that the others equal what the model gives without rules.
+        for index, id_ in enumerate([] if self.ids is None else self.ids.tolist()):
+            if id_ is not None:
+                entities[index] = LinkedEntity(*attrgetter(*ENTITY_TYPE.names)(entities[index]), id_)
+        return [entities[first:last] for first, last in pairwise(self.offsets.tolist())]
 
     def to_arrow(self, is_valid: np.ndarray | None = None) -> pa.ListArray:
         """A list of `ENTITY_TYPE` per text (`ENTITY_WITH_ID_TYPE` with rules), or null if not `is_valid`."""
         starts, ends, labels, scores = self.spans
-        origins = np.repeat(_starts_when_joined(self.texts)[:-1], np.diff(self.offsets))
-        name_starts = _starts_when_joined(self.label_names)
-        names = arrow.substrings("".join(self.label_names), name_starts[:-1], name_starts[1:])
+        text_index = np.repeat(np.arange(len(self.texts)), np.diff(self.offsets))
+        names = Utf8Texts.of(self.label_names)
         columns = [
             arrow.numbers(starts, np.int64),
             arrow.numbers(ends, np.int64),
-            names.take(arrow.numbers(labels, np.int64)),
-            arrow.substrings("".join(self.texts), starts + origins, ends + origins),
+            arrow.strings(names.content, names.offsets).take(arrow.numbers(labels, np.int64)),
+            Utf8Texts.of(self.texts).substrings(text_index, starts, ends),
             arrow.numbers(scores, np.float64),
         ]
         if self.ids is not None:
             columns.append(pa.array(self.ids, pa.string()))
         fields = list(ENTITY_TYPE if self.ids is None else ENTITY_WITH_ID_TYPE)
         return arrow.lists(pa.StructArray.from_arrays(columns, fields=fields), self.offsets, is_valid)
-
-
-def _starts_when_joined(texts: Sequence[str]) -> np.ndarray:
-    return lengths_to_offsets(np.fromiter(map(len, texts), np.int64, len(texts)))
 
 
 class Predictor(Protocol):

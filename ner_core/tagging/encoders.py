@@ -47,11 +47,6 @@ class PackedLinear:
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         return affine(np.ascontiguousarray(inputs, np.float32), self.matrix, self.bias)
 
-    def split(self, inputs: int) -> tuple["PackedLinear", "PackedLinear"]:
-        """Two layers whose outputs add up to this one's: for the first `inputs` inputs, and the rest."""
-        first, rest = np.hsplit(self.weight, [inputs])
-        return PackedLinear(first, np.zeros_like(self.bias)), PackedLinear(rest, self.bias)
-
 
 class LstmEncoder:
     """Runs the weights of a `networks.recurrent.BiLstm`."""
@@ -64,10 +59,11 @@ class LstmEncoder:
 
         bias = np.hstack(both_directions("bias_ih")) + np.hstack(both_directions("bias_hh"))
         self.projection = PackedLinear(np.vstack(both_directions("weight_ih")), bias)
-        self._recurrent = pack_matrix(np.stack(both_directions("weight_hh")).mT)
+        self.recurrent = np.stack(both_directions("weight_hh")).mT  # [2, units, 4 * units]
+        self._packed = pack_matrix(self.recurrent)
 
     def __call__(self, inputs: ProjectedInputs, lengths: np.ndarray) -> np.ndarray:
-        states = lstm_states(inputs, longest_first(lengths), self._recurrent, _NO_TRACE)
+        states = lstm_states(inputs, longest_first(lengths), self._packed, _NO_TRACE)
         return states.reshape(len(states), -1)
 
 

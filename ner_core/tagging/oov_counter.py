@@ -1,33 +1,31 @@
 """Counts how much of a text a model's vocabularies lack."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from ner_core.corpus.featuriser import Featuriser
+from ner_core.text import bulk
 from ner_core.text.encoded import Sentences
 from ner_core.text.profile import TextProfile
-
-_CACHED_WORDS = 1 << 16
+from ner_core.text.spelling import zero_all_digits
 
 
 class OovCounter:
     """Called on sentences, returns their `TextProfile`: the counts of out-of-vocabulary (OOV) tokens."""
 
     def __init__(self, featuriser: Featuriser) -> None:
-        text = featuriser.text
-        words = featuriser.vocabularies["words"].ids
-        known_chars = frozenset(featuriser.vocabularies["chars"].tokens)
-
-        @lru_cache(_CACHED_WORDS)
-        def flags(token: str) -> bytes:
-            """What the token adds to each count of a profile."""
-            chars = text.chars(*featuriser.respell([token]))
-            is_unknown = text.word(chars) not in words
-            return bytes([1, is_unknown, not known_chars.issuperset(chars), chars != chars.lower()])
-
-        self._flags = flags
+        self._featuriser = featuriser
 
     def __call__(self, sentences: Sentences) -> TextProfile:
-        flags = np.frombuffer(b"".join(map(self._flags, sentences.words)), np.uint8).reshape(-1, 4)
-        return TextProfile(*(np.bincount(sentences.word_index, minlength=len(flags)) @ flags).tolist())
+        featuriser = self._featuriser
+        chars = featuriser.respell(sentences.words)
+        if featuriser.text.zero_digits:
+            chars = zero_all_digits(chars)
+        lowered = list(map(str.lower, chars))
+        vocabulary = featuriser.vocabularies["words"].ids
+        is_known = bulk.passes(vocabulary.__contains__, lowered if featuriser.text.lower_case else chars)
+        has_known_chars = bulk.passes(featuriser.known_chars.issuperset, chars)
+        has_capital = ~bulk.are_equal(chars, lowered)
+
+        counts = np.bincount(sentences.word_index, minlength=len(chars))
+        totals = (int(counts @ flags) for flags in (~is_known, ~has_known_chars, has_capital))
+        return TextProfile(len(sentences.word_index), *totals)

@@ -3,11 +3,11 @@
 import numpy as np
 import torch
 
+from ner_core.model.features import Form
 from ner_core.model.model import Model
 from ner_core.networks.batch import Batch
 from ner_core.networks.device import check_device
 from ner_core.networks.network import Network
-from ner_core.tagging.cpu_network import Form
 
 
 class TorchNetwork:

@@ -1,9 +1,11 @@
 """Shows a network the en dash inside a name as the hyphen that it knows from training."""
 
-from itertools import count
+from itertools import count, repeat
+from operator import contains
 
 import numpy as np
 
+from ner_core.text import bulk
 from ner_core.text.encoded import Sentences
 from ner_core.text.tokeniser import Tokens
 
@@ -15,8 +17,8 @@ def hyphenate_names(tokens: Tokens) -> Sentences:
 
     Corpora mostly have the en dash between clauses, so a network takes it for the end of an entity.
     """
-    lengths = np.diff(tokens.sentence_offsets)
-    dashed = [index for index, word in enumerate(tokens.words) if _EN_DASH in word]
+    lengths = tokens.sentence_offsets[1:] - tokens.sentence_offsets[:-1]
+    dashed = bulk.passes(contains, tokens.words, repeat(_EN_DASH)).nonzero()[0].tolist()
     names = [index for index in dashed if tokens.words[index] != _EN_DASH]
     inner_dashes = _dashes_between_names(tokens) if len(names) < len(dashed) else np.zeros(0, np.int64)
     if not names and not len(inner_dashes):

@@ -25,7 +25,12 @@ class Sentences:
     @classmethod
     def of(cls, sentences: Iterable[Sequence[str]]) -> Self:
         """Encode lists of tokens. Empty sentences are left out."""
-        ids: dict[str, int] = defaultdict(count().__next__)  # a new word takes the next id
-        kept = [tokens for tokens in sentences if len(tokens)]
-        index = np.fromiter(map(ids.__getitem__, chain.from_iterable(kept)), np.int64)
-        return cls(list(ids), index, np.array(list(map(len, kept)), np.int64))
+        kept = list(filter(len, sentences))
+        return cls(*dictionary_encode(chain.from_iterable(kept)), np.array(list(map(len, kept)), np.int64))
+
+
+def dictionary_encode(strings: Iterable[str]) -> tuple[list[str], np.ndarray]:
+    """The distinct strings in order of first appearance, and which one each string is."""
+    ids: dict[str, int] = defaultdict(count().__next__)  # a new string takes the next id
+    index = np.fromiter(map(ids.__getitem__, strings), np.int64)
+    return list(ids), index

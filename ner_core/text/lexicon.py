@@ -17,6 +17,7 @@ _ABBREVIATIONS = NON_FINAL_ABBREVIATIONS | _words(
 )
 # These are words or names in another letter case.
 _CASED_ABBREVIATIONS = _words("al. ca. cit. ed. Fig. Figs. Proc. Ref. Refs. seq. spp. subsp. trans. var.")
+ALL_ABBREVIATIONS = _ABBREVIATIONS | _CASED_ABBREVIATIONS
 
 # Words that are abbreviations only before a number: "No. 10", "art. 5".
 BEFORE_NUMBER = _words(

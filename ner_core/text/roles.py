@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable
 from functools import cached_property
+from itertools import repeat
+from operator import itemgetter
 
 import numpy as np
 
 from ner_core.arrays import concat_ranges
-from ner_core.text import lexicon
+from ner_core.text import bulk, lexicon
 from ner_core.text.words import SUPERSCRIPTS
 
 
@@ -42,18 +44,33 @@ _ROLES = {
     ]
     for token in tokens
 }
+_UNLISTED = -1
+_SUPERSCRIPTS = frozenset(SUPERSCRIPTS)
 _CLOSES_AFTER_SPACE = frozenset("»›”)]")
 _ORDINAL = re.compile(r"\d{1,3}|[IVX]{2,6}")
+_MAY_TAKE_STOP = re.compile(
+    rf"I|{_ORDINAL.pattern}|(?i:{'|'.join(stem[:-1] for stem in lexicon.BEFORE_NUMBER)})"
+)
 _BARE_FOOTNOTE = re.compile(r"\d{1,3}(?:[,\-]\d{1,3}){0,9}|\*{1,3}")
 _MAX_FOOTNOTE_TOKENS = 10
 _NO_DOCUMENT = np.full(_MAX_FOOTNOTE_TOKENS, -1)
 
 
-def _role(word: str) -> int:
-    if word in _ROLES:
-        return _ROLES[word]
-    if word.isalpha() and word.isascii():  # most words
-        return Role.LOWER if word[0].islower() else Role.OTHER
+def _word_roles(words: list[str]) -> np.ndarray:
+    """int8 [words]. Those of letters alone, which are most, are settled at once."""
+    roles = np.fromiter(map(_ROLES.get, words, repeat(_UNLISTED)), np.int8, len(words))
+    is_unlisted = roles == _UNLISTED
+    is_lower = bulk.passes(str.islower, map(itemgetter(0), words))
+    roles[is_unlisted] = np.where(is_lower[is_unlisted], Role.LOWER, Role.OTHER)
+    is_plain = bulk.passes(str.isalpha, words) & ~bulk.passes(
+        _SUPERSCRIPTS.__contains__, map(itemgetter(0), words)
+    )
+    others = (is_unlisted & ~is_plain).nonzero()[0]
+    roles[others] = list(map(_unlisted_role, bulk.take(words, others)))
+    return roles
+
+
+def _unlisted_role(word: str) -> int:
     if word[-1] == "." and word[0] != ".":
         return Role.OTHER if word.lower() in lexicon.NON_FINAL_ABBREVIATIONS else Role.ABBREVIATION
     if word[0] in SUPERSCRIPTS:
@@ -75,9 +92,9 @@ class TokenRoles:
         self._word_index = word_index  # [tokens] into `words`
         self._is_spaced = np.concatenate([is_spaced, [True]])  # [tokens + 1]: whether a space comes before it
         self._doc_index = np.concatenate([doc_index, _NO_DOCUMENT])  # padded for looking around
-        word_roles = list(map(_role, words))
-        self._present = set(word_roles)  # most of the work can be skipped for one short text
-        self.roles = np.array(word_roles, np.int8)[word_index]
+        word_roles = _word_roles(words)
+        self._present = set(word_roles.tolist())  # most of the work can be skipped for one short text
+        self.roles = word_roles[word_index]
 
     def join_split_abbreviations(self) -> None:
         """Give the stop of `Dr .` the role that `Dr.` has, for tokens that are split that way."""
@@ -98,7 +115,7 @@ class TokenRoles:
             self.roles[np.append(pairs, pairs + 1)] = Role.EXCLAMATION
 
         stops = stops[~self._is_spaced[stops]]
-        stops = stops[self._word_is(stops, -1, _may_take_stop)]
+        stops = stops[self._word_is(stops, -1, _MAY_TAKE_STOP.fullmatch)]
         if not len(stops):
             return
         is_shortened = self._word_is(stops, -1, _is_stem_in(lexicon.BEFORE_NUMBER))
@@ -134,6 +151,15 @@ class TokenRoles:
         is_name = self._word_is(marks, -1, lambda word: word.lower() in lexicon.EXCLAIMED_NAMES)
         is_name |= self._word_is(marks, 1, _is_company_suffix)
         self.roles[marks[is_name]] = Role.ABBREVIATION
+
+    def settle_list_numbers(self, lines: np.ndarray) -> None:
+        """Find the `1.` or `1)` that opens one of these lines. It is a bullet, and its stop ends nothing."""
+        if Role.NUMBER not in self._present:
+            return
+        numbers = lines[(self.roles[lines] == Role.NUMBER) & ~self._is_spaced[lines + 1]]
+        numbers = numbers[self._word_is(numbers, 1, lambda word: word[0] in ".)")]
+        self.roles[numbers] = Role.BULLET
+        self.roles[numbers + 1] = Role.OTHER
 
     def trailing_marks(self, lines: np.ndarray) -> np.ndarray:
         """[tokens]: whether it trails what came before, as a closing quote, a bracket or a footnote does.
@@ -194,8 +220,8 @@ class TokenRoles:
         word_index = self._word_index.take(tokens + distance, mode="clip")
         passes = np.zeros(len(self._words), bool)
         passes[word_index] = True
-        asked = np.flatnonzero(passes)
-        passes[asked] = [bool(test(self._words[index])) for index in asked.tolist()]
+        asked = passes.nonzero()[0]
+        passes[asked] = bulk.passes(test, bulk.take(self._words, asked))
         return passes[word_index] & (self._doc_index[tokens + distance] == self._doc_index[tokens])
 
 
@@ -206,10 +232,6 @@ def _is_stem_in(abbreviations: frozenset[str]) -> Callable[[str], bool]:
 def _is_abbreviation_stem(word: str) -> bool:
     """Whether a stop after this word is likelier to shorten it than to end a sentence."""
     return _is_initial(word) or lexicon.is_abbreviation(f"{word}.")
-
-
-def _may_take_stop(word: str) -> bool:
-    return word == "I" or f"{word.lower()}." in lexicon.BEFORE_NUMBER or bool(_ORDINAL.fullmatch(word))
 
 
 def _is_initial(word: str) -> bool:

@@ -6,15 +6,14 @@ from ner_core.arrays import IntSet
 from ner_core.text.roles import Role, TokenRoles
 
 _ENDINGS = IntSet([Role.STOP, Role.EXCLAMATION, Role.WIDE_STOP, Role.ABBREVIATION])
-_AFTER_LIST_NUMBER = IntSet([ord("."), ord(")")])
-_LINE_BREAKS = IntSet([0x0A, 0x0B, 0x0C, 0x0D, 0x85, 0x2028, 0x2029])
+_PARAGRAPH = 2  # line breaks in a row
 _MIN_WRAP, _MAX_WRAP = 30, 130  # a text whose longest line is in this range may be hard-wrapped
 
 
 def sentence_starts(
-    codes: np.ndarray,
     starts: np.ndarray,
     ends: np.ndarray,
+    line_numbers: np.ndarray,
     words: list[str],
     word_index: np.ndarray,
     doc_index: np.ndarray,
@@ -22,22 +21,22 @@ def sentence_starts(
 ) -> np.ndarray:
     """Whether each token starts a sentence, as bool [tokens].
 
-    `codes` are the code points of all the texts, joined. `starts` and `ends` [tokens] point into them,
-    `word_index` [tokens] into the distinct `words`, and `doc_index` [tokens] says which text each token is
-    from. With `stops_are_split`, an abbreviation's full stop is a token of its own.
+    `starts`, `ends` and `line_numbers` [tokens] count within the text that `doc_index` [tokens] names, and
+    `word_index` [tokens] points into the distinct `words`. With `stops_are_split`, an abbreviation's full
+    stop is a token of its own.
     """
-    is_spaced = np.append(True, starts[1:] > ends[:-1])
+    breaks = np.full(len(starts), _PARAGRAPH)  # before each token
+    np.subtract(line_numbers[1:], line_numbers[:-1], out=breaks[1:], where=doc_index[1:] == doc_index[:-1])
+    is_spaced = breaks > 0
+    lines = is_spaced.nonzero()[0]  # the first token of each
+    is_spaced[1:] |= starts[1:] > ends[:-1]
     tokens = TokenRoles(words, word_index, is_spaced, doc_index)
     if stops_are_split:
         tokens.join_split_abbreviations()
     tokens.settle_stops()
     tokens.settle_exclamations()
+    tokens.settle_list_numbers(lines)
     roles = tokens.roles
-
-    lines, opens_paragraph = _lines(codes, starts, doc_index)
-    numbers = lines[(roles[lines] == Role.NUMBER) & _AFTER_LIST_NUMBER.among(codes[ends[lines]])]
-    roles[numbers] = Role.BULLET
-    roles[numbers + 1] = Role.OTHER  # the stop of "1." ends nothing
 
     # A sentence's closing quotes, brackets and footnotes come after its stop, so look back past them.
     trails = tokens.trailing_marks(lines)
@@ -57,7 +56,7 @@ def sentence_starts(
 
     is_lower = roles[lines] == Role.LOWER
     is_wrapped, may_be_wrapped = _wrapped_lines(starts, ends, lines, doc_index[lines])
-    may_continue = ~opens_paragraph & (roles[lines] != Role.BULLET)
+    may_continue = (breaks[lines] < _PARAGRAPH) & (roles[lines] != Role.BULLET)
     continues = may_continue & (is_wrapped | (may_be_wrapped & is_lower))
     opens[lines[~continues]] = True
 
@@ -66,18 +65,6 @@ def sentence_starts(
     sentence_index = np.cumsum(opens)[lines] - 1
     opens[lines[~is_lower & ~is_finished[sentence_index]]] = True
     return opens
-
-
-def _lines(codes: np.ndarray, starts: np.ndarray, doc_index: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first token of each line, and whether that line follows a blank one or opens its text."""
-    breaks = np.flatnonzero(_LINE_BREAKS.among(codes))
-    if len(breaks) == 1:  # only the one that `tokenise` puts after a single text
-        return np.zeros(1, np.int64), np.ones(1, bool)
-    breaks = breaks[(codes[breaks] != 0x0A) | (codes[breaks - 1] != 0x0D)]  # CR LF is one break
-    lines, break_counts = np.unique(np.append(0, np.searchsorted(starts, breaks)), return_counts=True)
-    has_tokens = lines < len(starts)
-    lines = lines[has_tokens]
-    return lines, (break_counts[has_tokens] > 1) | (np.diff(doc_index[lines], prepend=-1) > 0)
 
 
 def _wrapped_lines(

@@ -2,6 +2,13 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
+from functools import partial
+from operator import itemgetter
+
+import numpy as np
+
+from ner_core.text import bulk
 
 LOWER, UPPER, TITLE, MIXED = range(4)
 
@@ -15,13 +22,18 @@ def zero_digits(token: str) -> str:
     return token if token.isalpha() else _DIGIT.sub("0", token)
 
 
-def capitalisation(token: str) -> int:
-    """The token's case: LOWER (also if it has no letters), UPPER, TITLE or MIXED."""
-    if token == token.lower():
-        return LOWER
-    if token == token.upper():
-        return UPPER
-    return TITLE if token[0] != token[0].lower() else MIXED
+def zero_all_digits(tokens: Sequence[str]) -> list[str]:
+    """`zero_digits` of each token."""
+    return bulk.change_where(~bulk.passes(str.isalpha, tokens), partial(_DIGIT.sub, "0"), tokens)
+
+
+def capitalisations(tokens: Sequence[str]) -> np.ndarray:
+    """[tokens]: each one's case, which is LOWER (also if it has no letters), UPPER, TITLE or MIXED."""
+    initials = list(map(itemgetter(slice(1)), tokens))
+    cases = np.where(bulk.are_equal(initials, map(str.lower, initials)), MIXED, TITLE)
+    cases[bulk.are_equal(tokens, map(str.upper, tokens))] = UPPER
+    cases[bulk.are_equal(tokens, map(str.lower, tokens))] = LOWER
+    return cases
 
 
 def plain(token: str) -> str:

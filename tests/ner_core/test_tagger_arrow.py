@@ -3,15 +3,14 @@
 from dataclasses import asdict
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from ner_core import Entity, Tagger, arrow
+from ner_core import Tagger
 from ner_core.entities import ENTITY_TYPE, ENTITY_WITH_ID_TYPE
 from ner_core.predictors import batching
+from ner_core.predictors.predictor import Predictions
+from ner_core.text.utf8 import Utf8Texts
 from tests.support.models import toy_texts
 from tests.support.rules import write
 
@@ -23,6 +22,7 @@ COLUMNS = {
     "string_view": pa.array(TEXTS, pa.string_view()),
     "dictionary": pa.array(TEXTS).dictionary_encode(),
     "null in the dictionary": pa.array(TEXTS).dictionary_encode(null_encoding="encode"),
+    "dictionary of views": pa.array(TEXTS, pa.string_view()).dictionary_encode(),
     "sliced": pa.array(["Al left Kyoto.", None, "Al", *TEXTS, "Al"])[3:-1],
     "chunked": pa.chunked_array([TEXTS[:1], [], TEXTS[1:5], TEXTS[5:]], pa.string()),
 }
@@ -40,6 +40,7 @@ def as_records(entities):
 @pytest.mark.parametrize("kind", COLUMNS)
 def test_every_kind_of_string_column_gives_what_tag_does(tagger, kind, monkeypatch):
     monkeypatch.setattr(batching, "_BLOCK_CHARACTERS", 300)
+    monkeypatch.setattr(batching, "_ARROW_ROWS", 7)
     expected = [None if text is None else as_records(tagger.tag([text], 0.3)[0]) for text in TEXTS]
     found = tagger.tag_arrow(COLUMNS[kind], min_score=0.3)
     found.validate(full=True)
@@ -61,9 +62,10 @@ def test_rules_add_ids(tmp_path):
     assert tagger.tag_arrow(pa.array([], pa.string())).type == pa.list_(ENTITY_WITH_ID_TYPE)
 
 
-def test_it_tags_a_block_at_a_time_and_makes_no_entity(tagger, monkeypatch):
+def test_it_tags_a_block_at_a_time_and_makes_no_entity_and_no_string_of_a_text(tagger, monkeypatch):
     monkeypatch.setattr(batching, "_BLOCK_CHARACTERS", 100)
-    monkeypatch.delattr(Entity, "__init__")
+    monkeypatch.delattr(Predictions, "to_entities")
+    monkeypatch.delattr(Utf8Texts, "__getitem__")
     found = tagger.tag_arrow(pa.chunked_array([["Ana Ruiz left Lima."] * 20]))
     assert list(map(len, found.chunks)) == [5] * 4
     assert len(found.combine_chunks().flatten()) == 40
@@ -90,11 +92,3 @@ def test_tag_takes_an_arrow_column_without_nulls(tagger):
     assert tagger.tag(pa.array(texts)) == tagger.tag(pa.chunked_array([texts])) == tagger.tag(texts)
     with pytest.raises(TypeError, match=r"text 1 .* missing"):
         tagger.tag(pa.array(["Ana", None]))
-
-
-@given(st.text(), st.lists(st.tuples(st.integers(0, 20), st.integers(0, 20))))
-def test_substrings_are_pythons_slices(text, pairs):
-    ranges = np.sort(np.array(pairs, np.int64).reshape(-1, 2)).clip(max=len(text))
-    found = arrow.substrings(text, *ranges.T)
-    found.validate(full=True)
-    assert found.to_pylist() == [text[start:end] for start, end in ranges]

@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 
-from ner_core.text.spelling import capitalisation, plain, zero_digits
+from ner_core.text.spelling import capitalisations, plain, zero_digits
 
 
 def test_digits_of_any_script_become_zero():
@@ -11,7 +11,7 @@ def test_digits_of_any_script_become_zero():
 
 def test_capitalisation():
     tokens = ["ana", "北京", "42", "NATO", "A380", "Ana", "McCoy", "iPhone"]
-    assert list(map(capitalisation, tokens)) == [0, 0, 0, 1, 1, 2, 2, 3]
+    assert capitalisations(tokens).tolist() == [0, 0, 0, 1, 1, 2, 2, 3]
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,15 @@ import tracemalloc
 import unicodedata
 from itertools import pairwise
 
+import hypothesis
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from ner_core.tagger import Tagger
+from ner_core.tagging.chunks import find_chunks_fast
+from ner_core.text.chunks import find_chunks
 from ner_core.text.conventions import Conventions
 from ner_core.text.settings import TextSettings
 from ner_core.text.tokeniser import tokenise
@@ -19,6 +23,22 @@ PIECES = [
     *["[", "]", "»", "²", "–", " . ", "der ", "1. ", "No.", "The", "Inc.", "Yahoo!", "FC"],
 ]
 TEXTS = st.lists(st.sampled_from(PIECES) | st.characters(), max_size=30).map("".join)
+CHUNK_PARTS = [
+    *'([“"”]),:;.!?.',
+    "a",
+    "I",
+    "J",
+    "5",
+    "12",
+    "Ana",
+    "dr",
+    "Calif",
+    "Fig",
+    "www",
+    "é",
+    "Юг",
+    "Ω",
+]
 SWITCHES = {name: st.booleans() for name in Conventions.__struct_fields__ if name.startswith("split_")}
 SETTINGS = st.just(CHARACTERS) | st.builds(TextSettings, conventions=st.builds(Conventions, **SWITCHES))
 
@@ -32,9 +52,30 @@ def words(text, settings=WORDS):
     return [text[start:end] for start, end in edges(text, settings)]
 
 
-@given(st.lists(TEXTS, max_size=4), SETTINGS, st.sampled_from([0, 200]))
-def test_tokens_are_exact_slices_that_cover_all_that_is_visible(texts, settings, filler):
-    texts = [*texts, "go, " * filler]  # many tokens take another way than few
+@given(st.lists(TEXTS, max_size=4), st.booleans())
+@hypothesis.settings(max_examples=300)
+def test_the_compiled_scan_finds_the_chunks_of_the_plain_one(texts, by_character):
+    texts = [*texts, " ".join(texts), "\r", "\n".join(texts)]
+    for fast, plain in zip(
+        find_chunks_fast(texts, by_character), find_chunks(texts, by_character), strict=True
+    ):
+        assert list(fast) == list(plain)
+
+
+@given(st.lists(st.lists(st.sampled_from(CHUNK_PARTS), min_size=1, max_size=5).map("".join)), SETTINGS)
+@hypothesis.settings(max_examples=300)
+def test_simple_chunks_are_split_as_the_rules_would(chunks, text_settings):
+    conventions = replace(text_settings.conventions, abbreviations=("Calif.",))
+    splitter = splitter_for(conventions)
+    edges_of = [(chunk, splitter.edges(chunk)) for chunk in chunks]
+    expected = [
+        chunk[start:end] for chunk, at in edges_of for start, end in zip(at[::2], at[1::2], strict=True)
+    ]
+    assert words(" ".join(chunks), TextSettings(conventions=conventions)) == expected
+
+
+@given(st.lists(TEXTS, max_size=4), SETTINGS)
+def test_tokens_are_exact_slices_that_cover_all_that_is_visible(texts, settings):
     tokens = tokenise(texts, settings)
     assert len(tokens.document_offsets) == len(texts) + 1
     for text, (first, last) in zip(texts, pairwise(tokens.document_offsets), strict=True):
