@@ -60,7 +60,7 @@ def job_of(arguments: argparse.Namespace) -> "Job":
     from ner_core.annotation.job import Job
     from ner_core.annotation.shards import limits_for
 
-    model = model_spec(arguments.model, arguments.map, arguments.rules)
+    model = model_spec(arguments.model, arguments.map, arguments.rules, arguments.float32)
     return Job(
         model=model,
         inputs=arguments.input,

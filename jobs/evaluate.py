@@ -86,7 +86,8 @@ def _load(names: list[str], arguments: argparse.Namespace) -> list["Predictor"]:
         if unused := [pair[0] for pair in arguments.map if not any(pair in pairs for pairs in maps)]:
             known = sorted({label for own in labels for label in own})
             raise InputError(f"--map: neither model has a label {listed(unused)}; they have {listed(known)}")
-    return [model_spec(name, pairs, arguments.rules).load() for name, pairs in zip(names, maps, strict=True)]
+    models = zip(names, maps, strict=True)
+    return [model_spec(name, pairs, arguments.rules, arguments.float32).load() for name, pairs in models]
 
 
 if __name__ == "__main__":

@@ -14,13 +14,16 @@ MODEL_KINDS = "a model folder, builtin:en, hf:NAME, spacy:NAME or python:MODULE:
 
 
 def add_model_options(parser: argparse.ArgumentParser, compares: bool = False) -> None:
-    """Add `--model` and `--map`."""
+    """Add `--model`, `--map` and `--float32`."""
     text = f"{MODEL_KINDS} (default: {DEFAULT_MODEL})"
     if compares:
         parser.add_argument("--model", action="append", help=f"{text}; give it twice to compare two")
     else:
         parser.add_argument("--model", default=DEFAULT_MODEL, help=text)
     add_map_option(parser)
+    parser.add_argument(
+        "--float32", action="store_true", help="do not use int8, though the model has it; slower"
+    )
 
 
 def add_map_option(parser: argparse.ArgumentParser) -> None:
@@ -47,7 +50,9 @@ def add_rules_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def model_spec(name: str, label_pairs: list[tuple[str, str]], rules: Sequence[str] = ()) -> "ModelSpec":
+def model_spec(
+    name: str, label_pairs: list[tuple[str, str]], rules: Sequence[str] = (), float32: bool = False
+) -> "ModelSpec":
     """The model of that name, with its labels mapped and then its rules applied."""
     from ner_core.predictors.registry import ModelSpec
 
@@ -55,7 +60,7 @@ def model_spec(name: str, label_pairs: list[tuple[str, str]], rules: Sequence[st
     for old, new in label_pairs:
         if mapping.setdefault(old, new) != new:
             raise InputError(f"--map: {old} is mapped to both {mapping[old]} and {new}; keep one")
-    return ModelSpec(name, tuple(sorted(mapping.items())), rules=tuple(rules))
+    return ModelSpec(name, tuple(sorted(mapping.items())), rules=tuple(rules), float32=float32)
 
 
 def _label_pairs(text: str) -> list[tuple[str, str]]:

@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     options = document_options(arguments)
     labelled = (" ".join(each.tokens) for layout in layouts for each in read(layout, Diagnostics()))
-    spec = model_spec(arguments.model, arguments.map, arguments.rules)
+    spec = model_spec(arguments.model, arguments.map, arguments.rules, arguments.float32)
     tasks, passages = suggest(spec, read_documents(uris, options), arguments.count, labelled, options.keep)
     if not passages:
         raise InputError("the store holds no text; check --input and --text-column")

@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
     texts = [_decoded(os.fsencode(text), f"TEXT {n}") for n, text in enumerate(arguments.texts, start=1)]
     for name in filter(os.path.isfile, texts):
         log.warning("warning: %r is tagged as a text; for the file, use --input or standard input", name)
-    tagger = Tagger(model_spec(arguments.model, arguments.map, arguments.rules), "cpu")
+    tagger = Tagger(model_spec(arguments.model, arguments.map, arguments.rules, arguments.float32), "cpu")
     for_page = []
     for block in _blocks(texts, uris):
         found = tagger.tag([text for _, text in block], arguments.min_score)

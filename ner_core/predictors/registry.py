@@ -35,6 +35,7 @@ class ModelSpec(msgspec.Struct, frozen=True):
     label_map: tuple[tuple[str, str], ...] = ()
     working_folder: str | None = None  # where a `python:` module may lie, if not in this process's own
     rules: tuple[str, ...] = ()  # paths, URIs or `builtin:NAME`
+    float32: bool = False  # even for a model that would run in int8
 
     @property
     def is_teacher(self) -> bool:
@@ -75,7 +76,9 @@ class ModelSpec(msgspec.Struct, frozen=True):
         """Its predictor, on `"cpu"` or a CUDA device."""
         module, target = self._resolve()
         rules = RuleSet(self.rules) if self.rules else None  # first, since a teacher is slow to load
-        predictor: Predictor = module.load(target, device)
+        predictor = (
+            stored.load(target, device, self.float32) if module is stored else module.load(target, device)
+        )
         if self.label_map:
             identity = self._mapped(ModelInfo(predictor.identity, predictor.labels)).identity
             predictor = LabelMap(predictor, dict(self.label_map), identity)

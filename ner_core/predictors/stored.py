@@ -17,8 +17,10 @@ def describe(folder: str) -> ModelInfo:
     return ModelInfo(identity, labels_of(tags.tokens), metrics.dev_profile)
 
 
-def load(folder: str, device: str) -> Predictor:
+def load(folder: str, device: str, float32: bool = False) -> Predictor:
     from ner_core.model.model import Model
     from ner_core.predictors.fast import FastPredictor
 
-    return FastPredictor(Model.load(folder), device)
+    model = Model.load(folder)
+    model.int8 &= not float32
+    return FastPredictor(model, device)

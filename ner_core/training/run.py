@@ -22,7 +22,8 @@ from ner_core.model.vector_sources import map_vectors, read_vectors
 from ner_core.training.checkpoint import Checkpoint
 from ner_core.training.context_fit import fit_context
 from ner_core.training.corpus_stats import collect_stats
-from ner_core.training.dev_scores import can_choose, score_dev, warn_of_seen_dev, warn_of_small_dev
+from ner_core.training.dev_scores import DevScores, can_choose, score_dev, warn_of_seen_dev, warn_of_small_dev
+from ner_core.training.int8_check import with_int8
 from ner_core.training.kept_types import KeptTypes
 from ner_core.training.schedule import Schedule
 from ner_core.training.warm_start import WarmStart
@@ -133,7 +134,7 @@ class TrainingRun:
                 self.config, self.features(), checkpoint.best, progress.calibration, metrics, self.mentions
             )
             model.sentences = self.sentences
-            self._add_context(model).save(target)
+            with_int8(self._add_context(model), self._score_dev).save(target)
         clear(self.output)
         if progress.has_diverged:
             kept = (
@@ -145,6 +146,9 @@ class TrainingRun:
             )
         return metrics
 
+    def _score_dev(self, model: Model) -> DevScores:
+        return score_dev(model, read_share(self.dev), unscored=self.kept_labels)
+
     def _add_context(self, model: Model) -> Model:
         """The model with document context and its new dev scores, unless dev shows that it does harm."""
         sample = next(read_share(self.dev))
@@ -154,7 +158,7 @@ class TrainingRun:
         trial.context = fit_context(trial, sample, self.start.context if self.start else None)
         if trial.context is None:
             return model
-        dev = score_dev(trial, read_share(self.dev), unscored=self.kept_labels)
+        dev = self._score_dev(trial)
         scores = dev.counts.scores()
         if scores["f1"] < model.metrics.dev["f1"] and can_choose(scores["gold"]):
             logger.info("Document context did not help on dev, so the model has none")
