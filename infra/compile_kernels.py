@@ -35,7 +35,10 @@ def run_every_job() -> None:
         _run("build-vocab", "--train", _SAMPLE / "labelled.jsonl", "--output", "corpus")
         for preset in _PRESETS:
             _run("train", "--corpus", "corpus", "--output", preset, "--preset", preset, "--epochs", 1)
-            _use_at_each_precision(preset)
+            if preset == "default":  # the others have no int8 form
+                _use_at_each_precision(preset)
+            else:
+                _use(preset)
 
 
 def _use_at_each_precision(folder: str) -> None:
@@ -106,12 +109,13 @@ def _in_process_for(level: CpuLevel, cache: str, function: Callable[[Any], Any],
     os.environ.update(
         NUMBA_CPU_NAME=level.cpu, NUMBA_CPU_FEATURES=level.feature_string, NUMBA_CACHE_DIR=cache
     )
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _silence_notices) as pool:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _silence_warnings) as pool:
         return pool.submit(function, argument).result()
 
 
-def _silence_notices() -> None:
-    logging.getLogger("ner_core").setLevel(logging.ERROR)
+def _silence_warnings() -> None:
+    """They would be about the sample and its scores, which do not matter here."""
+    logging.disable(logging.WARNING)
 
 
 def _record(workload: Callable[[], None]) -> Signatures:
