@@ -6,18 +6,21 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import fine_types
 import psutil
 import resources
 from measuring import ask, interleaved, measure, print_table
 
-from ner_core.model.manifest import describe
+from ner_core.model import manifest
+
+_TYPES = 18
 
 
 def speed(folder: Path) -> None:
-    sentences = resources.conll_as_json("train")
+    sentences = fine_types.as_json(_TYPES)
     tokens = sum(len(words) for words, _ in json.loads(sentences.read_bytes()))
     trials = {
-        "Tagmill `default`": partial(ask, "ours", "train", resources.corpus("conll")),
+        "Tagmill `default`": partial(ask, "ours", "train", fine_types.corpus(_TYPES)),
         "spaCy, efficiency configuration": partial(ask, "spacy_ner", "train", sentences),
     }
     seconds = interleaved(trials, rounds=3)
@@ -25,7 +28,7 @@ def speed(folder: Path) -> None:
     rows = [
         [name, f"{round(tokens / each, -2):,.0f}", f"{peer / each:.1f}×"] for name, each in seconds.items()
     ]
-    print_table(["Without vectors", "Training tokens per CPU-second", "Ratio"], rows)
+    print_table([f"{_TYPES} types, without vectors", "Training tokens per CPU-second", "Ratio"], rows)
 
 
 def memory(folder: Path) -> None:
@@ -61,7 +64,8 @@ def recovery(folder: Path) -> None:
         "Two workers": folder / "two",
         "One worker, killed and resumed": folder / "killed",
     }
-    rows = [[name, f"{describe(m)[2].dev['f1']:.2f}", describe(m)[0][:8]] for name, m in models.items()]
+    manifests = {name: manifest.read(model) for name, model in models.items()}
+    rows = [[name, f"{each.metrics.dev['f1']:.2f}", each.identity[:8]] for name, each in manifests.items()]
     print_table(["CoNLL-2003", "Dev F1", "Identity"], rows)
 
 
