@@ -1,66 +1,128 @@
-"""The best tag path of a linear-chain CRF (Viterbi 1967). It is exact: what it skips cannot win."""
+"""The entities on the best path of a linear-chain CRF (Viterbi 1967). What it skips cannot win."""
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ner_core.kernels.compiler import inner, kernel
-from ner_core.kernels.steps import longest
-from ner_core.kernels.transitions import START, STOP, Transitions
+from ner_core.kernels.compiler import kernel
+from ner_core.kernels.lanes import LANES, gather, lanes_reaching, largest, load, maximum, spread, store
+from ner_core.kernels.transitions import (
+    BEGIN_TO_END,
+    BEGIN_TO_INSIDE,
+    FORWARDS,
+    INSIDE_TO_END,
+    INSIDE_TO_INSIDE,
+    LEAST,
+    MOST,
+    Transitions,
+)
 
-
-@inner
-def _step(previous: np.ndarray, transitions: Transitions, opened: np.ndarray, scores: np.ndarray) -> None:
-    """`scores[tag] = max(previous + transitions.full[:, tag])`. `opened` [opening] is scratch space."""
-    _, closing, opening, between, _, continuing, within, cutoff = transitions
-    best = -np.inf
-    for row in range(len(closing)):
-        best = max(best, previous[closing[row]])
-    for column in range(len(opening)):
-        opened[column] = -np.inf
-    for row in range(len(closing)):
-        score = previous[closing[row]]
-        if score >= best - cutoff:
-            for column in range(len(opening)):
-                opened[column] = max(opened[column], score + between[row, column])
-    for column in range(len(opening)):
-        scores[opening[column]] = opened[column]
-    for row in range(len(continuing)):
-        one = previous[continuing[row, 1]] + within[row, 0]
-        other = previous[continuing[row, 2]] + within[row, 1]
-        scores[continuing[row, 0]] = max(one, other)
+_NEVER = -np.inf
 
 
-@inner
-def _best_previous_tag(scores: np.ndarray, transitions: np.ndarray, tag: int) -> int:
-    best_tag = 0
-    best = -np.inf
-    for source in range(len(scores)):
-        score = scores[source] + transitions[source, tag]
-        if score > best:
-            best_tag = source
-            best = score
-    return best_tag
+def viterbi(emissions: np.ndarray, transitions: Transitions, lengths: np.ndarray) -> np.ndarray:
+    """[3, spans]: each entity's start, end and label, in order, for `emissions` [tokens, tags]."""
+    longest = lengths.max(initial=0)
+    scores = np.empty((longest + 1, len(transitions.tags)))
+    last_rivals = np.empty(longest, np.int64)
+    spans = np.empty((3, len(emissions)), np.int64)
+    first = _viterbi(emissions, lengths, *transitions, scores, last_rivals, spans)
+    return spans[:, first:].copy()
 
 
 @kernel
-def viterbi(emissions: np.ndarray, transitions: Transitions, offsets: np.ndarray) -> np.ndarray:
-    """The tag ids [tokens], for `emissions` [tokens, tags] of sentences that start at `offsets`.
+def _viterbi(
+    emissions: np.ndarray,
+    lengths: np.ndarray,
+    tags: np.ndarray,
+    between: np.ndarray,
+    within: np.ndarray,
+    leads: np.ndarray,
+    scores: np.ndarray,  # [longest + 1, states]: of the best path into each state
+    last_rivals: np.ndarray,  # [longest]: the last closing state that might beat `O`
+    spans: np.ndarray,
+) -> int:
+    """Fill `spans` from its end, and return the first column filled.
 
     It keeps no back-pointers: the few on the best path are worked out again from the scores.
     """
-    tags = emissions.shape[1]
-    scores = np.empty((longest(offsets), tags))
-    opened = np.empty(len(transitions.opening))
-    path = np.empty(len(emissions), np.int64)
-    for sentence in range(len(offsets) - 1):
-        start = offsets[sentence]
-        length = offsets[sentence + 1] - start
-        for tag in range(tags):
-            scores[0, tag] = transitions.full[START, tag] + emissions[start, tag]
-        for token in range(1, length):
-            _step(scores[token - 1], transitions, opened, scores[token])
-            for tag in range(tags):
-                scores[token, tag] += emissions[start + token, tag]
-        next_tag = STOP
-        for token in range(length - 1, -1, -1):
-            next_tag = path[start + token] = _best_previous_tag(scores[token], transitions.full, next_tag)
-    return path
+    types = within.shape[2]
+    singles, ends, insides = types, 2 * types, 3 * types  # where each block starts, after the Bs
+    origin = first_span = emissions.shape[0]
+    for sentence in range(lengths.shape[0] - 1, -1, -1):
+        length = lengths[sentence]
+        origin -= length
+        for k in range(0, 2 * types, LANES):
+            store(scores, (0, k), load(between, (FORWARDS, types, k)))  # from START
+            store(scores, (0, ends + k), spread(_NEVER))
+
+        for token in range(length):
+            after = token + 1
+            floors = spread(_NEVER)  # every opening state gets at least this much, plus O's transition
+            for k in range(0, types, LANES):
+                begin = load(scores, (token, k)) + gather(emissions, origin + token, tags, k)
+                single = load(scores, (token, singles + k)) + gather(
+                    emissions, origin + token, tags, singles + k
+                )
+                end = load(scores, (token, ends + k)) + gather(emissions, origin + token, tags, ends + k)
+                inside = load(scores, (token, insides + k)) + gather(
+                    emissions, origin + token, tags, insides + k
+                )
+                store(scores, (token, k), begin)
+                store(scores, (token, singles + k), single)
+                store(scores, (token, ends + k), end)
+                store(scores, (token, insides + k), inside)
+                ending = begin + load(within, (FORWARDS, BEGIN_TO_END, k))
+                ending = maximum(ending, inside + load(within, (FORWARDS, INSIDE_TO_END, k)))
+                store(scores, (after, ends + k), ending)
+                going = begin + load(within, (FORWARDS, BEGIN_TO_INSIDE, k))
+                going = maximum(going, inside + load(within, (FORWARDS, INSIDE_TO_INSIDE, k)))
+                store(scores, (after, insides + k), going)
+                floors = maximum(floors, single + load(leads, (FORWARDS, LEAST, k)))
+                floors = maximum(floors, end + load(leads, (FORWARDS, LEAST, types + k)))
+
+            score = scores[token, singles]
+            for k in range(0, 2 * types, LANES):
+                store(scores, (after, k), score + load(between, (FORWARDS, 0, k)))
+            floor = largest(floors)
+            row = 0
+            for rows in range(0, 2 * types, LANES):
+                ceilings = load(scores, (token, singles + rows)) + load(leads, (FORWARDS, MOST, rows))
+                rivals = lanes_reaching(ceilings, floor)
+                while rivals:
+                    row = rows + trailing_zeros(rivals)
+                    rivals &= rivals - 1
+                    score = scores[token, singles + row]
+                    for k in range(0, 2 * types, LANES):
+                        rival = score + load(between, (FORWARDS, row, k))
+                        store(scores, (after, k), maximum(load(scores, (after, k)), rival))
+            last_rivals[token] = row
+
+        opening = 0  # the state after the token, at first STOP
+        token = length - 1
+        while token >= 0:
+            closing = 0
+            best = _NEVER
+            for row in range(last_rivals[token] + 1):
+                score = scores[token, singles + row] + between[FORWARDS, row, opening]
+                if score > best:
+                    closing = row
+                    best = score
+            stop = token + 1
+            is_continuing = closing >= types
+            k = closing - types * is_continuing
+            opening = k if is_continuing else singles + k
+            step = BEGIN_TO_END
+            while is_continuing and token:
+                token -= 1
+                from_begin = scores[token, k] + within[FORWARDS, step, k]
+                is_continuing = (
+                    scores[token, insides + k] + within[FORWARDS, step + INSIDE_TO_END, k] > from_begin
+                )
+                step = BEGIN_TO_INSIDE
+            if k:
+                first_span -= 1
+                spans[0, first_span] = origin + token
+                spans[1, first_span] = origin + stop
+                spans[2, first_span] = k - 1
+            token -= 1
+    return first_span

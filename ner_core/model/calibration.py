@@ -1,5 +1,6 @@
 """Platt scaling: turns a network's overconfident span probability into the chance of being right."""
 
+import math
 from typing import Self
 
 import msgspec
@@ -9,9 +10,12 @@ _EPSILON = 1e-7
 _PRIOR = 2.0  # holds the fit near "no change" when dev has few entities or few mistakes
 
 
+def _odds_against(probabilities: np.ndarray) -> np.ndarray:
+    return 1 / np.minimum(np.maximum(probabilities, _EPSILON, dtype=np.float64), 1 - _EPSILON) - 1
+
+
 def _log_odds(probabilities: np.ndarray) -> np.ndarray:
-    clipped = np.clip(probabilities.astype(np.float64), _EPSILON, 1 - _EPSILON)
-    return np.log(clipped / (1 - clipped))
+    return -np.log(_odds_against(probabilities))
 
 
 class Calibration(msgspec.Struct, frozen=True):
@@ -22,7 +26,7 @@ class Calibration(msgspec.Struct, frozen=True):
 
     def apply(self, probabilities: np.ndarray) -> np.ndarray:
         """The calibrated probabilities."""
-        return 1 / (1 + np.exp(-(self.slope * _log_odds(probabilities) + self.shift)))
+        return 1 / (1 + math.exp(-self.shift) * _odds_against(probabilities) ** self.slope)
 
     @classmethod
     def fit(cls, probabilities: np.ndarray, is_correct: np.ndarray) -> Self:

@@ -7,21 +7,23 @@ import torch
 from torch import Tensor, nn
 
 from ner_core.arrays import lengths_to_offsets
-from ner_core.kernels.crf import MAX_SCORE_GAP, posteriors
-from ner_core.kernels.transitions import START, STOP
+from ner_core.kernels.crf import MAX_SCORE_GAP
+from ner_core.kernels.posteriors import posteriors
+from ner_core.kernels.transitions import START, STOP, States
+from ner_core.model.transitions import forbidden_transitions, states_of
 from ner_core.networks.layers import padded_layout
+from ner_core.schemes import Scheme
 
 
 class Crf(nn.Module):
-    """A linear-chain CRF output layer (Lafferty et al. 2001).
+    """A linear-chain CRF output layer (Lafferty et al. 2001)."""
 
-    `forbidden` [tags + 2, tags + 2] is -inf for each transition that the tag scheme rules out, else 0.
-    """
+    forbidden: Tensor  # [tags + 2, tags + 2]: -inf for each transition that the tag scheme rules out, else 0
 
-    forbidden: Tensor
-
-    def __init__(self, forbidden: np.ndarray) -> None:
+    def __init__(self, tags: list[str], scheme: Scheme) -> None:
         super().__init__()
+        forbidden = forbidden_transitions(tags, scheme)
+        self._states = states_of(tags, scheme)
         self.transitions = nn.Parameter(torch.zeros(forbidden.shape))
         self.register_buffer("forbidden", torch.from_numpy(forbidden), persistent=False)
 
@@ -35,15 +37,17 @@ class Crf(nn.Module):
         previous_tags = tags.roll(1).index_fill(0, offsets[:-1], START)
         gold = emissions.gather(1, tags[:, None]).sum() + transitions[previous_tags, tags].sum()
         gold = gold + transitions[tags[offsets[1:] - 1], STOP].sum()
-        return _LogPartition.apply(emissions, transitions, lengths) - gold
+        return _LogPartition.apply(emissions, transitions, self._states, lengths) - gold
 
 
 class _LogPartition(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, emissions: Tensor, transitions: Tensor, lengths: np.ndarray) -> Tensor:
+    def forward(
+        context: Any, emissions: Tensor, transitions: Tensor, states: States, lengths: np.ndarray
+    ) -> Tensor:
         if emissions.is_cpu and emissions.max() - emissions.min() < MAX_SCORE_GAP:
-            offsets = lengths_to_offsets(lengths)
-            results = posteriors(emissions.detach().numpy(), transitions.detach().numpy(), offsets)
+            scores = emissions.detach().float().contiguous().numpy()
+            results = posteriors(scores, states, transitions.detach().numpy(), lengths)
             log_partition, marginals, counts = (torch.as_tensor(each).to(emissions) for each in results)
         else:
             log_partition, marginals, counts = batched_posteriors(emissions, transitions, lengths)
@@ -51,15 +55,15 @@ class _LogPartition(torch.autograd.Function):
         return log_partition
 
     @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None]:
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None, None]:
         marginals, counts = context.saved_tensors
-        return gradients[0] * marginals, gradients[0] * counts, None
+        return gradients[0] * marginals, gradients[0] * counts, None, None
 
 
 def batched_posteriors(
     emissions: Tensor, transitions: Tensor, lengths: np.ndarray
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """The same as `kernels.crf.posteriors`, but in log space: for any device, and scores of any size."""
+    """The same as `kernels.posteriors`, but in log space: for any device, and scores of any size."""
     tokens, is_real = padded_layout(lengths, emissions.device)
     scores = emissions.double()[tokens]  # [sentences, longest, tags]
     tag_to_tag = transitions[:STOP, :STOP]

@@ -6,7 +6,6 @@ from torch import Tensor, nn
 
 from ner_core.model.config import Config
 from ner_core.model.features import Features
-from ner_core.model.transitions import forbidden_transitions
 from ner_core.networks.batch import Batch
 from ner_core.networks.crf import Crf
 from ner_core.networks.idcnn import IdCnn
@@ -33,8 +32,7 @@ class Network(nn.Module):
             self.encoder = BiLstm(*shape) if network.encoder == "lstm" else PeepholeBiLstm(*shape)
         self.hidden = nn.Linear(self.encoder.width, network.tanh_units) if network.tanh_units else None
         self.scores = nn.Linear(network.tanh_units or self.encoder.width, len(tags))
-        forbidden = forbidden_transitions(tags, features.featuriser.scheme)
-        self.crf = Crf(forbidden) if network.output == "crf" else None
+        self.crf = Crf(tags, features.featuriser.scheme) if network.output == "crf" else None
 
     def forward(self, batch: Batch) -> Tensor:
         """Emissions [passes, tokens, tags]. Only the ID-CNN has several passes; the last one predicts."""

@@ -4,48 +4,61 @@ Viterbi finds each sentence's best tag path, and the entities are read off that 
 is its marginal probability: the share of all legal paths that hold exactly that span and label.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ner_core.arrays import lengths_to_offsets
 from ner_core.entities import SpanArrays
-from ner_core.kernels.crf import forward_backward, span_probabilities
-from ner_core.kernels.transitions import Transitions
+from ner_core.kernels.crf import span_probabilities
+from ner_core.kernels.posteriors import posteriors
 from ner_core.kernels.viterbi import viterbi
-from ner_core.model.transitions import forbidden_transitions
+from ner_core.model.transitions import states_of
 from ner_core.schemes import Scheme, labels_of
 
 
+class Gains(NamedTuple):
+    """Amounts to add to some emissions, each field [gains]. Several may go to one place."""
+
+    rows: np.ndarray
+    tags: np.ndarray
+    amounts: np.ndarray  # float32
+
+
 class Decoder:
-    """A linear-chain CRF decoder for one tag set."""
+    """A linear-chain CRF decoder for one tag set. In tagging, nothing else reads the emissions."""
 
     def __init__(self, tags: list[str], scheme: Scheme, transitions: np.ndarray | None) -> None:
         """`transitions` are a CRF's learned scores. A softmax has none: only the scheme constrains it."""
-        forbidden = forbidden_transitions(tags, scheme).astype(np.float64)
-        self._transitions = Transitions.of_scores(
-            forbidden if transitions is None else forbidden + transitions
-        )
-        self._exp_transitions = self._transitions.exp()
         self.labels = labels_of(tags)
-        # Each is [tags], indexed by tag id.
-        self._label_of = np.array([-1 if tag == "O" else self.labels.index(tag[2:]) for tag in tags])
-        self._begins_entity = np.array([tag[0] in "BS" for tag in tags])
-        self._continues_entity = np.array([tag[0] in "IE" for tag in tags])
+        self._tag_count = len(tags)
+        self._states = states_of(tags, scheme)
+        self._scores = np.zeros((len(tags) + 2,) * 2) if transitions is None else transitions
+        self._transitions = self._states.transitions(self._scores)
+        self._exp_transitions = self._states.exp_transitions(self._scores)
 
     def decode(self, emissions: np.ndarray, lengths: np.ndarray, with_scores: bool = True) -> SpanArrays:
         """The entities in `emissions` [tokens, tags], where sentences of `lengths` lie end to end."""
-        offsets = lengths_to_offsets(lengths)
-        path = viterbi(emissions, self._transitions, offsets)  # [tokens] of tag ids
-        labels = self._label_of[path]
-        next_continues = np.append(self._continues_entity[path[1:]], False)
-        starts = np.flatnonzero(self._begins_entity[path])
-        ends = np.flatnonzero((labels >= 0) & ~next_continues) + 1
-        scores = np.zeros(len(starts))
-        if with_scores and len(starts):
-            scores = span_probabilities(emissions, self._exp_transitions, offsets, path, starts, ends)
-        return SpanArrays(starts, ends, labels[starts], scores)
+        emissions = self._checked(emissions, lengths)
+        spans = viterbi(emissions, self._transitions, lengths)
+        if with_scores and spans.size:
+            scores = span_probabilities(emissions, self._exp_transitions, lengths, spans)
+        else:
+            scores = np.zeros(spans.shape[1])
+        return SpanArrays(spans[0], spans[1], spans[2], scores)
 
     def marginals(self, emissions: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """[tokens, tags]: the share of all legal paths that give each token each tag."""
-        offsets = lengths_to_offsets(lengths)
-        _, alpha, beta, _ = forward_backward(emissions, self._exp_transitions, offsets)
-        return alpha * beta
+        return posteriors(self._checked(emissions, lengths), self._states, self._scores, lengths)[1]
+
+    def adjusted(self, emissions: np.ndarray, tokens: np.ndarray, gains: Gains) -> np.ndarray:
+        """`emissions[tokens]`, with the gains added to its rows."""
+        chosen = emissions.take(tokens, axis=0)
+        np.add.at(chosen.reshape(-1), gains.rows * self._tag_count + gains.tags, gains.amounts)
+        return chosen
+
+    def _checked(self, emissions: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """The emissions as the kernels take them, which check no bounds."""
+        shape = int(lengths.sum()), self._tag_count
+        if emissions.shape != shape:
+            raise ValueError(f"expected emissions of shape {shape}, and got {emissions.shape}")
+        return np.ascontiguousarray(emissions, np.float32)

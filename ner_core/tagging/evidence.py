@@ -4,14 +4,13 @@ A token's *role* is its entity's label and its place in that entity, or else "ou
 mean role of the other tokens of the same word, as in Krishnan and Manning 2006, but weighted by certainty.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import count
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from ner_core.arrays import concat_ranges, edge_distances
+from ner_core.arrays import concat_ranges, lengths_to_offsets
 from ner_core.entities import SpanArrays
 from ner_core.model.context import PLACES
 
@@ -19,28 +18,41 @@ _OUTSIDE_WEIGHT = 0.1  # a token in no entity may be a missed mention, so it say
 _SMOOTHING = 0.2  # added to the others' weight, so that a doubtful mention says less than a clear one
 _MIN_SHARE = 0.25  # of a word's tokens in entities, below which it is a common word such as "the"
 _CERTAIN = 0.9
+_FILTER_SLOTS = 1 << 16
 
 
 class Evidence(NamedTuple):
-    """The evidence for the tokens that have any."""
+    """A sparse matrix [tokens, roles], since a word has few roles in a document."""
 
-    tokens: np.ndarray  # [n], ascending
-    shares: np.ndarray  # [n, roles]
-    is_unsettled: np.ndarray  # [n]: the token is uncertain, or its label is not the one that others suggest
+    tokens: np.ndarray  # [entries], ascending
+    roles: np.ndarray  # [entries]
+    shares: np.ndarray  # [entries]
+    unsettled: np.ndarray  # the tokens that are uncertain, or whose label is not the one that others suggest
 
 
 def name_ids(words: Sequence[str]) -> np.ndarray:
-    """[words]: equal for spellings of one name, as "Bill" and "BILL" are and "bill" is not."""
-    ids: dict[str, int] = defaultdict(count().__next__)
-    return np.array([ids[word if word.islower() else word.upper()] for word in words], np.int64)
+    """An id for each distinct word, equal for spellings of one name: "Bill" and "BILL", but not "bill"."""
+    is_name = ~np.fromiter(map(str.islower, words), bool, len(words))
+    capitals = map(str.upper, compress(words, is_name.tolist()))
+    ids = np.arange(len(words))
+    first_ids: dict[str, int] = {}
+    ids[is_name] = np.fromiter(map(first_ids.setdefault, capitals, ids[is_name].tolist()), np.int64)
+    return ids
+
+
+def role_count(labels: int) -> int:
+    """The number of roles, of which "outside" is the last."""
+    return labels * len(PLACES) + 1
 
 
 def roles_of(spans: SpanArrays) -> np.ndarray:
-    """The role of each token of the spans, end to end: `4 * label + place`. "Outside" is the last role."""
+    """The role of each token of the spans, end to end: `4 * label + place`."""
     lengths = spans.ends - spans.starts
-    is_first, is_last = (edge_distances(lengths) == 0).T
-    places = np.where(is_last, 2 + is_first, 1 - is_first)  # B, I, E, S
-    return np.repeat(spans.labels, lengths) * len(PLACES) + places
+    offsets = lengths_to_offsets(lengths)
+    places = np.full(offsets[-1], PLACES.index("I"))
+    places[offsets[1:] - 1] = PLACES.index("E")
+    places[offsets[:-1]] = np.where(lengths == 1, PLACES.index("S"), PLACES.index("B"))
+    return spans.labels.repeat(lengths) * len(PLACES) + places
 
 
 def mention_weights(probabilities: np.ndarray) -> np.ndarray:
@@ -50,32 +62,55 @@ def mention_weights(probabilities: np.ndarray) -> np.ndarray:
 
 def pool_evidence(keys: np.ndarray, spans: SpanArrays, labels: int) -> Evidence:
     """Pool over the tokens that have equal `keys` [tokens]. The scores of `spans` are probabilities."""
-    outside = labels * len(PLACES)
     if not len(spans.starts):
-        return Evidence(spans.starts, np.zeros((0, outside + 1), np.float32), np.zeros(0, bool))
+        return Evidence(spans.starts, spans.starts, spans.scores, spans.starts)
+    outside = role_count(labels) - 1
+    tokens, roles, confidences = _candidates(keys, spans, outside)
+    weights = np.where(roles == outside, _OUTSIDE_WEIGHT, mention_weights(confidences))
+
+    # A cell is a word in one role. Sorted, the cells of each word lie together.
+    cells, cell_index = np.unique(keys[tokens] * (outside + 1) + roles, return_inverse=True)
+    cell_keys, cell_roles = np.divmod(cells, outside + 1)
+    word_of_cell = np.append(0, cell_keys[1:] != cell_keys[:-1]).cumsum()
+    word_index = word_of_cell[cell_index]
+    cell_weights = np.bincount(cell_index, weights)
+    word_weights = np.bincount(word_of_cell, cell_weights)
+    word_cells = np.bincount(word_of_cell)
+
+    counts = np.bincount(word_index)
+    is_recurring_name = (counts > 1) & (np.bincount(word_index, roles != outside) >= _MIN_SHARE * counts)
+    kept = is_recurring_name[word_index].nonzero()[0]
+    tokens, roles, weights, word_index = tokens[kept], roles[kept], weights[kept], word_index[kept]
+
+    # A token has an entry for each cell of its word, but is no evidence for itself.
+    sizes = word_cells[word_index]
+    first_cells = lengths_to_offsets(word_cells)[word_index]
+    first_entries = lengths_to_offsets(sizes)[:-1]
+    entry_cells = concat_ranges(first_cells, sizes)
+    entry_roles = cell_roles[entry_cells]
+    shares = cell_weights[entry_cells]
+    shares[first_entries + cell_index[kept] - first_cells] -= weights
+    shares /= (word_weights[word_index] - weights + _SMOOTHING).repeat(sizes)
+
+    is_largest = shares == np.maximum.reduceat(shares, first_entries).repeat(sizes)
+    suggested = np.minimum.reduceat(np.where(is_largest, entry_roles, outside), first_entries)
+    is_contradicted = suggested // len(PLACES) != roles // len(PLACES)
+    unsettled = tokens[is_contradicted | (confidences[kept] < _CERTAIN)]
+    return Evidence(tokens.repeat(sizes), entry_roles, shares, unsettled)
+
+
+def _candidates(keys: np.ndarray, spans: SpanArrays, outside: int) -> tuple[np.ndarray, ...]:
+    """The tokens whose word is in some entity, and a few others, with their roles and confidences."""
     lengths = spans.ends - spans.starts
     in_spans = concat_ranges(spans.starts, lengths)
-    roles = np.full(len(keys), outside)
-    roles[in_spans] = roles_of(spans)
-    confidences = np.ones(len(keys), np.float32)
-    confidences[in_spans] = np.repeat(spans.scores, lengths)
+    slots = keys & (_FILTER_SLOTS - 1)  # a Bloom filter, which spares most tokens the sort
+    is_taken = np.zeros(_FILTER_SLOTS, bool)
+    is_taken[slots[in_spans]] = True
+    tokens = is_taken[slots].nonzero()[0]
 
-    # Only a word that is in some entity has anything to tell.
-    names, entity_counts = np.unique(keys[in_spans], return_counts=True)
-    name_index = np.searchsorted(names, keys).clip(max=len(names) - 1)
-    tokens = np.flatnonzero(names[name_index] == keys)
-    counts = np.bincount(name_index[tokens])
-    name_index = name_index[tokens]
-    roles = roles[tokens]
-    weights = np.where(roles == outside, _OUTSIDE_WEIGHT, mention_weights(confidences[tokens]))
-    totals = np.bincount(name_index * (outside + 1) + roles, weights, len(names) * (outside + 1))
-    totals = totals.reshape(len(names), -1).astype(np.float32)
-
-    is_recurring_name = (counts > 1) & (entity_counts >= _MIN_SHARE * counts)
-    kept = np.flatnonzero(is_recurring_name[name_index])
-    tokens, name_index, roles, weights = tokens[kept], name_index[kept], roles[kept], weights[kept]
-    shares = totals[name_index]
-    shares[np.arange(len(tokens)), roles] -= weights  # a token is no evidence for itself
-    shares /= shares.sum(axis=1, keepdims=True) + _SMOOTHING
-    is_contradicted = shares.argmax(axis=1) // len(PLACES) != roles // len(PLACES)
-    return Evidence(tokens, shares, is_contradicted | (confidences[tokens] < _CERTAIN))
+    places = tokens.searchsorted(in_spans)
+    roles = np.full(len(tokens), outside)
+    roles[places] = roles_of(spans)
+    confidences = np.ones(len(tokens), np.float32)
+    confidences[places] = spans.scores.repeat(lengths)
+    return tokens, roles, confidences

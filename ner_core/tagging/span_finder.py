@@ -10,9 +10,9 @@ import numpy as np
 from ner_core.arrays import batches, concat_ranges
 from ner_core.entities import SpanArrays
 from ner_core.model.model import Model
+from ner_core.tagging.context_decoder import ContextDecoder
 from ner_core.tagging.cpu_network import CpuNetwork
 from ner_core.tagging.decoder import Decoder
-from ner_core.tagging.encoders import PackedLinear
 from ner_core.tagging.evidence import name_ids
 from ner_core.tagging.scored_batch import ScoredBatch
 from ner_core.tagging.windows import MAX_UNSPLIT, section_offsets, split_into_windows
@@ -47,10 +47,7 @@ class SpanFinder:
         tags = featuriser.vocabularies["tags"].tokens
         self.decoder = Decoder(tags, featuriser.scheme, model.weights.get("crf.transitions"))
         self.labels = self.decoder.labels
-        self._context = None  # from evidence [tokens, roles] to what the scores gain [tokens, tags]
-        if model.context:
-            matrix = model.context.matrix(self.labels, tags)
-            self._context = PackedLinear(matrix.T, np.zeros(len(tags), np.float32))
+        self._context = ContextDecoder(self.decoder, model.context, tags) if model.context else None
 
     def find(
         self, sentences: Sentences, with_scores: bool = True, document_offsets: np.ndarray | None = None
@@ -61,23 +58,12 @@ class SpanFinder:
         """
         if not len(sentences.lengths):
             return SpanArrays(sentences.lengths, sentences.lengths, sentences.lengths, np.zeros(0))
-        is_one_window = len(sentences.lengths) == 1 and sentences.lengths[0] <= MAX_UNSPLIT
         with _LOCK:
-            if self._context and document_offsets is not None and not is_one_window:
-                names = name_ids(sentences.words)[sentences.word_index]
-                scored = self.score(sentences, document_offsets)
-                found = [batch.place(self._decode_in_context(batch, names)) for batch in scored]
+            if len(sentences.lengths) == 1 and len(sentences.word_index) <= MAX_UNSPLIT:
+                spans = self._find_in_one_window(sentences, with_scores)
             else:
-                found = [
-                    batch.place(self.decoder.decode(batch.emissions, batch.windows.lengths, with_scores))
-                    for batch in self.score(sentences)
-                ]
-        spans = SpanArrays.join(found)
-        spans = spans.take(np.argsort(spans.starts))
-        # Neighbouring windows may disagree near their seam. The earlier entity stays.
-        previous_ends = np.maximum.accumulate(np.append(0, spans.ends))[:-1]
-        spans = spans.take(spans.starts >= previous_ends)
-        return spans._replace(scores=self._calibration.apply(spans.scores))
+                spans = self._find_in_batches(sentences, with_scores, document_offsets)
+        return SpanArrays(spans.starts, spans.ends, spans.labels, self._calibration.apply(spans.scores))
 
     def tag_entropies(self, sentences: Sentences, tag_classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The entropy of each token's marginals, and its likeliest class: both [tokens].
@@ -105,39 +91,58 @@ class SpanFinder:
         bigram_ids = self._features.bigram_ids(sentences)
         all_windows = split_into_windows(sentences.offsets)
         offsets = section_offsets(all_windows, document_offsets)
-        all_sections = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))  # [windows]
         section_lengths = np.add.reduceat(all_windows.lengths, offsets[:-1])
-        by_section_length = np.argsort(section_lengths, kind="stable")
+        by_section_length = section_lengths.argsort(kind="stable")
         limits = self.network.batch_tokens, _MAX_BATCH_SECTIONS
         for batch in batches(section_lengths[by_section_length], *limits):
             sections = by_section_length[batch]
-            index = concat_ranges(offsets[sections], offsets[sections + 1] - offsets[sections])
-            index = index[np.argsort(all_windows.lengths[index], kind="stable")]
-            windows = all_windows.take(index)
+            sizes = offsets[sections + 1] - offsets[sections]
+            index = concat_ranges(offsets[sections], sizes)
+            by_length = all_windows.lengths[index].argsort(kind="stable")
+            windows = all_windows.take(index[by_length])
             tokens = concat_ranges(windows.starts, windows.lengths)
-            distinct, form_index = np.unique(forms[tokens], return_inverse=True)
-            spelled = self._features.spell(sentences, distinct)
             batch_bigrams = bigram_ids[tokens] if len(bigram_ids) else bigram_ids
             with _LOCK:
-                emissions = self.network.emissions(spelled, form_index, batch_bigrams, windows.lengths)
-            yield ScoredBatch(windows, all_sections[index], tokens, emissions)
+                emissions = self._emissions(sentences, forms[tokens], batch_bigrams, windows.lengths)
+            yield ScoredBatch(windows, np.arange(len(sizes)).repeat(sizes)[by_length], tokens, emissions)
 
-    def _decode_in_context(self, batch: ScoredBatch, names: np.ndarray) -> SpanArrays:
-        """Decode, pool the evidence, and decode again the few sentences that it could change."""
-        lengths = batch.windows.lengths
-        spans = self.decoder.decode(batch.emissions, lengths)
-        evidence = batch.evidence(names, spans, len(self.labels))
-        is_redone = batch.windows_with(evidence.tokens[evidence.is_unsettled])
-        if not is_redone.any():
-            return spans
+    def _emissions(
+        self, sentences: Sentences, forms: np.ndarray, bigram_ids: np.ndarray, lengths: np.ndarray
+    ) -> np.ndarray:
+        distinct, form_index = _factorise(forms)
+        spelled = self._features.spell(sentences, distinct)
+        return self.network.emissions(spelled, form_index, bigram_ids, lengths)
 
-        is_token_redone = np.repeat(is_redone, lengths)
-        tokens = np.flatnonzero(is_token_redone)
-        emissions = batch.emissions[tokens]
-        is_used = is_token_redone[evidence.tokens]
-        assert self._context
-        gains = self._context(evidence.shares[is_used])
-        emissions[np.searchsorted(tokens, evidence.tokens[is_used])] += gains
-        redone = self.decoder.decode(emissions, lengths[is_redone])
-        redone = redone._replace(starts=tokens[redone.starts], ends=tokens[redone.ends - 1] + 1)
-        return SpanArrays.join([spans.take(~is_token_redone[spans.starts]), redone])
+    def _find_in_one_window(self, sentences: Sentences, with_scores: bool) -> SpanArrays:
+        """For a lone sentence, batching would take longer than decoding."""
+        forms = self._features.forms(sentences)
+        emissions = self._emissions(sentences, forms, self._features.bigram_ids(sentences), sentences.lengths)
+        return self.decoder.decode(emissions, sentences.lengths, with_scores)
+
+    def _find_in_batches(
+        self, sentences: Sentences, with_scores: bool, document_offsets: np.ndarray | None
+    ) -> SpanArrays:
+        if self._context and document_offsets is not None:
+            names = name_ids(sentences.words)[sentences.word_index]
+            scored = self.score(sentences, document_offsets)
+            found = [batch.place(self._context.decode(batch, names)) for batch in scored]
+        else:
+            found = [
+                batch.place(self.decoder.decode(batch.emissions, batch.windows.lengths, with_scores))
+                for batch in self.score(sentences)
+            ]
+        spans = SpanArrays.join(found)
+        spans = spans.take(spans.starts.argsort())
+        # Neighbouring windows may disagree near their seam. The earlier entity stays.
+        previous_ends = np.maximum.accumulate(np.append(0, spans.ends))[:-1]
+        return spans.take(spans.starts >= previous_ends)
+
+
+def _factorise(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`np.unique(numbers, return_inverse=True)` without the sort, for numbers that can index a table."""
+    positions = np.arange(len(numbers))
+    table = np.empty(numbers.max() + 1, np.int64)
+    table[numbers] = positions  # one position of each number stays
+    distinct = numbers[table[numbers] == positions]
+    table[distinct] = positions[: len(distinct)]
+    return distinct, table[numbers]

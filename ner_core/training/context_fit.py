@@ -11,12 +11,12 @@ import numpy as np
 
 from ner_core.arrays import lengths_to_offsets
 from ner_core.corpus.stream import LabelledSentences
-from ner_core.kernels.crf import posteriors
+from ner_core.kernels.posteriors import posteriors
 from ner_core.kernels.transitions import START, STOP
 from ner_core.model.context import PLACES, Context
 from ner_core.model.model import Model
-from ner_core.model.transitions import forbidden_transitions
-from ner_core.tagging.evidence import name_ids
+from ner_core.model.transitions import states_of
+from ner_core.tagging.evidence import name_ids, role_count
 from ner_core.tagging.span_finder import SpanFinder
 
 # The prior: a word keeps its place, and a name's first or last word may stand alone, or the reverse.
@@ -67,10 +67,10 @@ def _collect(finder: SpanFinder, model: Model, dev: LabelledSentences) -> Iterat
         spans = finder.decoder.decode(batch.emissions, windows.lengths)
         evidence = batch.evidence(names, spans, len(finder.labels))
         is_whole = windows.own_ends - windows.own_starts == windows.lengths  # or it may cut an entity
-        is_used = batch.windows_with(evidence.tokens[evidence.is_unsettled]) & is_whole
+        is_used = batch.windows_with(evidence.unsettled) & is_whole
         tokens = np.repeat(is_used, windows.lengths)
-        shares = np.zeros((len(tokens), evidence.shares.shape[1]), np.float32)
-        shares[evidence.tokens] = evidence.shares
+        shares = np.zeros((len(tokens), role_count(len(finder.labels))), np.float32)
+        shares[evidence.tokens, evidence.roles] = evidence.shares
         emissions = batch.emissions[tokens]
         yield _Examples(windows.lengths[is_used], emissions, shares[tokens], right_tags[batch.tokens[tokens]])
         scores += emissions.size
@@ -90,15 +90,15 @@ class _Objective:
         self._tags = featuriser.vocabularies["tags"].tokens
         self._labels = labels
         self._examples = examples
-        self._offsets = lengths_to_offsets(examples.lengths)
-        self._forbidden = forbidden_transitions(self._tags, featuriser.scheme)
-        self._transitions = model.weights.get("crf.transitions", np.zeros_like(self._forbidden))
+        self._states = states_of(self._tags, featuriser.scheme)
+        self._transitions = model.weights.get("crf.transitions", np.zeros((len(self._tags) + 2,) * 2))
 
+        offsets = lengths_to_offsets(examples.lengths)
         previous = np.roll(examples.tags, 1)
-        previous[self._offsets[:-1]] = START
-        self._right_counts = np.zeros(self._forbidden.shape)
+        previous[offsets[:-1]] = START
+        self._right_counts = np.zeros(self._transitions.shape)
         np.add.at(self._right_counts, (previous, examples.tags), 1)
-        np.add.at(self._right_counts, (examples.tags[self._offsets[1:] - 1], STOP), 1)
+        np.add.at(self._right_counts, (examples.tags[offsets[1:] - 1], STOP), 1)
 
         pairs = np.prod(_PAIRS)
         self.prior = np.zeros(2 + pairs * (1 + len(labels)))
@@ -112,12 +112,12 @@ class _Objective:
         return Context(float(values[1]), shared, dict(zip(self._labels, by_label, strict=True)))
 
     def __call__(self, values: np.ndarray) -> tuple[float, np.ndarray]:
-        _, emissions, shares, tags = self._examples
+        lengths, emissions, shares, tags = self._examples
         sharpness = float(values[0])
         emissions = emissions + shares @ self.context(values).matrix(self._labels, self._tags)
         scores = sharpness * emissions
         transitions = sharpness * self._transitions.astype(np.float64)
-        log_partition, errors, counts = posteriors(scores, transitions + self._forbidden, self._offsets)
+        log_partition, errors, counts = posteriors(scores, self._states, transitions, lengths)
         is_right = np.arange(len(tags)), tags
         right_score = scores[is_right].sum(dtype=np.float64) + (transitions * self._right_counts).sum()
         errors[is_right] -= 1  # the marginals less the right tags: the gradient of the scores

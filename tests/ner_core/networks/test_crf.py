@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 import torch
 
-from ner_core.model.transitions import forbidden_transitions
 from ner_core.networks.crf import Crf, batched_posteriors
 from ner_core.schemes import tag_set
 from tests.support.paths import path_score, scored_paths
@@ -13,7 +12,7 @@ LENGTHS = np.array([3, 1, 4, 2])
 def random_crf(scheme, seed):
     torch.manual_seed(seed)
     tags = tag_set(["LOC", "PER"], scheme)
-    crf = Crf(forbidden_transitions(tags, scheme))
+    crf = Crf(tags, scheme)
     torch.nn.init.normal_(crf.transitions)
     return crf, tags
 

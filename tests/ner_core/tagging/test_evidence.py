@@ -8,7 +8,8 @@ from ner_core.schemes import spans_to_tags, tags_to_spans
 from ner_core.tagging import evidence, windows
 from ner_core.tagging.evidence import mention_weights, name_ids, pool_evidence
 
-TOKENS = st.tuples(st.integers(0, 3), st.sampled_from(["O", "O", "B-0", "I-0", "B-1", "I-1"]))
+KEYS = st.sampled_from([0, 1, 2, evidence._FILTER_SLOTS])  # the first and the last share a slot
+TOKENS = st.tuples(KEYS, st.sampled_from(["O", "O", "B-0", "I-0", "B-1", "I-1"]))
 
 
 @given(st.lists(TOKENS, min_size=1, max_size=10), st.randoms(use_true_random=False))
@@ -31,13 +32,21 @@ def test_evidence_is_the_weighted_mean_role_of_a_word_s_other_tokens(tokens, cha
 
     *places, probabilities = np.array(spans).reshape(-1, 4).T
     found = pool_evidence(np.array(keys), SpanArrays(*np.array(places, np.int64), probabilities), 2)
-    assert found.tokens.tolist() == list(expected)
-    assert found.shares == pytest.approx(np.array(list(expected.values())).reshape(-1, 9), abs=1e-5)
+    shares = np.zeros((len(keys), 9))
+    shares[found.tokens, found.roles] = found.shares
+    assert np.unique(found.tokens).tolist() == list(expected)
+    assert shares[list(expected)] == pytest.approx(np.array(list(expected.values())).reshape(-1, 9), abs=1e-5)
+    assert found.unsettled.tolist() == [
+        token
+        for token in expected
+        if shares[token].argmax() // 4 != roles[token] // 4
+        or np.float32(scores.get(token, 1)) < evidence._CERTAIN
+    ]
 
 
 def test_a_headline_shares_a_name_and_a_common_noun_does_not():
-    bill, headline, noun = name_ids(["Bill", "BILL", "bill"])
-    assert bill == headline != noun
+    bill, noun, other, headline = name_ids(["Bill", "bill", "Ann", "BILL"])
+    assert bill == headline and len({bill, noun, other}) == 3
 
 
 @given(st.lists(st.lists(st.integers(1, 9000), max_size=4), min_size=1, max_size=4).filter(any))

@@ -1,0 +1,195 @@
+"""Four float64 numbers in one vector register, as a type that kernels can use.
+
+The CRF's loops are too short for LLVM to vectorise with profit, and its attempts take long to compile.
+`+`, `-` and `*` work lane by lane, and a plain number stands for itself in every lane. An index is that of
+the first lane, in a C-contiguous array. It cannot be negative, and is not checked.
+"""
+
+import math
+import operator
+from functools import partial, reduce
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 4
+
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_LANE_NUMBERS = [ir.IntType(32)(lane) for lane in range(LANES)]
+
+
+class _LanesType(types.Type):
+    pass
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+_LANES = _LanesType("Lanes")
+
+
+@intrinsic
+def spread(typing: Any, number: Any) -> Any:
+    """`number` in every lane."""
+
+    def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _as_vector(builder, arguments[0])
+
+    return _LANES(types.float64), codegen
+
+
+@intrinsic
+def load(typing: Any, array: Any, index: Any) -> Any:
+    """`array[index]` and the next three, for a tuple of indices."""
+
+    def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = _pointer(context, builder, array, *arguments)
+        return builder.load(builder.bitcast(pointer, _VECTOR.as_pointer()), align=8)
+
+    return (_LANES(array, _index_type(array)), codegen) if array.dtype == types.float64 else None
+
+
+@intrinsic
+def store(typing: Any, array: Any, index: Any, values: Any) -> Any:
+    """The reverse of `load`."""
+
+    def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer = _pointer(context, builder, array, *arguments[:2])
+        builder.store(arguments[2], builder.bitcast(pointer, _VECTOR.as_pointer()), align=8)
+
+    return (types.void(array, _index_type(array), _LANES), codegen) if array.dtype == types.float64 else None
+
+
+@intrinsic
+def gather(typing: Any, matrix: Any, row: Any, columns: Any, first: Any) -> Any:
+    """`matrix[row, columns[first : first + 4]]`, from a float32 matrix."""
+
+    def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        row_index = cgutils.pack_array(builder, [arguments[1], arguments[1].type(0)])
+        row_start = _pointer(context, builder, matrix, arguments[0], row_index)
+        column_start = _pointer(
+            context, builder, columns, arguments[2], cgutils.pack_array(builder, arguments[3:])
+        )
+        values = ir.VectorType(ir.FloatType(), LANES)(None)
+        for lane in _LANE_NUMBERS:
+            column = builder.load(builder.gep(column_start, [lane]))
+            values = builder.insert_element(values, builder.load(builder.gep(row_start, [column])), lane)
+        return builder.fpext(values, _VECTOR)
+
+    return (
+        (_LANES(matrix, types.intp, columns, types.intp), codegen) if matrix.dtype == types.float32 else None
+    )
+
+
+@intrinsic
+def maximum(typing: Any, left: Any, right: Any) -> Any:
+    """The larger of the two in each lane."""
+
+    def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _larger(builder, *arguments)
+
+    return _LANES(_LANES, _LANES), codegen
+
+
+@intrinsic
+def exp(typing: Any, values: Any) -> Any:
+    """`exp(x / 256) ** 256` by Taylor's series. It is within a share 1e-7 down to -30, and 1e-2 at -180."""
+
+    def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        result = _VECTOR(1 / (math.factorial(6) * 256**6))
+        for power in reversed(range(6)):
+            coefficient = _VECTOR(1 / (math.factorial(power) * 256**power))
+            result = builder.fadd(builder.fmul(result, arguments[0]), coefficient)
+        for _ in range(8):
+            result = builder.fmul(result, result)
+        return result
+
+    return _LANES(_LANES), codegen
+
+
+@intrinsic
+def largest(typing: Any, values: Any) -> Any:
+    """The largest of the lanes."""
+
+    def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return reduce(partial(_larger, builder), _each_lane(builder, arguments[0]))
+
+    return types.float64(_LANES), codegen
+
+
+@intrinsic
+def total(typing: Any, values: Any) -> Any:
+    """The sum of the lanes."""
+
+    def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return reduce(builder.fadd, _each_lane(builder, arguments[0]))
+
+    return types.float64(_LANES), codegen
+
+
+@intrinsic
+def lanes_reaching(typing: Any, values: Any, limit: Any) -> Any:
+    """A bit for each lane that is at least `limit`."""
+
+    def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        reaches = builder.fcmp_ordered(">=", arguments[0], _as_vector(builder, arguments[1]))
+        return builder.zext(builder.bitcast(reaches, ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(_LANES, types.float64), codegen
+
+
+def _define_operator(operation: Any, instruction: str) -> None:
+    operands = [(_LANES, _LANES), (_LANES, types.float64), (types.float64, _LANES)]
+
+    def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return getattr(builder, instruction)(*(_as_vector(builder, each) for each in arguments))
+
+    type_callable(operation)(
+        lambda context: lambda left, right: _LANES if (left, right) in operands else None
+    )
+    for pair in operands:
+        lower_builtin(operation, *pair)(codegen)
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.iadd, "fadd")
+_define_operator(operator.sub, "fsub")
+_define_operator(operator.mul, "fmul")
+_define_operator(operator.imul, "fmul")
+
+
+def _index_type(array: Any) -> Any:
+    return types.UniTuple(types.intp, array.ndim)
+
+
+def _pointer(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+    """The address of an item. Numba's own way takes several times as many instructions to compile."""
+    if array_type.layout != "C":
+        raise TypeError(f"lanes need a C-contiguous array, not {array_type}")
+    model = context.data_model_manager[array_type]
+    shape = model.get(builder, array, "shape")
+    offset, *rest = cgutils.unpack_tuple(builder, index)
+    for axis, position in enumerate(rest, 1):
+        offset = builder.add(builder.mul(offset, builder.extract_value(shape, axis)), position)
+    return builder.gep(model.get(builder, array, "data"), [offset])
+
+
+def _as_vector(builder: Any, value: Any) -> Any:
+    if value.type == _VECTOR:
+        return value
+    first = builder.insert_element(_VECTOR(None), value, _LANE_NUMBERS[0])
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+def _each_lane(builder: Any, vector: Any) -> list[Any]:
+    return [builder.extract_element(vector, lane) for lane in _LANE_NUMBERS]
+
+
+def _larger(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", right, left), right, left)
