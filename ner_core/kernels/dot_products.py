@@ -7,8 +7,9 @@ that lane's total.
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
+from llvmlite import binding as llvm
 from llvmlite import ir
 
 from ner_core.kernels.llvm_arrays import call
@@ -16,6 +17,22 @@ from ner_core.kernels.llvm_arrays import call
 QUAD = 4  # bytes
 QUADS_PER_RUN = 4  # AVX2 adds up so many in 16 bits, before it widens them
 ZERO_POINT = 128  # the unsigned input that stands for 0
+
+_SUM_OF_BYTES = """
+declare i32 @llvm.vector.reduce.add.v16i32(<16 x i32>)
+define i32 @sum(<16 x i8> %bytes) {
+  %wide = sext <16 x i8> %bytes to <16 x i32>
+  %sum = call i32 @llvm.vector.reduce.add.v16i32(<16 x i32> %wide)
+  ret i32 %sum
+}"""
+
+
+class Target(NamedTuple):
+    """The CPU that is compiled for, in LLVM's terms."""
+
+    triple: str
+    cpu: str
+    features: str  # such as "+avx2,-avx512f"
 
 
 def _vector(bits: int, count: int, value: int | None = None) -> Any:
@@ -31,6 +48,9 @@ class Portable:
     lanes = 4
     tile_rows = 2  # as many as keep their sums for 16 columns in registers
     is_centred = False  # whether it multiplies by `input - ZERO_POINT` itself
+
+    def runs_on(self, target: Target) -> bool:
+        return set(self.features) <= set(target.features.split(","))
 
     def add_run(self, builder: Any, total: Any, inputs: list[Any], weights: list[Any]) -> Any:
         top_byte = _vector(32, self.lanes, 24)
@@ -83,9 +103,15 @@ class Avx512Vnni(AvxVnni):
 class ArmDotProduct(Portable):
     """`sdot`: Graviton 2, Ampere and Apple silicon. Its inputs are signed, so their top bit is flipped."""
 
-    features = ("+dotprod",)
     tile_rows = 3
     is_centred = True
+
+    def runs_on(self, target: Target) -> bool:
+        """On Arm, LLVM leaves out the features that a CPU's name implies. So see what it makes of a sum."""
+        if not target.triple.startswith(("aarch64", "arm64")):
+            return False
+        machine = llvm.Target.from_triple(target.triple).create_target_machine(target.cpu, target.features)
+        return "sdot" in machine.emit_assembly(llvm.parse_assembly(_SUM_OF_BYTES))
 
     def add_run(self, builder: Any, total: Any, inputs: list[Any], weights: list[Any]) -> Any:
         for operands in zip(inputs, weights, strict=True):
@@ -100,7 +126,6 @@ class ArmDotProduct(Portable):
 INSTRUCTION_SETS = [Avx512Vnni(), AvxVnni(), Avx2(), ArmDotProduct(), Portable()]  # the best first
 
 
-def best_instructions(features: str) -> Portable:
-    """The best set for a CPU with these features, as LLVM lists them: `+avx2,-avx512f,...`."""
-    present = set(features.split(","))
-    return next(each for each in INSTRUCTION_SETS if present.issuperset(each.features))
+def best_instructions(target: Target) -> Portable:
+    """The best set that a CPU has."""
+    return next(each for each in INSTRUCTION_SETS if each.runs_on(target))

@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ner_core.kernels.dot_products import QUAD, QUADS_PER_RUN, Portable, best_instructions
+from ner_core.kernels.dot_products import QUAD, QUADS_PER_RUN, Portable, Target, best_instructions
 from ner_core.kernels.llvm_arrays import LlvmArray, broadcast
 from ner_core.kernels.tiles import PANEL
 
@@ -25,8 +25,8 @@ def matmul_on(instructions: Portable | None) -> Any:
 
     def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         arrays = LlvmArray.of_arguments(context, builder, signature, arguments)
-        _, _, features = context.codegen().magic_tuple()
-        _Product(builder, instructions or best_instructions(features), *arrays).emit()
+        target = Target(*context.codegen().magic_tuple())
+        _Product(builder, instructions or best_instructions(target), *arrays).emit()
 
     def matmul(typing: Any, rows: Any, weights: Any, offsets: Any, products: Any) -> Any:
         arrays = rows, weights, offsets, products

@@ -43,5 +43,6 @@ def plain(token: str) -> str:
 
 
 def _plain_piece(piece: str) -> str:
-    visible = "".join(character for character in piece if unicodedata.category(character) != "Cf")
-    return unicodedata.normalize("NFKC", visible.translate(_PLAIN_MARKS))
+    if not piece.isprintable():
+        piece = "".join(character for character in piece if unicodedata.category(character) != "Cf")
+    return unicodedata.normalize("NFKC", piece.translate(_PLAIN_MARKS))

@@ -13,6 +13,7 @@ import pytest
 
 from ner_core import storage
 from ner_core.annotation.shards import Limits
+from ner_core.kernels.notices import COMPILING_ONCE
 from tagmill.jobs import cli
 from tests.support.annotation import Project, documents, encode, read_output
 from tests.support.capitals import MODELS
@@ -38,7 +39,8 @@ def test_every_format_is_tagged_and_faults_give_status_3(project, ray_cluster):
     done = subprocess.run(script, capture_output=True, text=True)
     record = json.loads(done.stdout)
     assert (done.returncode, record["documents_tagged"], record["documents_rejected"]) == (3, 8, 1)
-    assert [line.split()[0] for line in done.stderr.splitlines()] == ["warning:", "failed:"]
+    lines = done.stderr.replace(f"{COMPILING_ONCE}\n", "").splitlines()
+    assert [line.split()[0] for line in lines] == ["warning:", "failed:"]
     assert "f.parquet" in done.stderr
     assert project.found() == project.expected()
 

@@ -11,14 +11,14 @@ from llvmlite import ir
 from numba.core.registry import cpu_target
 
 from ner_core.kernels import dot_products
-from ner_core.kernels.dot_products import INSTRUCTION_SETS, Portable, best_instructions
+from ner_core.kernels.dot_products import INSTRUCTION_SETS, Portable, Target, best_instructions
 from ner_core.kernels.int8_cell import GATE_STEP
 from ner_core.kernels.int8_lstm import int8_lstm_states
 from ner_core.kernels.int8_matmul import affine, quantise, quantise_rows
 from ner_core.kernels.int8_tiles import matmul_on
 from ner_core.kernels.steps import ProjectedInputs, longest_first
 
-FEATURES = set(cpu_target.target_context.codegen().magic_tuple()[2].split(","))
+HOST = Target(*cpu_target.target_context.codegen().magic_tuple())
 
 
 def name_of(instructions):
@@ -31,7 +31,7 @@ def integers_of(matrix):
 
 def runnable(instructions):
     """The instructions, or if this CPU lacks them, their tile's shape on the portable ones."""
-    if FEATURES.issuperset(instructions.features):
+    if instructions.runs_on(HOST):
         return instructions
     stand_in = Portable()
     stand_in.lanes, stand_in.tile_rows = instructions.lanes, instructions.tile_rows
@@ -56,32 +56,40 @@ def test_every_instruction_set_gives_numpys_integers_even_at_the_extremes(instru
 
 
 @pytest.mark.parametrize(
-    ("triple", "features", "expected"),
+    ("triple", "cpu", "features", "expected"),
     [
-        ("x86_64", "+avx2,+avxvnni,+avx512f,+avx512bw,+avx512vnni", r"vpdpbusd\s+%zmm2, %zmm1, %zmm0"),
-        ("x86_64", "+avx2,+avxvnni,-avx512f", r"\{vex\}\s+vpdpbusd\s+%ymm2, %ymm1, %ymm0"),
-        ("x86_64", "+avx2,+avx512f,+avx512bw,-avx512vnni", r"vpmaddubsw\s+%ymm2, %ymm1"),
-        ("x86_64", "+sse4.1,-avx2", "pmul|pmadd"),
-        ("aarch64", "+neon,+dotprod", r"sdot\s+v0\.4s, v\d+\.16b, v2\.16b"),
-        ("aarch64", "+neon,-dotprod", "mla|mul"),
+        (
+            "x86_64",
+            "x86-64",
+            "+avx2,+avxvnni,+avx512f,+avx512bw,+avx512vnni",
+            r"vpdpbusd\s+%zmm2, %zmm1, %zmm0",
+        ),
+        ("x86_64", "x86-64", "+avx2,+avxvnni,-avx512f", r"\{vex\}\s+vpdpbusd\s+%ymm2, %ymm1, %ymm0"),
+        ("x86_64", "x86-64", "+avx2,+avx512f,+avx512bw,-avx512vnni", r"vpmaddubsw\s+%ymm2, %ymm1"),
+        ("x86_64", "x86-64", "+sse4.1,-avx2", "pmul|pmadd"),
+        ("aarch64", "neoverse-n1", "+neon", "sdot"),
+        ("aarch64", "generic", "+neon,+dotprod", r"sdot\s+v0\.4s, v\d+\.16b, v2\.16b"),
+        ("aarch64", "cortex-a72", "+neon", "mla|mul"),
     ],
 )
-def test_each_cpu_gets_its_own_instruction_with_the_inputs_as_its_unsigned_side(triple, features, expected):
-    instructions = best_instructions(features)
+def test_each_cpu_gets_its_own_instruction_with_the_inputs_as_its_unsigned_side(
+    triple, cpu, features, expected
+):
+    triple += "-unknown-linux-gnu"
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    try:
+        machine = llvm.Target.from_triple(triple).create_target_machine(cpu, features)
+    except RuntimeError:
+        pytest.skip(f"this build of LLVM cannot compile for {triple}")
+
+    instructions = best_instructions(Target(triple, cpu, features))
     vector = dot_products._vector(32, instructions.lanes)
     module = ir.Module()
     function = ir.Function(module, ir.FunctionType(vector, [vector] * 3), "add_run")
     builder = ir.IRBuilder(function.append_basic_block())
     total, inputs, weights = function.args
     builder.ret(instructions.add_run(builder, total, [inputs], [weights]))
-
-    llvm.initialize_all_targets()
-    llvm.initialize_all_asmprinters()
-    try:
-        target = llvm.Target.from_triple(f"{triple}-unknown-linux-gnu")
-    except RuntimeError:
-        pytest.skip(f"this build of LLVM cannot compile for {triple}")
-    machine = target.create_target_machine(features=features)
     assert re.search(expected, machine.emit_assembly(llvm.parse_assembly(str(module))))
 
 
