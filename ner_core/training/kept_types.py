@@ -1,6 +1,8 @@
 """`train --keep-types`: the old model labels its own types where the new data marks nothing."""
 
+from collections import Counter
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +11,8 @@ from ner_core.corpus.stream import LabelledSentences
 from ner_core.model.model import Model
 from ner_core.schemes import Scheme, spans_to_tags
 from ner_core.tagging.span_finder import SpanFinder
+
+_MIN_SHARED_MENTIONS = 5  # fewer could be chance
 
 
 class KeptTypes:
@@ -32,3 +36,30 @@ class KeptTypes:
             tags[start:end] = spans_to_tags([(0, length, self._finder.labels[label])], length, self._scheme)
         distinct, tag_index = np.unique(tags.astype(str), return_inverse=True)
         return LabelledSentences(part.sentences, distinct.tolist(), tag_index, part.document_offsets)
+
+
+class Synonyms(NamedTuple):
+    """An old model's type and a corpus's that name the same thing."""
+
+    old: str
+    new: str
+    shared: int  # mentions that have both labels
+    mentions: int  # of the corpus's type
+
+
+def find_synonyms(old: Model, labels: Collection[str], sample: LabelledSentences) -> list[Synonyms]:
+    """Each of these old `labels` and a type of the sample, if most mentions of either are the other's too."""
+    finder = SpanFinder(old)
+    spans = finder.find(sample.sentences, False, sample.document_offsets)
+    found = {(start, end): finder.labels[label] for start, end, label, _ in zip(*spans, strict=True)}
+    marked = {(start, end): str(label) for start, end, label in zip(*sample.mentions(), strict=True)}
+    found_counts = Counter(found.values())
+    marked_counts = Counter(marked.values())
+    pairs = Counter((found[span], marked[span]) for span in found.keys() & marked.keys())
+    return [
+        Synonyms(old_label, new_label, shared, marked_counts[new_label])
+        for (old_label, new_label), shared in sorted(pairs.items())
+        if old_label in labels
+        and shared >= _MIN_SHARED_MENTIONS
+        and 2 * shared > max(found_counts[old_label], marked_counts[new_label])
+    ]

@@ -14,7 +14,7 @@ from ner_core.corpus.stream import LabelledSentences
 from ner_core.corpus.vocabulary import Kind, Vocabulary
 from ner_core.errors import InputError
 from ner_core.kernels.transitions import START, STOP
-from ner_core.messages import listed
+from ner_core.messages import listed, printable
 from ner_core.model.context import Context
 from ner_core.model.features import Features
 from ner_core.model.model import Model
@@ -22,6 +22,7 @@ from ner_core.model.names import builtin_folder, parse_name
 from ner_core.model.vector_sources import AnyVectors
 from ner_core.schemes import Scheme, labels_of, tag_set
 from ner_core.tagging.span_finder import SpanFinder
+from ner_core.training.kept_types import Synonyms, find_synonyms
 
 logger = logging.getLogger(__name__)
 
@@ -75,6 +76,8 @@ class WarmStart:
         others = [label for label in old_labels if label not in labels]
         kept = others if keep_types else []
         _log_types([label for label in labels if label not in old_labels], others, keep_types)
+        if kept:
+            _warn_of_synonyms(find_synonyms(old, kept, sample))
 
         featuriser = _merge(before, corpus, kept)
         weights = dict(old.weights)
@@ -119,6 +122,16 @@ def _log_types(new: Sequence[str], others: Sequence[str], keep_types: bool) -> N
             logger.warning("warning: %s and a kept type differ only in letter case", listed(alike))
     elif others:
         logger.info("Types dropped, as the corpus has none: %s; --keep-types keeps them", ", ".join(others))
+
+
+def _warn_of_synonyms(synonyms: Sequence[Synonyms]) -> None:
+    for old, new, shared, mentions in synonyms:
+        warning = (
+            f"the kept type {old} seems to be the corpus's {new}: the old model gives it to {shared:,} of "
+            f"{mentions:,} {new} mentions. The new model will have both labels. If they mean the same, "
+            f"rename {new} to {old} in the labelled files, or use the new model with --map {old}={new}"
+        )
+        logger.warning("warning: %s", printable(warning))
 
 
 def _merge(old: Featuriser, corpus: Featuriser, kept_labels: Sequence[str]) -> Featuriser:

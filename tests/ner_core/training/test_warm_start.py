@@ -1,4 +1,5 @@
 import logging
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -54,6 +55,31 @@ def test_kept_types_are_still_found_and_do_not_count_against_dev(corpus, toy_mod
     assert train(corpus, tmp_path, "--init", toy_model, "--keep-types", "--epochs", 10) == 0
     assert entities(tmp_path, TEXT) == [("Mei Chen", "crew"), ("Globex", "ORG"), ("Lima", "LOC")]
     assert Model.load(tmp_path).metrics.dev["f1"] > 95
+
+
+@pytest.mark.parametrize(
+    ("names", "keep_types", "expected"),
+    [
+        ({"PER": ["crew"], "LOC": ["port"]}, True, [("LOC", "port"), ("PER", "crew")]),
+        ({"PER": ["crew"]}, False, []),
+        ({"PER": ["cook", "mate", "pilot"], "LOC": ["port"]}, True, [("LOC", "port")]),  # each is narrower
+        ({"PER": ["name"], "LOC": ["name"], "ORG": ["name"]}, True, []),  # it is broader than any
+    ],
+)
+def test_a_kept_type_that_the_corpus_has_under_another_name_is_warned_of(
+    toy_model, tmp_path, caplog, names, keep_types, expected
+):
+    def renamed(tag, number):
+        choices = names.get(tag[2:], [tag[2:]])
+        return tag[:2] + choices[number % len(choices)]
+
+    tokens = ["Mei", "Chen", "works", "for", "Globex", "in", "Lima", "."]
+    tags = ["B-PER", "I-PER", "O", "O", "B-ORG", "O", "B-LOC", "O"]
+    sentences = [(tokens, [renamed(tag, number) for tag in tags]) for number in range(18)]
+    corpus = build_corpus(tmp_path, sentences, sentences[:3])
+    TrainingOptions(init=str(toy_model), keep_types=keep_types).prepare(corpus, tmp_path / "model")
+    assert re.findall(r"--map (\w+)=(\w+)", caplog.text) == expected
+    assert caplog.text.count("gives it to 18 of 18") == len(expected)
 
 
 def test_before_any_step_old_tags_score_as_they_did_and_a_renamed_type_is_found(corpus, toy_model, tmp_path):
