@@ -25,6 +25,7 @@ from ner_core.messages import listed
 from ner_core.model import manifest
 from ner_core.model.presets import student_defaults
 from ner_core.predictors.registry import ModelSpec
+from ner_core.text.settings import Unit
 from ner_core.training.options import TrainingOptions
 from ner_core.training.work_folder import holds_model, model_exists_error, sole_writer
 from tagmill.pipelines.engines import annotation_engine
@@ -78,6 +79,7 @@ class _Distillation:
         self._sample_key = key_of(inputs, documents, request.tokens, *sorted(request.exclude))
         self._labels_key = key_of(self._teacher.identity, _content(request.people.train))
         init = training.initial_model()
+        self._init_unit = init.features.featuriser.text.unit if init else None
         start = (init.identity, training.keep_types) if init else training.vectors
         self._model_key = key_of(self._sample_key, self._labels_key, training.config(True), start)
 
@@ -101,6 +103,9 @@ class _Distillation:
                 self._work.forget("trained")
 
         documents = self._sample()
+        unit = examples.choose_student_unit(documents)
+        if not is_trained:
+            self._check_init(unit)
         with Lease(self._work.uri("lease"), is_temporary=True):  # two students may share a work folder
             self._label(documents)
             labelled = self._read_labels(documents)
@@ -108,7 +113,7 @@ class _Distillation:
             train = [document for id_, document in labelled.items() if id_ not in dev_ids]
             dev = [document for id_, document in labelled.items() if id_ in dev_ids]
             if not is_trained:
-                corpus = self._build_corpus(train, dev, key_of(list(labelled), self._labels_key))
+                corpus = self._build_corpus(train, dev, unit, key_of(list(labelled), self._labels_key))
                 fit(corpus.uri, request.output, self._training_options(corpus), lease)
                 self._work.save("trained", self._model_key, manifest.read(request.output).identity)
             return self._report(train, dev)
@@ -140,6 +145,14 @@ class _Distillation:
         self._work.save("sample", self._sample_key, documents)
         return documents
 
+    def _check_init(self, unit: Unit) -> None:
+        if self._init_unit not in (None, unit):
+            self._work.forget("sample")  # the remedy may be other documents
+            raise InputError(
+                f"--init {self._request.training.init}: that model's unit is {self._init_unit}, and the "
+                f"store's text needs {unit}; start from a model of its language, or leave out --init"
+            )
+
     def _label(self, documents: list[SampledDocument]) -> None:
         request = self._request
         if uri := self._labels.write_input(documents):
@@ -168,7 +181,9 @@ class _Distillation:
             request.people.check_labels(found)
         return labelled
 
-    def _build_corpus(self, train: list[LabelledDocument], dev: list[LabelledDocument], key: str) -> Corpus:
+    def _build_corpus(
+        self, train: list[LabelledDocument], dev: list[LabelledDocument], unit: Unit, key: str
+    ) -> Corpus:
         output = self._work.uri("corpus")
         if self._work.load("corpus", key, bool):
             return Corpus.open(output)
@@ -176,7 +191,7 @@ class _Distillation:
         from tagmill.pipelines.build_vocab.pipeline import build_corpus
 
         self._work.forget("corpus")
-        text = examples.choose_text_settings(train)
+        text = examples.choose_text_settings(train, unit)
         files = {
             "train": examples.write_examples(
                 self._work.uri("examples/train"), train, text, self._request.people.train

@@ -12,11 +12,12 @@ from msgspec.structs import replace
 
 from ner_core import storage
 from ner_core.distillation.labels import LabelledDocument
+from ner_core.distillation.sample import SampledDocument
 from ner_core.files.records import Record
 from ner_core.labelled.sentence import Sentence
 from ner_core.labelled.spans.sentences import SpanText, split_sentences
 from ner_core.text.script import choose_text_unit
-from ner_core.text.settings import TextSettings
+from ner_core.text.settings import TextSettings, Unit
 from ner_core.text.tokeniser import tokenise
 
 logger = logging.getLogger(__name__)
@@ -30,13 +31,18 @@ _MIN_COPIES = 2
 _MAX_COPIES = 10
 
 
-def choose_text_settings(documents: Sequence[LabelledDocument]) -> TextSettings:
-    """The unit and conventions under which the fewest of the teacher's entities end inside a token.
+def choose_student_unit(documents: Sequence[SampledDocument]) -> Unit:
+    """Whether the student reads words or characters. It needs no labels, so it is known before them."""
+    return choose_text_unit(document.text for document in documents[:_CONVENTION_SAMPLE])
+
+
+def choose_text_settings(documents: Sequence[LabelledDocument], unit: Unit) -> TextSettings:
+    """The conventions under which the fewest of the teacher's entities end inside a token.
 
     A teacher that finds "London" in "London-based" needs a student that splits hyphens.
     """
     sample = [LabelledDocument(text[:5000], spans) for text, spans in documents[:_CONVENTION_SAMPLE]]
-    best = TextSettings(unit=choose_text_unit(text for text, _ in sample))
+    best = TextSettings(unit=unit)
     fewest = _share_cut(sample, best)
     for name in _CONVENTIONS_TRIED:
         trial = replace(best, conventions=replace(best.conventions, **{name: True}))

@@ -108,6 +108,17 @@ def test_bad_input_is_refused_before_anything_is_labelled(folder, spacy_teacher,
     assert not (folder / "model").exists()
 
 
+def test_a_start_of_another_unit_is_refused_before_anything_is_labelled(folder, toy_model, capsys):
+    chinese = {number: f"鲁迅在北京住了{number}年。" * 20 for number in range(200)}
+    storage.write_bytes("store/c.jsonl", encode("c.jsonl", chinese))
+    assert cli.run(words("--init", toy_model)) == 2
+    assert "unit is word, and the store's text needs char" in capsys.readouterr().err
+    assert not (folder / "labelled.log").exists()
+
+    (folder / "store/c.jsonl").unlink()
+    assert report(capsys, "--init", toy_model, "--epochs", 1)["train_documents"] < len(TEXTS)
+
+
 def test_a_failing_teacher_is_named_and_tried_again(folder, capsys, monkeypatch):
     monkeypatch.setenv("TEACHER_LOG", "no/such/folder")
     assert cli.run(words(*QUICK, "--tokens", 500)) == 1
