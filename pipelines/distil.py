@@ -16,6 +16,7 @@ from ner_core.distillation.people import PeoplesLabels
 from ner_core.distillation.report import ModelReport, Report
 from ner_core.distillation.sample import SampledDocument, hold_out
 from ner_core.distillation.work_folder import WorkFolder, key_of
+from ner_core.documents.document import unread_warning
 from ner_core.documents.reader import DocumentOptions
 from ner_core.errors import InputError, JobError
 from ner_core.labelled.reader import ReadOptions
@@ -128,6 +129,8 @@ class _Distillation:
         if store.ignored:
             logger.warning("warning: not read, because of their format or name: %s", listed(store.ignored))
         sample = sample_store(store, request.inputs, request.documents, request.tokens)
+        if sample.unread:
+            logger.warning("warning: %s", unread_warning(sample.unread))
         documents = sample.documents()
         if len(documents) < 2:
             raise InputError(

@@ -5,6 +5,7 @@ shared out. A larger sample contains a smaller one, whose labels can be kept.
 """
 
 import heapq
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
@@ -13,7 +14,7 @@ import xxhash
 
 from ner_core.annotation.shards import Shard
 from ner_core.documents import reader
-from ner_core.documents.reader import DocumentOptions, Reject
+from ner_core.documents.reader import DocumentOptions, Reject, Unread
 from ner_core.errors import InputError
 from ner_core.text.script import estimate_tokens
 
@@ -44,6 +45,7 @@ class Sample:
     tokens: int = 0
     problems: int = 0  # records and files that were not read, or may be misread
     first_problem: str | None = None
+    unread: Counter[str] = field(default_factory=Counter)  # records of crawls with no document, by kind
     _documents: dict[int, SampledDocument] = field(default_factory=dict)
     _heap: list[int] = field(default_factory=list)  # negated hashes, so the largest comes first
 
@@ -74,6 +76,8 @@ class Sample:
                 ):
                     if isinstance(record, Reject):
                         self._note_problems(1, f"{record.file}:{record.line}: {record.reason}")
+                    elif isinstance(record, Unread):
+                        self.unread[record.kind] += 1
                     else:
                         self.add(record.text[:MAX_DOCUMENT_CHARACTERS])
                         self._note_problems(bool(record.warning), record.warning)
@@ -86,6 +90,7 @@ class Sample:
         for document in other.documents():
             self.add(document.text)
         self._note_problems(other.problems, other.first_problem)
+        self.unread += other.unread
 
     def documents(self) -> list[SampledDocument]:
         """The documents, in order of hash."""

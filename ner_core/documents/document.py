@@ -1,6 +1,6 @@
 """What a document store yields, and how one record becomes a document."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 import msgspec
@@ -11,7 +11,7 @@ from ner_core.documents.markup_hints import guess_markup
 from ner_core.documents.values import to_string, type_name, valid_unicode
 from ner_core.files.records import MISSING, look_up, match_column, match_name, plain_name
 from ner_core.files.streams import MAX_RECORD_BYTES, TOO_LARGE, decode
-from ner_core.messages import RecordError, listed, quoted
+from ner_core.messages import RecordError, listed, most_common, quoted
 
 DEFAULT_ID_COLUMN = "id"
 DEFAULT_TEXT_COLUMN = "text"  # also what the text of a file with no columns is called
@@ -88,6 +88,11 @@ class Unread(NamedTuple):
 
     file: str
     kind: str
+
+
+def unread_warning(counts: Mapping[str, int]) -> str:
+    """Return the warning for `Unread` records, whose `counts` are by kind."""
+    return f"not read: records of crawls: {most_common(counts)}"
 
 
 def no_such_column(name: str, option: str, names: Any) -> RecordError:

@@ -28,20 +28,20 @@ _SAMPLE_CHARACTERS = 10_000  # of each value, so that the sample fits in memory
 
 def read(
     uri: str, options: DocumentOptions, start: int = 0, end: int | None = None
-) -> Iterator[Document | Reject]:
+) -> Iterator[Document | Reject | Unread]:
     """Yield the documents of a file, or of one of its `slices`.
 
-    A bad record is yielded as a Reject. A bad file raises InputError.
+    A bad record is yielded as a Reject, and one that holds no document as Unread.
+    A bad file raises InputError.
     """
     for document, _ in read_with_lines(uri, options, start, end):
-        if not isinstance(document, Unread):
-            yield document
+        yield document
 
 
 def read_with_lines(
     uri: str, options: DocumentOptions, start: int = 0, end: int | None = None
 ) -> Iterator[tuple[Document | Reject | Unread, Callable[[], int]]]:
-    """Do as `read`, but yield the unread records too, and with each item a function that gives its line."""
+    """Do as `read`, but yield with each item a function that gives its line."""
     format = format_of(uri, options.format)
     name = uri.encode(errors="backslashreplace").decode()  # a file's name need not be UTF-8
     partitions = kept_partitions(name, options)

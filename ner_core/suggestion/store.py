@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ner_core.documents import reader
-from ner_core.documents.document import Document, DocumentOptions
+from ner_core.documents.document import Document, DocumentOptions, Reject, Unread, unread_warning
 from ner_core.documents.markup_hints import markup_warnings
 from ner_core.errors import InputError
 from ner_core.messages import error_at
@@ -19,11 +19,14 @@ def read_documents(uris: Sequence[str], options: DocumentOptions) -> Iterator[Do
     failures = 0
     first_failure = None
     hints: Counter[str] = Counter()
+    unread: Counter[str] = Counter()
     for uri in uris:
         for item in _read(uri, options):
             if isinstance(item, InputError):
                 failures += 1
                 first_failure = first_failure or item
+            elif isinstance(item, Unread):
+                unread[item.kind] += 1
             else:
                 documents += 1
                 if item.markup_hint:
@@ -31,6 +34,8 @@ def read_documents(uris: Sequence[str], options: DocumentOptions) -> Iterator[Do
                 yield item
     for warning in markup_warnings(hints, documents):
         log.warning("warning: %s", warning)
+    if unread:
+        log.warning("warning: %s", unread_warning(unread))
     if first_failure and not documents:
         raise first_failure
     if first_failure:
@@ -39,7 +44,7 @@ def read_documents(uris: Sequence[str], options: DocumentOptions) -> Iterator[Do
         )
 
 
-def _read(uri: str, options: DocumentOptions) -> Iterator[Document | InputError]:
+def _read(uri: str, options: DocumentOptions) -> Iterator[Document | Unread | InputError]:
     try:
         reader.check(uri, options)
         has_warned = False
@@ -47,6 +52,6 @@ def _read(uri: str, options: DocumentOptions) -> Iterator[Document | InputError]
             if isinstance(item, Document) and item.warning and not has_warned:  # one for a file is enough
                 log.warning("warning: %s", item.warning)
                 has_warned = True
-            yield item if isinstance(item, Document) else error_at(item.file, item.line, item.reason)
+            yield error_at(item.file, item.line, item.reason) if isinstance(item, Reject) else item
     except InputError as error:
         yield error

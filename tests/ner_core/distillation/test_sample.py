@@ -1,3 +1,5 @@
+from collections import Counter
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -24,6 +26,12 @@ def test_it_is_the_shortest_run_by_hash_that_fills_the_budget_however_the_work_i
     merged = sample_of(texts[cut:], budget)
     merged.merge(sample_of(texts[:cut], budget, merged.cutoff))
     assert sample_of(texts, budget).documents() == merged.documents() == expected
+
+
+def test_the_unread_records_of_all_parts_add_up():
+    merged = Sample(10, unread=Counter(revisit=2))
+    merged.merge(Sample(10, unread=Counter({"revisit": 1, "image/png": 4})))
+    assert merged.unread == {"revisit": 3, "image/png": 4}
 
 
 def test_texts_that_differ_only_in_spaces_are_duplicates():

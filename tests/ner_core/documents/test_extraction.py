@@ -257,7 +257,8 @@ def test_a_crawl_gives_its_pages_and_nothing_else(read):
         warc_response(URL, b"Paris", "Content-Type: image/png"),
         *(warc_response(f"{URL}/{number}", *each) for number, each in enumerate(pages)),
     ]
-    bad, *good = read("a.warc.gz", b"".join(map(gzip.compress, records)))
+    bad, missing, picture, *good = read("a.warc.gz", b"".join(map(gzip.compress, records)))
+    assert (missing.kind, picture.kind) == ("status 404", "image/png")
     assert bad.line == 1 and bad.reason.startswith(f"{URL}/bad: ")
     assert [(each.id, each.text) for each in good] == [(f"{URL}/{n}", "São Paulo") for n in range(len(pages))]
 
