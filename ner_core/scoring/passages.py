@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from itertools import accumulate, chain, pairwise
 
 from ner_core.labelled.diagnostics import Diagnostics
-from ner_core.labelled.documents import group_documents
+from ner_core.labelled.documents import group_documents, name_documents
 from ner_core.labelled.sentence import Sentence
 from ner_core.predictors.batching import predict_entities, predict_spans
 from ner_core.predictors.predictor import Predictor
 from ner_core.schemes import Span, tags_to_spans
 from ner_core.scoring.detokenise import Detokeniser, Offsets, locate
 from ner_core.text.settings import TextSettings
+from ner_core.text.tokeniser import tokenise
 
 _WORD = re.compile(r"\S+")
 
@@ -57,22 +58,53 @@ def tag_as_raw(
     predictor: Predictor, source: str, sentences: Sequence[Sentence], diagnostics: Diagnostics
 ) -> Iterator[Passage]:
     """Tag whole documents as text, so that the predictor finds its own tokens and sentences."""
+    sentences = list(name_documents(sentences))
     firsts = [index for index, sentence in enumerate(sentences) if sentence.starts_document or not index]
     documents = [sentences[first:last] for first, last in pairwise([*firsts, len(sentences)])]
     detokenised = [_detokenise(document, predictor.text, diagnostics) for document in documents]
-    predictions = predict_entities(predictor, [text for text, _ in detokenised])
-    for first, document, (text, offsets), entities in zip(
-        firsts, documents, detokenised, predictions, strict=False
+    cuts = [
+        _context_cuts(predictor, document, text)
+        for document, (text, _) in zip(documents, detokenised, strict=True)
+    ]
+    predictions = _predict_between_cuts(predictor, [text for text, _ in detokenised], cuts)
+    for first, document, (text, offsets), found in zip(
+        firsts, documents, detokenised, predictions, strict=True
     ):
         gold = [
             Span(tokens[start][0], tokens[end - 1][1], label)
             for sentence, tokens in zip(document, offsets, strict=True)
             for start, end, label in tags_to_spans(sentence.tags)
         ]
-        found = {Span(entity.start, entity.end, entity.label): entity.score for entity in entities}
         for passage in _split_into_passages(source, text, offsets, gold, found):
             passage.first_sentence += first
             yield passage
+
+
+def _context_cuts(predictor: Predictor, document: Sequence[Sentence], text: str) -> list[int]:
+    """The offsets in the text that document context must not cross, with its start and end.
+
+    A file that marks no documents holds unrelated sentences. It is cut where the model itself ends a
+    sentence, so that its mistakes in that still count.
+    """
+    has_context = predictor.model and predictor.model.context
+    if not has_context or document[0].document is not None:
+        return [0, len(text)]
+    tokens = tokenise([text], predictor.text)
+    return [0, *tokens.starts[tokens.sentence_offsets[1:-1]].tolist(), len(text)]
+
+
+def _predict_between_cuts(
+    predictor: Predictor, texts: list[str], cuts: list[list[int]]
+) -> Iterator[dict[Span, float]]:
+    """Each text's character spans with their scores. What lies between two of its cuts is tagged alone."""
+    pieces = (text[start:end] for text, own in zip(texts, cuts, strict=True) for start, end in pairwise(own))
+    predictions = iter(predict_entities(predictor, pieces))
+    for own in cuts:
+        yield {
+            Span(shift + entity.start, shift + entity.end, entity.label): entity.score
+            for shift in own[:-1]
+            for entity in next(predictions)
+        }
 
 
 def _detokenise(

@@ -1,6 +1,7 @@
 from types import SimpleNamespace
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -25,6 +26,7 @@ class ScriptedTagger:
     """Finds a person at the given characters of every text."""
 
     text = TextSettings()
+    model = SimpleNamespace(context=None)
 
     def __init__(self, *spans):
         self.spans = spans
@@ -45,6 +47,27 @@ def test_the_tagger_gets_whole_documents_in_the_files_own_words():
     scored(tagger, [*DOCUMENT, other], notes)
     assert tagger.texts == [TEXT, "Hi!"]
     assert list(notes.counts.values()) == [1]
+
+
+@pytest.mark.parametrize(
+    ("has_context", "is_marked", "texts"),
+    [
+        (True, False, ["Al left. ", "Bo met Dr. Ed came."]),  # the model's own sentences, right or wrong
+        (False, False, ["Al left. Bo met Dr. Ed came."]),
+        (True, True, ["Al left. Bo met Dr.", "Ed came."]),
+    ],
+)
+def test_context_does_not_cross_the_sentences_of_a_file_without_documents(has_context, is_marked, texts):
+    sentences = [
+        Sentence(["Al", "left", "."], ["B-PER", "O", "O"], starts_document=True),
+        Sentence(["Bo", "met", "Dr."], ["B-PER", "O", "O"]),
+        Sentence(["Ed", "came", "."], ["B-PER", "O", "O"], starts_document=is_marked),
+    ]
+    tagger = ScriptedTagger((0, 2))
+    tagger.model = SimpleNamespace(context=has_context)
+    scores = scored(tagger, sentences).scores
+    assert tagger.texts == texts
+    assert scores["found"] == scores["correct"] == len(texts)
 
 
 def test_predictions_cut_a_token_and_join_sentences_where_an_entity_does():
