@@ -101,7 +101,7 @@ def _unlabelled_store(arguments: argparse.Namespace) -> "StorePreview | None":
 
 
 def _show_store(store: "StorePreview", as_json: bool) -> int:
-    from ner_core.documents.preview import describe
+    from ner_core.documents.preview_summary import describe
 
     return _show(store, describe(store), as_json)
 

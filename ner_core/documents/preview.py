@@ -1,7 +1,7 @@
 """A preview of a document store, from the start of a few files of each format."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from itertools import islice
 
@@ -12,12 +12,11 @@ from ner_core.documents.formats.base import DocumentFormat
 from ner_core.documents.formats.registry import format_of
 from ner_core.documents.partitions import partitions_of
 from ner_core.errors import InputError
-from ner_core.messages import RecordError, listed, most_common, place, printable
+from ner_core.messages import RecordError, place, printable
 
 _SAMPLE_FILES = 10  # of each format
 _SAMPLE_RECORDS = 200  # of each file
 _MAX_EXAMPLES = 3
-_MAX_SHOWN = 10
 _EXAMPLE_CHARACTERS = 100
 
 
@@ -112,24 +111,3 @@ def _add_document(preview: FormatPreview, document: Document) -> None:
     if document.markup_hint:
         advice = f"some texts seem to hold markup; try --markup {printable(document.markup_hint)}"
         preview.problems = list(dict.fromkeys([*preview.problems, advice]))
-
-
-def describe(store: StorePreview) -> Iterator[str]:
-    """Yield the preview as lines of text."""
-    for each in store.formats:
-        documents = f"{'' if each.is_complete else 'at least '}{each.documents:,}"
-        rejected = f", rejected {each.rejected:,}" if each.rejected else ""
-        yield f"{each.format}: files {each.files:,}, bytes {each.bytes:,}, documents {documents}{rejected}"
-        if each.columns:
-            yield f"  columns: {listed(each.columns)}"
-        if each.partitions:
-            yield f"  partitions: {listed(each.partitions)}"
-        if each.unread_records:
-            yield f"  records not read: {most_common(each.unread_records)}"
-        yield from (f"  {place(example.id)}: {example.start!r}" for example in each.examples)
-        yield from (f"  problem: {problem}" for problem in each.problems)
-    if store.unread:
-        yield f"not read: {len(store.unread):,}"
-        yield from (f"  {place(uri)}" for uri in store.unread[:_MAX_SHOWN])
-    if len(store.unread) > _MAX_SHOWN:
-        yield "  … (--json lists all)"
