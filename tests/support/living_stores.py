@@ -1,6 +1,5 @@
 """Checks and events for stores whose files grow, move and vanish."""
 
-
 import pytest
 
 from ner_core.files import streams

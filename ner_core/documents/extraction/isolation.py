@@ -21,6 +21,8 @@ Result = TypeVar("Result")
 
 MAX_MEMORY_BYTES = 2 << 30
 BASE_SECONDS = 5.0  # of CPU time, so that a busy machine rejects nothing
+# Parsing time can grow as the square of the nesting, so longer markup is read under a time limit.
+_MAX_UNGUARDED_CHARACTERS = 100_000
 
 _CRASHED = f"the document is damaged, or needs over {MAX_MEMORY_BYTES >> 30} GB to read; save it again"
 _children: dict[int, subprocess.Popen] = {}  # by the parent's id, so that a fork starts its own
@@ -46,6 +48,13 @@ def run_isolated(function: Callable[[Any], Result], content: bytes | str, second
     if isinstance(result, RecordError):
         raise result
     return result
+
+
+def run_isolated_if_large(function: Callable[[str], Result], markup: str, seconds_per_mb: float) -> Result:
+    """Return `function(markup)`. Short markup can do little harm, so it is parsed in this process."""
+    if len(markup) > _MAX_UNGUARDED_CHARACTERS:
+        return run_isolated(function, markup, seconds_per_mb)
+    return function(markup)
 
 
 def restart_clock() -> None:

@@ -7,11 +7,9 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from ner_core.documents.extraction.charsets import decode_declared
 from ner_core.documents.extraction.extracted import Extracted, join_blocks
-from ner_core.documents.extraction.isolation import run_isolated
+from ner_core.documents.extraction.isolation import run_isolated_if_large
 from ner_core.documents.markup.boilerplate import UNREAD_TAGS, remove_boilerplate
 
-# Parsing time can grow as the square of the nesting, so a longer page is read under a time limit.
-MAX_UNGUARDED_CHARACTERS = 100_000
 _SECONDS_PER_MB = 1
 
 _BLOCKS = """
@@ -48,9 +46,7 @@ def parse_html(content: bytes, charset: str | None, encoding: str) -> Extracted:
 
 def parse_html_text(markup: str) -> Extracted:
     """Return the text of a page or a fragment, without scripts, styles, navigation or blocks of code."""
-    if len(markup) > MAX_UNGUARDED_CHARACTERS:
-        return run_isolated(extract_unguarded, markup, _SECONDS_PER_MB)
-    return extract_unguarded(markup)
+    return run_isolated_if_large(extract_unguarded, markup, _SECONDS_PER_MB)
 
 
 def extract_unguarded(markup: str) -> Extracted:

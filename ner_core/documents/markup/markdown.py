@@ -8,9 +8,9 @@ import yaml
 from markdown_it import MarkdownIt
 
 from ner_core.documents.extraction.extracted import Extracted, one_line
-from ner_core.documents.extraction.isolation import run_isolated
+from ner_core.documents.extraction.isolation import run_isolated_if_large
 from ner_core.documents.markup.boilerplate import UNREAD_TAGS
-from ner_core.documents.markup.html import MAX_UNGUARDED_CHARACTERS, extract_unguarded
+from ner_core.documents.markup.html import extract_unguarded
 
 _SECONDS_PER_MB = 20
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(.*?\n)(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
@@ -22,9 +22,7 @@ _NO_TEXT = "the file has only code, pictures or front matter, which are not read
 
 def parse_markdown(markup: str) -> Extracted:
     """Return the text without its marks, fenced code or front matter, whose title comes first."""
-    if len(markup) > MAX_UNGUARDED_CHARACTERS:
-        return run_isolated(_extract, markup, _SECONDS_PER_MB)
-    return _extract(markup)
+    return run_isolated_if_large(_extract, markup, _SECONDS_PER_MB)
 
 
 def _extract(markup: str) -> Extracted:

@@ -1,4 +1,3 @@
-
 import pytest
 
 from tests.support.annotation import Project

@@ -1,6 +1,5 @@
 """Logs that grow, between runs and during them."""
 
-
 import pytest
 
 from tests.support.annotation import documents, encode, no_engine
