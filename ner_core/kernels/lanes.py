@@ -15,6 +15,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from ner_core.kernels.llvm_arrays import broadcast
+
 LANES = 4
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
@@ -181,10 +183,7 @@ def _pointer(context: Any, builder: Any, array_type: Any, array: Any, index: Any
 
 
 def _as_vector(builder: Any, value: Any) -> Any:
-    if value.type == _VECTOR:
-        return value
-    first = builder.insert_element(_VECTOR(None), value, _LANE_NUMBERS[0])
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+    return value if value.type == _VECTOR else broadcast(builder, value, LANES)
 
 
 def _each_lane(builder: Any, vector: Any) -> list[Any]:

@@ -49,7 +49,8 @@ class Network(nn.Module):
         emissions = scores.flatten(0, 1)
         tags = tags.repeat(passes)
         if self.margin:  # the right tag has to win by this much
-            emissions = emissions - self.margin * nn.functional.one_hot(tags, emissions.shape[1])
+            margins = emissions.new_full((len(tags), 1), -self.margin)
+            emissions = emissions.scatter_add(1, tags[:, None], margins)
         if self.crf:
             return self.crf.loss(emissions, tags, np.tile(batch.lengths, passes)) / passes
         return nn.functional.cross_entropy(emissions, tags, reduction="sum") / passes

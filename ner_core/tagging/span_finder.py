@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,15 +10,12 @@ from ner_core.arrays import batches, concat_ranges
 from ner_core.entities import SpanArrays
 from ner_core.model.model import Model
 from ner_core.tagging.context_decoder import ContextDecoder
-from ner_core.tagging.cpu_network import CpuNetwork
 from ner_core.tagging.decoder import Decoder
 from ner_core.tagging.evidence import name_ids
+from ner_core.tagging.networks import network_for
 from ner_core.tagging.scored_batch import ScoredBatch
 from ner_core.tagging.windows import MAX_UNSPLIT, section_offsets, split_into_windows
 from ner_core.text.encoded import Sentences
-
-if TYPE_CHECKING:
-    from ner_core.tagging.torch_network import TorchNetwork
 
 _MAX_BATCH_SECTIONS = 4096
 
@@ -36,13 +32,7 @@ class SpanFinder:
     def __init__(self, model: Model, device: str = "cpu") -> None:
         self._features = model.features
         self._calibration = model.calibration
-        self.network: CpuNetwork | TorchNetwork
-        if device == "cpu":
-            self.network = CpuNetwork(model)
-        else:
-            from ner_core.tagging import torch_network
-
-            self.network = torch_network.TorchNetwork(model, device)
+        self.network = network_for(model, device)
         featuriser = model.features.featuriser
         tags = featuriser.vocabularies["tags"].tokens
         self.decoder = Decoder(tags, featuriser.scheme, model.weights.get("crf.transitions"))
