@@ -10,7 +10,7 @@ import resources
 from measuring import ask, measure, print_table, seconds_of
 
 FILE_BYTES = 10_000_000
-SECONDS = 240  # that tagging alone is meant to take
+SECONDS = 90  # that tagging alone is meant to take
 
 
 def annotating(store: Path, output: Path, workers: int) -> list[object]:
@@ -43,18 +43,28 @@ def speed(folder: Path) -> None:
     write_shuffled(store, 1)
     write_shuffled(store, round(SECONDS / ask("ours", "tag_store", model, store)))
     alone = ask("ours", "tag_store", model, store)
-    one, two = (seconds_of(*annotating(store, folder / f"output-{n}", n)) for n in (1, 2))
-    tokens = json.loads(next(folder.glob("output-1/_runs/*.json")).read_bytes())["tokens"]
+    one, two = (
+        json.loads(resources.tagmill(*annotating(store, folder / str(n), n), "--json")) for n in (1, 2)
+    )
     runs = [
-        ("`Tagger.tag` in one process", alone, ""),
-        ("`annotate --workers 1`", one, f"{alone / one:.2f}× `Tagger.tag`"),
-        ("`annotate --workers 2`", two, f"{one / two:.2f}× one worker"),
+        ("`Tagger.tag` in one process", alone, "", ""),
+        (
+            "`annotate --workers 1`",
+            *tagging_and_start_up(one),
+            f"{alone / one['tagging_seconds']:.2f}× `Tagger.tag`",
+        ),
+        (
+            "`annotate --workers 2`",
+            *tagging_and_start_up(two),
+            f"{one['tagging_seconds'] / two['tagging_seconds']:.2f}× one worker",
+        ),
     ]
-    rows = [
-        [name, f"{seconds:.0f}", f"{round(tokens / seconds, -3):,.0f}", ratio]
-        for name, seconds, ratio in runs
-    ]
-    print_table([f"{tokens:,} tokens", "Seconds", "Tokens a second", "Ratio"], rows)
+    rows = [[name, f"{round(one['tokens'] / seconds, -3):,.0f}", *rest] for name, seconds, *rest in runs]
+    print_table([f"{one['tokens']:,} tokens", "Tokens a second", "Start-up", "Ratio"], rows)
+
+
+def tagging_and_start_up(record: dict) -> tuple[float, str]:
+    return record["tagging_seconds"], f"{record['seconds'] - record['tagging_seconds']:.0f} s"
 
 
 def write_new_words(file: Path, size: int) -> None:

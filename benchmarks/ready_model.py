@@ -33,8 +33,10 @@ def names_in(passage: Passage, spans: list[Span]) -> list[Span]:
     return [Span(*_NAME.fullmatch(passage.text, start, end).span(1), label) for start, end, label in spans]
 
 
-def scores(model: str, file: Path) -> dict:
-    predictor = ModelSpec(model, tuple(_SHARED_TYPES.items())).load()
+def scores(model: str, file: Path, float32: bool = False) -> dict:
+    labels = ModelSpec(model).describe().labels
+    label_map = tuple((old, new) for old, new in _SHARED_TYPES.items() if old in labels)
+    predictor = ModelSpec(model, label_map, float32=float32).load()
     predictor.text = TextSettings()  # so that tokens are rejoined into the same text for every model
     counts = EntityCounts()
     for passage in evaluate(predictor, read_files(detect_all([str(file)], ReadOptions())), raw=True).passages:
@@ -46,6 +48,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--split", choices=_FILES, default="test")
     parser.add_argument("--model", action="append", help="default: builtin:en and two of spaCy's")
+    parser.add_argument("--float32", action="store_true")
     arguments = parser.parse_args()
     models = {name: name for name in arguments.model or ["builtin:en"]}
     for name in [] if arguments.model else ["en_core_web_lg", "en_core_web_sm"]:
@@ -56,9 +59,9 @@ def main() -> None:
     for name, model in models.items():
         row = [name]
         for file in files.values():
-            result = scores(model, resources.data() / file)
+            result = scores(model, resources.data() / file, arguments.float32)
             by_type = ", ".join(f"{label} {each['f1']:.0f}" for label, each in result["per_label"].items())
-            row.append(f"{result['f1']:.1f} ({by_type})")
+            row.append(f"{result['f1']:.2f} ({by_type})")
         rows.append(row)
     print_table(["Model", *files], rows)
 

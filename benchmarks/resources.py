@@ -127,7 +127,7 @@ def model(name: str, preset: str = "default", seed: int = 0, vectors: str = "lar
         return trained(name, f"init-{seed}", "--init", vectors, "--seed", seed)
     label = f"{preset}-{seed}-{vectors.replace(':', '-')}"
     if vectors == "large":
-        vectors = _CHINESE_VECTORS if name in CHINESE else str(english_vectors())
+        vectors = large_vectors(name)
     return trained(name, label, "--preset", preset, "--seed", seed, "--vectors", vectors)
 
 
@@ -140,7 +140,11 @@ def trained(name: str, label: str, *options: object) -> Path:
 
 
 def f1_on_test(model: Path, name: str) -> float:
-    printed = tagmill("evaluate", "--model", model, "--input", labelled_files(name)[2], "--json")
+    return f1_on(model, labelled_files(name)[2])
+
+
+def f1_on(model: Path, labelled: Path, *options: object) -> float:
+    printed = tagmill("evaluate", "--model", model, "--input", labelled, "--json", *options)
     return float(json.loads(printed)["f1"])
 
 
@@ -156,6 +160,10 @@ def spacy_model(package: str) -> Path:
         install = ["micromamba", "create", "-qy", "--no-deps", "-c", "conda-forge", "-p", str(folder)]
         subprocess.run([*install, f"spacy-model-{package}"], check=True)
     return next(folder.rglob("vocab/strings.json")).parents[1]
+
+
+def large_vectors(corpus_name: str) -> str:
+    return _CHINESE_VECTORS if corpus_name in CHINESE else str(english_vectors())
 
 
 def english_vectors() -> Path:

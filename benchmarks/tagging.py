@@ -1,21 +1,18 @@
-"""Tagging speed on one core, as ratios to spaCy and python-crfsuite in the same run."""
+"""Tagging speed on one core, as ratios to spaCy and python-crfsuite in the same run, and what int8 costs."""
 
 import argparse
 import json
 import os
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
+import fine_types
 import resources
-from measuring import ask, interleaved, print_table, seconds_of
+from material import Material, material
+from measuring import ask, interleaved, print_table
 from seqeval.metrics import f1_score
 
-from ner_core import Tagger
-from ner_core.model import manifest
-from ner_core.text.tokeniser import tokenise
-
-WARM_UP = ["Ana Ruiz flew from Lima to Oslo on Monday. She works for Acme Corp, which makes boats."] * 100
 # Holds OpenBLAS, NumPy and Numba to AVX2, for the peers as for us.
 AVX2 = {
     "OPENBLAS_CORETYPE": "Haswell",
@@ -23,98 +20,117 @@ AVX2 = {
     "NUMBA_CPU_NAME": "haswell",
     "NUMBA_CPU_FEATURES": "+avx2,+fma",
 }
-SPACY, CRFSUITE, LEAN_CRFSUITE = "spaCy en_core_web_sm", "python-crfsuite", "python-crfsuite, lean"
+SPACY, DEFAULT, CRFSUITE = "spaCy `en_core_web_sm`", "`default`", "python-crfsuite, lean"
 
 
-def material(language: str, model: Path) -> tuple[Path, int]:
-    """A file of the documents, and of their sentences as our tokens, which count for every system."""
-    documents = resources.raw_documents(language)
-    tokens = tokenise(documents, manifest.read(model).content.text)
-    words = [tokens.words[index] for index in tokens.word_index]
-    sentences = [words[start:end] for start, end in pairwise(tokens.sentence_offsets)]
-    file = resources.WORK / f"material-{language}.json"
-    file.write_text(json.dumps({"warm_up": WARM_UP, "documents": documents, "sentences": sentences}))
-    return file, len(words)
+class Contest(NamedTuple):
+    contestant: str
+    task: str
+    model: Path | str
+    text: Material
+    peer: str | None = None  # that it is measured against
 
 
-def crfsuite_model(features: str) -> Path:
-    file = resources.WORK / f"{features}.crfsuite"
+def spacy_model() -> Path:
+    return resources.spacy_model("en_core_web_sm=3.8.0")
+
+
+def crfsuite_model() -> Path:
+    file = resources.WORK / "lean.crfsuite"
     if not file.exists():
         ask("crfsuite", "fit", file, resources.conll_as_json("train"))
     return file
 
 
-def conll_scores(models: dict[str, Path], spacy: Path, crfs: dict[str, Path]) -> dict[str, float]:
+def brief_model(corpus: str, preset: str) -> Path:
+    """A model whose speed alone is wanted, so two epochs will do."""
+    vectors = resources.large_vectors(corpus)
+    return resources.trained(
+        corpus, f"{preset}-brief", "--preset", preset, "--vectors", vectors, "--epochs", 2
+    )
+
+
+def speed(rounds: int) -> None:
+    default, chinese_model = resources.model("conll"), brief_model("resume", "default")
+    english, chinese = material("en", default), material("zh", chinese_model)
+    contests = {
+        SPACY: Contest("spacy_ner", "tag_texts", spacy_model(), english),
+        DEFAULT: Contest("ours", "tag_texts", default, english, SPACY),
+        "`builtin:en`": Contest("ours", "tag_texts", "builtin:en", english, SPACY),
+        "`default`, 66 types": Contest("ours", "tag_texts", fine_types.model(66), english, DEFAULT),
+        "`default`, `--float32`": Contest("ours", "tag_texts_in_float32", default, english, SPACY),
+        "`lample`": Contest("ours", "tag_texts", brief_model("conll", "lample"), english, SPACY),
+        "`idcnn`": Contest("ours", "tag_texts", brief_model("conll", "idcnn"), english, SPACY),
+        "`default`, Chinese": Contest("ours", "tag_texts", chinese_model, chinese, DEFAULT),
+        CRFSUITE: Contest("crfsuite", "tag_tokens", crfsuite_model(), english),
+        "`default`, tokens given": Contest("ours", "tag_tokens", default, english, CRFSUITE),
+    }
+    trials = {
+        name: partial(ask, each.contestant, each.task, each.model, each.text.file)
+        for name, each in contests.items()
+    }
+    speeds = {
+        name: contests[name].text.tokens / seconds for name, seconds in interleaved(trials, rounds).items()
+    }
+
+    print(f"{english.tokens:,} English tokens, {chinese.tokens:,} Chinese characters, median of {rounds}\n")
+    rows: list[list[object]] = []
+    for name, contest in contests.items():
+        ratio = f"{speeds[name] / speeds[contest.peer]:.2f}× {contest.peer}" if contest.peer else ""
+        rows.append([name, f"{round(speeds[name], -2):,.0f}", ratio])
+    print_table(["System", "Tokens a second", "Ratio"], rows)
+
+
+def stages(rounds: int) -> None:
+    default = resources.model("conll")
+    english = material("en", default)
+    models = [default, "builtin:en", fine_types.model(66)]
+    profiles = [ask("ours", "profile", model, english.file) for model in models]
+    rows = [
+        [stage, *(f"{each[stage] / sum(each.values()):.0%}" for each in profiles)] for stage in profiles[0]
+    ]
+    print_table(["Stage", DEFAULT, "`builtin:en`", "66 types"], rows)
+
+
+def one_sentence(rounds: int) -> None:
+    default = resources.model("conll")
+    english = material("en", default)
+    models = {SPACY: spacy_model(), DEFAULT: default, "`builtin:en`": "builtin:en"}
+    trials = {
+        name: partial(ask, "spacy_ner" if name == SPACY else "ours", "tag_one_sentence", model, english.file)
+        for name, model in models.items()
+    }
+    seconds = interleaved(trials, rounds)
+    rows = [[name, f"{1e3 * each:.2f}", f"{seconds[SPACY] / each:.1f}×"] for name, each in seconds.items()]
+    print_table(["One sentence", "Milliseconds", "Ratio"], rows)
+
+
+def accuracy(rounds: int) -> None:
+    """On CoNLL-2003's test split."""
+    models = {DEFAULT: resources.model("conll"), "`default`, 66 types": fine_types.model(66)}
+    tests = [resources.labelled_files("conll")[2], fine_types.corpus(66) / "test"]
+    rows: list[list[object]] = []
+    for (name, model), test in zip(models.items(), tests, strict=True):
+        scores = [resources.f1_on(model, test, *options) for options in ([], ["--float32"])]
+        rows.append([name, *(f"{f1:.2f}" for f1 in scores)])
+    print_table(["Model", "F1 in int8", "In float32"], rows)
+
     test = resources.conll_as_json("test")
-    sentences, gold = zip(*json.loads(test.read_bytes()), strict=True)
-    predictions = {name: Tagger.load(model).tag_tokens(sentences) for name, model in models.items()}
-    predictions[SPACY] = ask("spacy_ner", "predict", spacy, test)
-    predictions |= {name: ask("crfsuite", "predict", crf, test) for name, crf in crfs.items()}
-    return {name: 100 * f1_score(list(gold), tags) for name, tags in predictions.items()}
-
-
-def print_limit(model: Path, english: Path) -> None:
-    profile, rate = ask("ours", "profile", model, english), ask("ours", "matrix_rate")
-    total = sum(profile["seconds"].values())
-    share = profile["operations"] / total / rate
-    print(f"This core multiplies matrices at {rate / 1e9:.0f} GFLOP/s, and tagging reaches {share:.0%}.\n")
-    stages = sorted(profile["seconds"].items(), key=lambda stage: -stage[1])
-    print_table(["Stage", "Share of the time"], [[name, f"{spent / total:.0%}"] for name, spent in stages])
-
-
-def print_latency(model: Path, english: Path) -> None:
-    command = [seconds_of("tag", "--model", model, WARM_UP[0]) for _ in range(2)][1]
-    print(f"`tagmill tag` answers in {command:.1f} s on its second use.")
-    sentence = ask("ours", "tag_one_sentence", model, english)
-    print(f"A warm `Tagger.tag` of one sentence takes {1e3 * sentence:.2f} ms.")
+    gold = [tags for _, tags in json.loads(test.read_bytes())]
+    print(f"{CRFSUITE}: {100 * f1_score(gold, ask('crfsuite', 'predict', crfsuite_model(), test)):.1f}\n")
 
 
 def main() -> None:
+    benchmarks = {each.__name__: each for each in (speed, stages, one_sentence, accuracy)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--only", choices=benchmarks)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--avx2", action="store_true", help="leave wider instructions unused")
-    parser.add_argument("--figure", type=Path, default=resources.WORK / "speed.svg")
     arguments = parser.parse_args()
-
-    models = {f"Tagmill {name}": resources.model("conll", name) for name in ("default", "lample", "idcnn")}
-    default, chinese_model = models["Tagmill default"], resources.model("resume")
-    spacy = resources.spacy_model("en_core_web_sm=3.8.0")
-    crfs = {CRFSUITE: crfsuite_model("full"), LEAN_CRFSUITE: crfsuite_model("lean")}
-    (english, tokens), (chinese, characters) = material("en", default), material("zh", chinese_model)
-    scores = conll_scores(models, spacy, crfs)
     os.environ.update(AVX2 if arguments.avx2 else {})
-
-    # Each system's contestant, task, model and text, and the system that it is measured against.
-    contests = {name: (["ours", "tag_texts", model, english], SPACY) for name, model in models.items()} | {
-        SPACY: (["spacy_ner", "tag_texts", spacy, english], None),
-        "Tagmill default, tokens given": (["ours", "tag_tokens", default, english], CRFSUITE),
-        CRFSUITE: (["crfsuite", "tag_tokens", crfs[CRFSUITE], english], None),
-        LEAN_CRFSUITE: (
-            ["crfsuite", "tag_tokens", crfs[LEAN_CRFSUITE], english],
-            "Tagmill default, tokens given",
-        ),
-        "Tagmill default, Chinese": (["ours", "tag_texts", chinese_model, chinese], "Tagmill default"),
-    }
-    seconds = interleaved(
-        {name: partial(ask, *call) for name, (call, _) in contests.items()}, arguments.rounds
-    )
-    speed = {name: (characters if "Chinese" in name else tokens) / each for name, each in seconds.items()}
-
-    print(f"{resources.processor()}{', held to AVX2' * arguments.avx2}")
-    print(f"{tokens:,} English tokens, {characters:,} Chinese characters, median of {arguments.rounds}\n")
-    rows = []
-    for name, (_, peer) in contests.items():
-        ratio = f"{speed[name] / speed[peer]:.2f}× {peer}" if peer else ""
-        rows.append(
-            [name, f"{round(speed[name], -2):,.0f}", ratio, f"{scores[name]:.1f}" if name in scores else ""]
-        )
-    print_table(["System", "Tokens a second", "Ratio", "CoNLL-2003 F1"], rows)
-    print(f"A billion tokens take {1e9 / speed['Tagmill default'] / 3600:.2f} core-hours.")
-    print_limit(default, english)
-    print_latency(default, english)
-    ask(
-        "figure", "draw", arguments.figure, json.dumps({name: [speed[name], scores[name]] for name in scores})
-    )
+    print(f"{resources.processor()}{', held to AVX2' * arguments.avx2}\n")
+    for name in [arguments.only] if arguments.only else benchmarks:
+        benchmarks[name](arguments.rounds)
 
 
 if __name__ == "__main__":

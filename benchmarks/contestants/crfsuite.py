@@ -1,16 +1,11 @@
-"""A linear CRF over spelling features. A model's file is named after its set of them, `lean` or `full`."""
+"""A linear CRF over lean spelling features, which is the fastest that it is commonly run."""
 
 import json
-import re
 import time
 from collections.abc import Callable
 from pathlib import Path
-from string import ascii_lowercase, ascii_uppercase, digits
 
 import pycrfsuite
-
-_CLASSES = str.maketrans(ascii_uppercase + ascii_lowercase + digits, "X" * 26 + "x" * 26 + "d" * 10)
-_REPEATS = re.compile(r"(.)(?=\1)")
 
 
 def _around(own: list[list[str]], shared: list[list[str]], reach: int) -> list[list[str]]:
@@ -31,39 +26,16 @@ def _lean(tokens: list[str]) -> list[list[str]]:
     )
 
 
-def _full(tokens: list[str]) -> list[list[str]]:
-    """The usual ones for CoNLL-2003: affixes, word shapes, and two words each way."""
-    shapes = [token.translate(_CLASSES) for token in tokens]
-    own = [
-        [
-            "bias",
-            f"shape={shape}",
-            *[f"start={t[:n]}" for n in (2, 3, 4)],
-            *[f"end={t[-n:]}" for n in (2, 3, 4)],
-        ]
-        for t, shape in zip(tokens, shapes, strict=True)
-    ]
-    shared = [
-        [f"lower={t.lower()}", f"outline={_REPEATS.sub('', shape)}"]
-        for t, shape in zip(tokens, shapes, strict=True)
-    ]
-    return _around(own, shared, 2)
-
-
-def _features_of(model: str) -> Callable[[list[str]], list[list[str]]]:
-    return {"lean": _lean, "full": _full}[Path(model).stem]
-
-
 def _load(model: str) -> Callable[[list[str]], list[str]]:
-    tagger, features = pycrfsuite.Tagger(), _features_of(model)
+    tagger = pycrfsuite.Tagger()
     tagger.open(model)
-    return lambda tokens: tagger.tag(features(tokens))
+    return lambda tokens: tagger.tag(_lean(tokens))
 
 
 def fit(model: str, labelled: str) -> None:
     trainer = pycrfsuite.Trainer(params={"c1": 0.1, "c2": 0.1, "max_iterations": 100}, verbose=False)
     for tokens, tags in json.loads(Path(labelled).read_bytes()):
-        trainer.append(_features_of(model)(tokens), tags)
+        trainer.append(_lean(tokens), tags)
     trainer.train(model)
 
 

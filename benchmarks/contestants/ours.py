@@ -1,7 +1,6 @@
 """Tagmill's side of each contest."""
 
 import json
-import statistics
 import tempfile
 import time
 from collections import Counter
@@ -9,22 +8,23 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from one_sentence import median_seconds
 
 from ner_core import Tagger
-from ner_core.model.model import Model
 from ner_core.predictors import fast
-from ner_core.tagging import cpu_network, decoder, encoders, projection_cache, span_finder
+from ner_core.tagging import context_decoder, decoder, int8_network, word_table
 
 _STAGES = {
     "Tokenising and splitting sentences": (fast, "tokenise"),
-    "Looking words up": (projection_cache.ProjectionCache, "rows"),
-    "Encoding words at their first sighting": (cpu_network.CpuNetwork, "_project_words"),
-    "The recurrence": (encoders.LstmEncoder, "__call__"),
+    "Looking words up": (word_table.WordTable, "inputs"),
+    "Encoding words at their first sighting": (word_table.WordTable, "_project_words"),
+    "The recurrence": (int8_network, "int8_lstm_states"),
+    "Tag scores": (int8_network.Int8Network, "emissions"),
     "Viterbi": (decoder, "viterbi"),
     "Span probabilities": (decoder, "span_probabilities"),
-    "Document context, less its decoding": (span_finder.SpanFinder, "_decode_in_context"),
+    "Document context, less its decoding": (context_decoder.ContextDecoder, "decode"),
 }
+_REST = "Batching, and making the entities"
 
 
 def _seconds(work: Callable[..., object], *arguments: object) -> float:
@@ -33,8 +33,8 @@ def _seconds(work: Callable[..., object], *arguments: object) -> float:
     return time.process_time() - began
 
 
-def _warmed_up(model: str, material: str) -> tuple[Tagger, dict[str, Any]]:
-    loaded, text = Tagger.load(model), json.loads(Path(material).read_bytes())
+def _warmed_up(model: str, material: str, float32: bool = False) -> tuple[Tagger, dict[str, Any]]:
+    loaded, text = Tagger.load(model, float32=float32), json.loads(Path(material).read_bytes())
     loaded.tag(text["warm_up"])
     return loaded, text
 
@@ -44,16 +44,19 @@ def tag_texts(model: str, material: str) -> float:
     return _seconds(loaded.tag, text["documents"])
 
 
+def tag_texts_in_float32(model: str, material: str) -> float:
+    loaded, text = _warmed_up(model, material, float32=True)
+    return _seconds(loaded.tag, text["documents"])
+
+
 def tag_tokens(model: str, material: str) -> float:
     loaded, text = _warmed_up(model, material)
     return _seconds(loaded.tag_tokens, text["sentences"])
 
 
 def tag_one_sentence(model: str, material: str) -> float:
-    """The median over a thousand different sentences, of 15 to 35 tokens."""
-    loaded, text = _warmed_up(model, material)
-    sentences = [" ".join(tokens) for tokens in text["sentences"] if 15 <= len(tokens) <= 35][:1000]
-    return statistics.median(_seconds(loaded.tag, [sentence]) for sentence in sentences)
+    loaded = Tagger.load(model)
+    return median_seconds(lambda sentence: loaded.tag([sentence]), material)
 
 
 def tag_store(model: str, store: str) -> float:
@@ -64,9 +67,9 @@ def tag_store(model: str, store: str) -> float:
     return sum(_seconds(loaded.tag, [json.loads(line)["text"] for line in lines]) for lines in files)
 
 
-def profile(model: str, material: str) -> dict[str, Any]:
-    """Each stage's own seconds, and the floating-point operations of the network's matrix products."""
-    spent, calls = Counter[str](), ["Tag scores, batching and the rest"]
+def profile(model: str, material: str) -> dict[str, float]:
+    """Each stage's own seconds, for a model in int8."""
+    spent, calls = Counter[str](), [_REST]
 
     def timed(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def wrapper(*arguments: Any) -> Any:
@@ -86,19 +89,7 @@ def profile(model: str, material: str) -> dict[str, Any]:
     spent.clear()
     total = _seconds(loaded.tag, text["documents"])
     spent[calls[0]] += total
-
-    def weights(part: str) -> int:
-        return sum(values.size for name, values in Model.load(model).weights.items() if part in name)
-
-    tokens = [token for sentence in text["sentences"] for token in sentence]
-    per_token, per_word = weights("weight_hh") + weights("scores.weight"), weights("weight_ih")
-    return {"seconds": spent, "operations": 2 * (len(tokens) * per_token + len(set(tokens)) * per_word)}
-
-
-def matrix_rate() -> float:
-    """Floating-point operations a second, at best, in a large float32 product."""
-    square = np.ones((1536, 1536), np.float32)
-    return 2 * len(square) ** 3 / min(_seconds(np.matmul, square, square) for _ in range(10))
+    return {stage: spent[stage] for stage in [*_STAGES, _REST]}
 
 
 def train(corpus: str) -> float:

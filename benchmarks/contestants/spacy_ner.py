@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import spacy
+from one_sentence import median_seconds
 from spacy.cli.init_config import init_config
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -13,10 +14,6 @@ from spacy.training.batchers import minibatch_by_words
 from thinc.api import NumpyOps, set_current_ops
 
 set_current_ops(NumpyOps(use_blis=False))
-
-# The model knows the labels of OntoNotes. Those with no counterpart in CoNLL-2003 are left out.
-_AS_CONLL = {"PERSON": "PER", "ORG": "ORG"} | dict.fromkeys(["GPE", "LOC", "FAC"], "LOC")
-_AS_CONLL |= dict.fromkeys(["NORP", "LANGUAGE", "EVENT", "PRODUCT", "LAW", "WORK_OF_ART"], "MISC")
 
 
 def _load(model: str) -> spacy.Language:
@@ -32,13 +29,11 @@ def tag_texts(model: str, material: str) -> float:
     return time.process_time() - began
 
 
-def predict(model: str, labelled: str) -> list[list[str]]:
+def tag_one_sentence(model: str, material: str) -> float:
     nlp = _load(model)
-    documents = nlp.pipe(Doc(nlp.vocab, tokens) for tokens, _ in json.loads(Path(labelled).read_bytes()))
-    return [
-        [f"{t.ent_iob_}-{_AS_CONLL[t.ent_type_]}" if t.ent_type_ in _AS_CONLL else "O" for t in document]
-        for document in documents
-    ]
+    return median_seconds(
+        lambda text: [(e.start_char, e.end_char, e.label_) for e in nlp(text).ents], material
+    )
 
 
 def train(labelled: str) -> float:

@@ -12,12 +12,11 @@ def draw(file: str, systems: str) -> None:
     figure, axes = pyplot.subplots(figsize=(7, 3.4), layout="constrained")
     for name, (speed, f1) in json.loads(systems).items():
         axes.scatter(speed, f1, color="#1d5fbf" if name.startswith("Tagmill") else "#777777", zorder=2)
-        is_below = name.endswith(("lample", "lean"))  # another point is close above or beside
-        place = {"xytext": (0, -14 if is_below else 7), "textcoords": "offset points", "ha": "center"}
+        place = {"xytext": (0, 7), "textcoords": "offset points", "ha": "center"}
         axes.annotate(name, (speed, f1), fontsize=9, **place)
-    axes.set(xscale="log", xlabel="Tokens a second on one core", ylabel="CoNLL-2003 test F1")
+    axes.set(xscale="log", xlabel="Tokens a second on one core", ylabel="F1 on English web text")
     axes.margins(x=0.2, y=0.18)
-    ticks = [tick for tick in (1e4, 3e4, 1e5, 3e5, 1e6) if axes.get_xlim()[0] < tick < axes.get_xlim()[1]]
+    ticks = [tick for tick in (1e2, 1e3, 1e4, 1e5, 1e6) if axes.get_xlim()[0] < tick < axes.get_xlim()[1]]
     axes.set_xticks(ticks, [f"{tick:,.0f}" for tick in ticks])
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.spines[["top", "right"]].set_visible(False)
