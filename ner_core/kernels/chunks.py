@@ -1,6 +1,7 @@
 """One pass over UTF-8 that splits it at spaces and numbers the distinct chunks. `text.chunks` defines it."""
 
 import secrets
+from typing import Any
 
 import numpy as np
 
@@ -47,7 +48,7 @@ def scan_chunks(
 @inner
 def _character(content: np.ndarray, position: int, kinds: np.ndarray) -> tuple[int, int]:
     """The kind and the bytes of the character at `position`."""
-    code = np.int64(content[position])
+    code: Any = np.int64(content[position])
     size = 1
     if code >= 0xC0:
         size = 2 + (code >= 0xE0) + (code >= 0xF0)

@@ -62,6 +62,6 @@ def _update_cell(builder: Any, *arrays: LlvmArray) -> None:
     with cgutils.for_range_slice(builder, integer(0), units, integer(LANES)) as (unit, _):
         o = 0.5 + 0.5 * gate(3, unit)
         h = o * _tanh(Floats(builder, load_lanes(cell, unit)))
-        quantised = (h * LEVELS + ROUNDED_ZERO).as_bytes()
+        quantised = (h * float(LEVELS) + float(ROUNDED_ZERO)).as_bytes()
         hidden.store(quantised, unit)
         state.store(quantised, unit)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise, repeat
-from operator import attrgetter, getitem
+from operator import getitem
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
@@ -61,7 +61,10 @@ class Predictions:
         # Only those with an id, so that the others equal what the model gives without rules.
         for index, id_ in enumerate([] if self.ids is None else self.ids.tolist()):
             if id_ is not None:
-                entities[index] = LinkedEntity(*attrgetter(*ENTITY_TYPE.names)(entities[index]), id_)
+                plain = entities[index]
+                entities[index] = LinkedEntity(
+                    plain.start, plain.end, plain.label, plain.text, plain.score, id_
+                )
         return [entities[first:last] for first, last in pairwise(self.offsets.tolist())]
 
     def to_arrow(self, is_valid: np.ndarray | None = None) -> pa.ListArray:

@@ -16,7 +16,7 @@ from ner_core.model.model import Model
 from ner_core.tagging.encoders import LstmEncoder, PackedLinear, submodule_weights
 from ner_core.tagging.word_table import BATCH_TOKENS, WordTable
 
-_GATE_FACTORS = np.float32([0.5, 0.5, 1, 0.5]) / GATE_STEP  # for i, f, g and o, as `int8_cell` takes them
+_GATE_FACTORS = np.array([0.5, 0.5, 1, 0.5], np.float32) / GATE_STEP  # for i, f, g and o
 
 
 def has_int8_form(config: NetworkConfig) -> bool:
