@@ -90,7 +90,9 @@ class WordRepresentation(nn.Module):
         rates = self.rates
 
         def keep_mask(rate: float) -> Tensor:
-            return torch.rand(len(tokens), device=tokens.device) >= (rate if self.training else 0)
+            if not self.training:  # tagging must not disturb the caller's random numbers
+                return torch.ones_like(tokens, dtype=torch.bool)
+            return torch.rand(len(tokens), device=tokens.device) >= rate
 
         parts = []
         if self.bigrams:

@@ -4,7 +4,8 @@ import numpy as np
 
 from ner_core.entities import SpanArrays
 from ner_core.model.context import PLACES, Context
-from ner_core.tagging.decoder import Decoder, Gains
+from ner_core.tagging.backends import TaggingDecoder
+from ner_core.tagging.decoder import Gains
 from ner_core.tagging.evidence import Evidence
 from ner_core.tagging.scored_batch import ScoredBatch, move_spans
 
@@ -12,7 +13,7 @@ from ner_core.tagging.scored_batch import ScoredBatch, move_spans
 class ContextDecoder:
     """A decoder, with the strengths by which a word's other mentions raise its scores."""
 
-    def __init__(self, decoder: Decoder, context: Context, tags: list[str]) -> None:
+    def __init__(self, decoder: TaggingDecoder, context: Context, tags: list[str]) -> None:
         self._decoder = decoder
         matrix = context.matrix(decoder.labels, tags)
         # A role raises only its own label's tags, so a few columns [roles, places] hold its strengths.

@@ -6,6 +6,7 @@ import numpy as np
 
 from ner_core.arrays import lengths_to_offsets
 from ner_core.entities import SpanArrays
+from ner_core.tagging.backends import Emissions
 from ner_core.tagging.evidence import Evidence, pool_evidence
 from ner_core.tagging.windows import Windows
 
@@ -16,7 +17,7 @@ class ScoredBatch(NamedTuple):
     windows: Windows
     sections: np.ndarray  # [windows]: the section that each belongs to, counted within the batch
     tokens: np.ndarray  # [tokens]: each one's position in the text
-    emissions: np.ndarray  # [tokens, tags]
+    emissions: Emissions
 
     def place(self, spans: SpanArrays) -> SpanArrays:
         """Spans of this batch as spans of the text, less those that start in a window's margin."""

@@ -9,10 +9,9 @@ import numpy as np
 from ner_core.arrays import batches, concat_ranges
 from ner_core.entities import SpanArrays
 from ner_core.model.model import Model
+from ner_core.tagging.backends import Emissions, backend_for
 from ner_core.tagging.context_decoder import ContextDecoder
-from ner_core.tagging.decoder import Decoder
 from ner_core.tagging.evidence import name_ids
-from ner_core.tagging.networks import network_for
 from ner_core.tagging.scored_batch import ScoredBatch
 from ner_core.tagging.windows import MAX_UNSPLIT, section_offsets, split_into_windows
 from ner_core.text.encoded import Sentences
@@ -32,11 +31,9 @@ class SpanFinder:
     def __init__(self, model: Model, device: str = "cpu") -> None:
         self._features = model.features
         self._calibration = model.calibration
-        self.network = network_for(model, device)
-        featuriser = model.features.featuriser
-        tags = featuriser.vocabularies["tags"].tokens
-        self.decoder = Decoder(tags, featuriser.scheme, model.weights.get("crf.transitions"))
+        self.network, self.decoder = backend_for(model, device)
         self.labels = self.decoder.labels
+        tags = model.features.featuriser.vocabularies["tags"].tokens
         self._context = ContextDecoder(self.decoder, model.context, tags) if model.context else None
 
     def find(
@@ -98,7 +95,7 @@ class SpanFinder:
 
     def _emissions(
         self, sentences: Sentences, forms: np.ndarray, bigram_ids: np.ndarray, lengths: np.ndarray
-    ) -> np.ndarray:
+    ) -> Emissions:
         distinct, form_index = _factorise(forms)
         spelled = self._features.spell(sentences, distinct)
         return self.network.emissions(spelled, form_index, bigram_ids, lengths)

@@ -4,8 +4,10 @@ from itertools import product
 
 import numpy as np
 import pytest
+import torch
 
 from ner_core.model.model import Model
+from ner_core.networks.batch import Batch
 from ner_core.networks.network import Network
 from ner_core.predictors.batching import predict_spans, predict_tags
 from ner_core.predictors.fast import FastPredictor
@@ -14,6 +16,7 @@ from ner_core.tagging.cpu_network import CpuNetwork
 from ner_core.tagging.torch_network import TorchNetwork
 from tests.support.models import tiny
 from tests.support.networks import (
+    CPU,
     example_of,
     fitted_model,
     random_model,
@@ -30,6 +33,10 @@ REPRESENTATIONS = {
     "bigrams": ({}, {"unit": "char"}),
 }
 COMBINATIONS = list(product(REPRESENTATIONS, ["lstm", "peephole", "idcnn"], ["crf", "softmax"]))
+
+each_network = pytest.mark.parametrize(
+    "build", [CpuNetwork, lambda model: TorchNetwork(model, "cpu")], ids=["fast", "torch"]
+)
 
 
 @pytest.fixture(scope="module", params=COMBINATIONS, ids="-".join)
@@ -68,9 +75,7 @@ def test_every_parameter_gets_a_gradient(design, sentences):
     assert [name for name, weights in network.named_parameters() if not weights.grad.any()] == []
 
 
-@pytest.mark.parametrize(
-    "build", [CpuNetwork, lambda model: TorchNetwork(model, "cpu")], ids=["fast", "torch"]
-)
+@each_network
 def test_a_sentence_scores_the_same_in_any_batch(design, build):
     model, short, long = random_model(*design), ["Al", "left"], ["x" * 40, *["Lima", "of"] * 100]
     alone = build(model).emissions(*scoring_arguments(model.features, [short]))
@@ -78,13 +83,21 @@ def test_a_sentence_scores_the_same_in_any_batch(design, build):
     np.testing.assert_allclose(beside[201:203], alone, atol=1e-5, rtol=1e-5)
 
 
-def test_the_fast_tagger_equals_the_pytorch_modules(design, fitted, sentences):
+@torch.no_grad()
+def reference_emissions(model, forms, *arguments):
+    network = Network(model.config, model.features).eval()
+    network.restore(model.weights)
+    return network(Batch.of(model.features, model.features.of_words(forms), *arguments, CPU))[-1]
+
+
+@each_network
+def test_tagging_equals_the_pytorch_modules(design, fitted, sentences, build):
     tokens = [*(tokens for tokens, _ in sentences), ["☃", "Zyx", "A380", "é" * 50], ["ANA", "LEFT"]]
     arguments = scoring_arguments(design[1], tokens)
     for model in (random_model(*design), fitted):
-        expected, fast = TorchNetwork(model, "cpu").emissions(*arguments), CpuNetwork(model)
+        expected, network = reference_emissions(model, *arguments), build(model)
         for _ in ("cold table", "warm table"):
-            np.testing.assert_allclose(fast.emissions(*arguments), expected, atol=1e-4, rtol=1e-5)
+            np.testing.assert_allclose(network.emissions(*arguments), expected, atol=1e-4, rtol=1e-5)
 
 
 def test_even_random_weights_give_well_formed_tags(design, sentences):

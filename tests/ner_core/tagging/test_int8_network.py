@@ -24,7 +24,7 @@ def model(request):
 def test_its_scores_are_close_to_those_of_the_pytorch_modules(model):
     tokens = [tokens for tokens, _ in sentences_in(model.features.featuriser.text.unit, 60)]
     arguments = scoring_arguments(model.features, [*tokens, ["☃", "Zyx", "A380", "é" * 50]])
-    expected = TorchNetwork(model, "cpu").emissions(*arguments)
+    expected = TorchNetwork(model, "cpu").emissions(*arguments).numpy()
     errors = Int8Network(model).emissions(*arguments) - expected
     assert errors.std() < 0.06 * expected.std(axis=0).mean()
 
