@@ -26,7 +26,7 @@ def lengths_to_offsets(lengths: np.ndarray) -> np.ndarray:
 def concat_ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """`range(start, start + length)` for each pair, end to end."""
     offsets = lengths_to_offsets(lengths)
-    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return (starts - offsets[:-1]).repeat(lengths) + np.arange(offsets[-1])
 
 
 def edge_distances(lengths: np.ndarray) -> np.ndarray:

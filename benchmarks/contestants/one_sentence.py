@@ -10,7 +10,7 @@ from pathlib import Path
 def median_seconds(tag: Callable[[str], object], material: str) -> float:
     """Over a thousand different sentences of 15 to 35 tokens, after a warm-up on other text."""
     text = json.loads(Path(material).read_bytes())
-    sentences = [" ".join(tokens) for tokens in text["sentences"] if 15 <= len(tokens) <= 35][:1000]
+    sentences = text["raw_sentences"][:1000]
     seconds = []
     for sentence in [*text["warm_up"], *sentences]:
         began = time.perf_counter()

@@ -73,6 +73,8 @@ class Featuriser:
 
     def respell(self, tokens: Sequence[str]) -> list[str]:
         """The tokens with plain forms for any typography (curly quotes, ligatures) that the corpus lacks."""
+        if "".join(tokens).isascii():
+            return list(tokens)
         is_odd = ~bulk.passes(str.isascii, tokens)
         is_odd[is_odd] = ~bulk.passes(self.known_chars.issuperset, compress(tokens, is_odd.tolist()))
         return bulk.change_where(is_odd, plain, tokens)
@@ -82,7 +84,7 @@ class Featuriser:
         chars = zero_all_digits(spellings) if self.text.zero_digits else spellings
         ids = self.vocabularies["words"].encode(map(str.lower, chars) if self.text.lower_case else chars)
         counts = bulk.lengths_of(chars)
-        if end_chars and (is_long := counts > 2 * end_chars).any():
+        if end_chars and np.count_nonzero(is_long := counts > 2 * end_chars):
             chars = bulk.change_where(is_long, lambda word: word[:end_chars] + word[-end_chars:], chars)
             counts[is_long] = 2 * end_chars
         char_ids = self._char_ids.take(bulk.code_points("".join(chars)), mode="clip")

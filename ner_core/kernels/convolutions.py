@@ -14,28 +14,32 @@ _ROWS_IN_CACHE = 48
 _ZERO = np.float32(0)
 
 
-@kernel
 def char_cnn_pool(taps: np.ndarray, chars: np.ndarray, counts: np.ndarray, padding: int) -> np.ndarray:
     """Convolve each word's characters and max-pool the responses, giving [words, filters].
 
     `taps` [char vocabulary, 3, filters] holds each character's product with each tap. `chars` holds the
     character ids of all the words, end to end, and `counts` [words] their lengths.
     """
-    pooled = np.full((len(counts), taps.shape[2]), -np.inf, np.float32)
+    pooled = np.empty((len(counts), taps.shape[2]), np.float32)
+    pooled.fill(-np.inf)
+    _char_cnn_pool(taps, chars, counts, padding, pooled)
+    return pooled
+
+
+@kernel
+def _char_cnn_pool(
+    taps: np.ndarray, chars: np.ndarray, counts: np.ndarray, padding: int, pooled: np.ndarray
+) -> None:
     end = 0
     for word in range(len(counts)):
         start, end = end, end + counts[word]
         for position in range(start, end):
             before = chars[position - 1] if position > start else padding
             after = chars[position + 1] if position + 1 < end else padding
-            _update_max(pooled[word], taps[before, 0], taps[chars[position], 1], taps[after, 2])
-    return pooled
-
-
-@inner
-def _update_max(best: np.ndarray, left: np.ndarray, centre: np.ndarray, right: np.ndarray) -> None:
-    for k in range(len(best)):
-        best[k] = max(best[k], left[k] + centre[k] + right[k])
+            char = chars[position]
+            for k in range(pooled.shape[1]):
+                response = taps[before, 0, k] + taps[char, 1, k] + taps[after, 2, k]
+                pooled[word, k] = response if response > pooled[word, k] else pooled[word, k]
 
 
 @kernel

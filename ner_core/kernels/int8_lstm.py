@@ -3,7 +3,6 @@
 import numpy as np
 
 from ner_core.kernels.compiler import kernel
-from ner_core.kernels.dot_products import ZERO_POINT
 from ner_core.kernels.int8_cell import update_cell
 from ner_core.kernels.int8_matmul import ROWS_AT_ONCE, Int8Matrix, matmul
 from ner_core.kernels.llvm_arrays import prefetch
@@ -21,11 +20,13 @@ def int8_lstm_states(
     units = recurrent[0].depth
     if not len(inputs.bigram_rows):
         no_bigram = np.zeros((1, 2, 4 * units), np.int16)
-        inputs = inputs._replace(bigrams=no_bigram, bigram_rows=np.zeros_like(inputs.word_rows))
+        inputs = inputs._replace(bigrams=no_bigram, bigram_rows=np.zeros(len(inputs.word_rows), np.int64))
     states = np.empty((len(inputs.word_rows), 2, units), np.uint8)
-    hidden = np.full((2, len(sequences), units), ZERO_POINT, np.uint8)
+    hidden = np.empty((2, len(sequences), units), np.uint8)
     cell = np.zeros(hidden.shape, np.float32)
-    products = np.empty((ROWS_AT_ONCE, 4 * units), np.int32)
+    products = np.zeros(
+        (ROWS_AT_ONCE + 1, 4 * units), np.int32
+    )  # the last row stays zero, for the first step
     for direction, matrix in enumerate(recurrent):
         _run(*inputs, sequences, direction, *matrix, hidden[direction], cell[direction], products, states)
     return states
@@ -54,7 +55,8 @@ def _run(
         for step in range(sequences[first, 1]):
             while sequences[end - 1, 1] <= step:
                 end -= 1
-            matmul(hidden[first:end], weights, offsets, products)
+            if step:
+                matmul(hidden[first:end], weights, offsets, products)
             for row in range(first, end):
                 start = sequences[row, 0]
                 length = sequences[row, 1]
@@ -64,4 +66,5 @@ def _run(
                 word = words[word_rows[token], direction]
                 bigram = bigrams[bigram_rows[token], direction]
                 state = states[token, direction]
-                update_cell(products[row - first], scales, word, bigram, cell[row], hidden[row], state)
+                sums = products[row - first if step else ROWS_AT_ONCE]
+                update_cell(sums, scales, word, bigram, cell[row], hidden[row], state)

@@ -86,7 +86,7 @@ def _affine(
 
 def quantise_rows(rows: np.ndarray, depth: int) -> tuple[np.ndarray, np.ndarray]:
     """Float rows as bytes [rows, depth], and each one's scale. `affine` takes both."""
-    scales = np.maximum(np.abs(rows).max(axis=1), np.float32(1e-30))
+    scales = np.maximum.reduce(np.abs(rows), axis=1, initial=1e-30)
     levels = rows * (LEVELS / scales)[:, None]
     levels += ROUNDED_ZERO
     quantised = np.empty((len(rows), depth), np.uint8)  # any padding meets zero weights

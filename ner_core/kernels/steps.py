@@ -40,7 +40,10 @@ def longest_first(lengths: np.ndarray) -> np.ndarray:
 
     In this order, the sequences that are still running at any time step are the first rows.
     """
-    return np.column_stack([np.cumsum(lengths) - lengths, lengths])[np.argsort(-lengths, kind="stable")]
+    sequences = np.empty((len(lengths), 2), np.int64)
+    sequences[:, 0] = lengths.cumsum() - lengths
+    sequences[:, 1] = lengths
+    return sequences.take((-lengths).argsort(kind="stable"), axis=0)
 
 
 @inner

@@ -1,6 +1,6 @@
 """Pretrained word vectors, stored compactly.
 
-A table holds no strings. A word is found by binary search for the hash of its spelling, which gives a row.
+A table holds no strings. A word is found by a search for the hash of its spelling, which gives a row.
 Rows are int8 with one scale each, a quarter of the size of float32. They are in the source's order, most
 frequent word first, so a row number is also a frequency rank.
 """
@@ -13,12 +13,10 @@ from typing import ClassVar
 import numpy as np
 import safetensors.numpy
 
-from ner_core.kernels.hashing import hash_strings, search_hashes
+from ner_core.kernels.hashing import hash_strings
+from ner_core.kernels.vectors import TARGET_STD, find_rows, read_rows
 from ner_core.text import bulk
 
-MISSING = -1  # the row of a word that has no vector
-
-_TARGET_STD = 0.6  # of a vector's values: near that of the learned inputs beside them
 _MAX_ACRONYM_LENGTH = 3
 
 
@@ -33,6 +31,10 @@ class Vectors:
     mean: np.ndarray  # [dim]: of the source's vectors
 
     rank_features: ClassVar[int] = 3  # for a word's lower-case, capitalised and upper-case forms
+
+    def __post_init__(self) -> None:
+        for array in vars(self).values():
+            array.flags.writeable = False  # as a mapped table is, or the kernels would be compiled for both
 
     @property
     def dim(self) -> int:
@@ -59,37 +61,27 @@ class Vectors:
         from a common word: "London" is far more frequent than "london".
         """
         recased = (map(recase, spellings) for recase in (str.lower, str.capitalize, str.upper))
-        hashes = hash_strings(list(chain(spellings, *recased)))
-        key_index = search_hashes(self.keys, hashes)
-        absent = len(self.rows)  # ranks after every real row
-        candidates = np.where(self.keys[key_index] == hashes, self.key_rows[key_index], absent).reshape(4, -1)
-        written, lower, capitalised, _ = candidates
-
-        # From the last choice to the first: each line overrides those before it.
+        hashes = hash_strings(list(chain.from_iterable(zip(spellings, *recased, strict=True)))).reshape(-1, 4)
         is_headline = bulk.passes(str.isupper, spellings) & (bulk.lengths_of(spellings) > _MAX_ACRONYM_LENGTH)
-        rows = np.where(capitalised != absent, capitalised, lower)
-        rows = np.where(written != absent, written, rows)
-        rows = np.where(is_headline & (capitalised != absent), capitalised, rows)
-        rows = np.where(is_caseless, candidates.min(axis=0), rows)
-
-        # On a log scale, stretched so that the rarest word in the table still scores above an absent one.
-        ranks = candidates[1:].T
-        rank_features = 1 - np.log1p(ranks, dtype=np.float32) / np.float32(np.log1p(2 * absent))
-        return np.where(rows == absent, MISSING, rows), np.where(ranks == absent, 0, rank_features)
+        places = np.zeros(hashes.shape, np.int64)
+        rows = np.empty(len(spellings), np.int64)
+        ranks = np.empty((len(spellings), self.rank_features), np.float32)
+        find_rows(
+            self.keys, self.key_rows, len(self.rows), hashes, is_headline, is_caseless, places, rows, ranks
+        )
+        return rows, ranks
 
     def values(self, rows: np.ndarray) -> np.ndarray:
         """[words, dim] float32: the vectors of `rows`, centred and scaled. A MISSING word gets zeros."""
-        values = self.rows.take(rows, axis=0).astype(np.float32)
-        values *= self.scales[rows, None]
-        values -= self.mean
-        values[rows == MISSING] = 0
-        return standardise(values)
+        values = np.zeros((len(rows), self.dim), np.float32)
+        read_rows(self.rows, self.scales, self.mean, rows, values)
+        return values
 
 
 def standardise(vectors: np.ndarray) -> np.ndarray:
     """The rows, all scaled to the same spread, so that any source suits the same training settings."""
     std = np.sqrt(np.einsum("ij,ij->i", vectors, vectors) / vectors.shape[1])
-    return vectors * (np.float32(_TARGET_STD) / np.maximum(std, 1e-12))[:, None]
+    return vectors * (TARGET_STD / np.maximum(std, 1e-12))[:, None]
 
 
 def quantise(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -16,6 +16,7 @@ from ner_core.model.model import Model
 from ner_core.tagging.encoders import LstmEncoder, PackedLinear, submodule_weights
 from ner_core.tagging.word_table import BATCH_TOKENS, WordTable
 
+_INPUT_RANGE = np.float32(-MAX_INPUT), np.float32(MAX_INPUT)
 _GATE_FACTORS = np.array([0.5, 0.5, 1, 0.5], np.float32) / GATE_STEP  # for i, f, g and o
 
 
@@ -61,7 +62,7 @@ class _Int8Projection:
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         quantised, scales = quantise_rows(inputs * self._input_gains, self._matrix.depth)
         outputs = affine(quantised, scales, self._matrix, self._bias)
-        return outputs.clip(-MAX_INPUT, MAX_INPUT, out=outputs).astype(np.int16)
+        return outputs.clip(*_INPUT_RANGE, out=outputs).astype(np.int16)
 
 
 def _as_gates(values: np.ndarray, units: int) -> np.ndarray:

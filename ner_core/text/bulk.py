@@ -39,7 +39,7 @@ def code_points(text: str) -> np.ndarray:
 
 def change_where(mask: np.ndarray, change: Callable[[str], str], strings: Sequence[str]) -> list[str]:
     """The strings, with `change` applied to those that `mask` [strings] selects."""
-    if not mask.any():
+    if not np.count_nonzero(mask):
         return list(strings)
     changed = np.fromiter(strings, object, len(strings))
     changed[mask] = np.fromiter(map(change, compress(strings, mask.tolist())), object)

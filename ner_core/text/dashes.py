@@ -18,6 +18,8 @@ def hyphenate_names(tokens: Tokens) -> Sentences:
     Corpora mostly have the en dash between clauses, so a network takes it for the end of an entity.
     """
     lengths = tokens.sentence_offsets[1:] - tokens.sentence_offsets[:-1]
+    if _EN_DASH not in "".join(tokens.words):
+        return Sentences(tokens.words, tokens.word_index, lengths)
     dashed = bulk.passes(contains, tokens.words, repeat(_EN_DASH)).nonzero()[0].tolist()
     names = [index for index in dashed if tokens.words[index] != _EN_DASH]
     inner_dashes = _dashes_between_names(tokens) if len(names) < len(dashed) else np.zeros(0, np.int64)

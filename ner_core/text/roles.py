@@ -60,11 +60,10 @@ def _word_roles(words: list[str]) -> np.ndarray:
     """int8 [words]. Those of letters alone, which are most, are settled at once."""
     roles = np.fromiter(map(_ROLES.get, words, repeat(_UNLISTED)), np.int8, len(words))
     is_unlisted = roles == _UNLISTED
-    is_lower = bulk.passes(str.islower, map(itemgetter(0), words))
-    roles[is_unlisted] = np.where(is_lower[is_unlisted], Role.LOWER, Role.OTHER)
-    is_plain = bulk.passes(str.isalpha, words) & ~bulk.passes(
-        _SUPERSCRIPTS.__contains__, map(itemgetter(0), words)
-    )
+    initials = list(map(itemgetter(0), words))
+    roles[is_unlisted] = Role.OTHER
+    roles[is_unlisted & bulk.passes(str.islower, initials)] = Role.LOWER
+    is_plain = bulk.passes(str.isalpha, words) & ~bulk.passes(_SUPERSCRIPTS.__contains__, initials)
     others = (is_unlisted & ~is_plain).nonzero()[0]
     roles[others] = list(map(_unlisted_role, bulk.take(words, others)))
     return roles

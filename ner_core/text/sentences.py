@@ -31,6 +31,8 @@ def sentence_starts(
     lines = is_spaced.nonzero()[0]  # the first token of each
     is_spaced[1:] |= starts[1:] > ends[:-1]
     tokens = TokenRoles(words, word_index, is_spaced, doc_index)
+    if len(lines) == 1 and not _ENDINGS.among(tokens.roles[:-1]).any():
+        return np.arange(len(starts)) == 0  # one sentence, for which the rest would be much of the cost
     if stops_are_split:
         tokens.join_split_abbreviations()
     tokens.settle_stops()
@@ -51,7 +53,7 @@ def sentence_starts(
     opens[tokens.unspaced_starts()] = True
 
     opens[0] = True
-    if len(lines) == 1:  # the rest is about line breaks, and is much of the cost of one short text
+    if len(lines) == 1:  # the rest is about line breaks
         return opens
 
     is_lower = roles[lines] == Role.LOWER

@@ -66,5 +66,5 @@ def tokenise(
     lines = chunks.lines.repeat(counts)
     stops_are_split = settings.unit == "char" or settings.conventions.split_abbreviations
     starts_sentence = sentence_starts(starts, ends, lines, words, word_index, doc_index, stops_are_split)
-    sentence_offsets = np.append(starts_sentence, True).nonzero()[0]
+    sentence_offsets = np.concatenate([starts_sentence.nonzero()[0], [len(starts)]])
     return Tokens(starts, ends, words, word_index, sentence_offsets, document_offsets)

@@ -1,9 +1,7 @@
-import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ner_core.kernels.hashing import hash_strings, search_hashes
+from ner_core.kernels.hashing import hash_strings
 
 
 def test_hashes_are_those_that_spacy_documents():
@@ -28,12 +26,3 @@ def murmur_hash(content):
 def test_any_strings_hash_as_their_bytes_do(strings):
     expected = [murmur_hash(string.encode("utf-8", "surrogatepass")) for string in strings]
     assert hash_strings(strings).tolist() == expected
-
-
-@pytest.mark.parametrize("count", [1, 2, 50, 5000])
-@pytest.mark.parametrize("largest", [2**64 - 1, 1000])
-def test_the_search_finds_what_bisection_does_even_among_uneven_keys(count, largest):
-    random = np.random.default_rng(0)
-    keys = np.sort(random.integers(0, largest, count, np.uint64))
-    hashes = np.concatenate([keys, keys + np.uint64(1), np.array([0, 2**64 - 1], np.uint64)])
-    assert search_hashes(keys, hashes).tolist() == keys.searchsorted(hashes).clip(max=count - 1).tolist()

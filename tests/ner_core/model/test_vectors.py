@@ -7,8 +7,9 @@ import pytest
 
 from ner_core import InputError
 from ner_core.kernels.hashing import hash_strings
+from ner_core.kernels.vectors import MISSING
 from ner_core.model.vector_sources import map_vectors, read_vectors
-from ner_core.model.vectors import MISSING
+from ner_core.model.vectors import Vectors
 from tests.support.networks import random_vectors
 
 
@@ -106,3 +107,21 @@ def test_stored_vectors_are_mapped_not_copied(tmp_path):
     for name, values in vars(mapped).items():
         assert not values.flags.owndata and not values.flags.writeable
         np.testing.assert_array_equal(values, getattr(vectors, name))
+
+
+@pytest.mark.parametrize("count", [1, 2, 50, 3000])
+@pytest.mark.parametrize("is_even", [True, False])
+def test_words_are_found_as_in_a_dictionary_however_their_hashes_are_spread(count, is_even):
+    words = np.array([f"w{number}" for number in range(4 * count)])
+    hashes = hash_strings(words.tolist())
+    kept = np.arange(count) if is_even else hashes.argsort()[count : 2 * count]
+    order = hashes[kept].argsort()
+    table = np.ones((count, 2), np.int8), np.ones(count, np.float32), np.zeros(2, np.float32)
+    vectors = Vectors(hashes[kept][order], order.astype(np.int32), *table)
+    row_of = {word: row for row, word in enumerate(words[kept])}
+    expected = np.array([row_of.get(word, MISSING) for word in words])
+
+    rows, ranks = vectors.find(words.tolist(), np.zeros(len(words), bool))
+    assert rows.tolist() == expected.tolist()
+    lower_case_ranks = np.where(expected == MISSING, 0, 1 - np.log1p(expected.clip(0)) / np.log1p(2 * count))
+    np.testing.assert_allclose(ranks, np.outer(lower_case_ranks, [1, 0, 0]), atol=1e-6)

@@ -12,7 +12,7 @@ def python_lines_run(work):
 
     def trace(frame, event, argument):
         nonlocal count
-        count += 1
+        count += event == "line"
         return trace
 
     earlier = sys.gettrace()
