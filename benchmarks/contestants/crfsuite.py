@@ -1,5 +1,6 @@
 """A linear CRF over lean spelling features, which is the fastest that it is commonly run."""
 
+import gc
 import json
 import time
 from collections.abc import Callable
@@ -43,6 +44,7 @@ def tag_tokens(model: str, material: str) -> float:
     tag, text = _load(model), json.loads(Path(material).read_bytes())
     for warm_up in text["warm_up"]:
         tag(warm_up.split())
+    gc.collect()
     began = time.process_time()
     for tokens in text["sentences"]:
         tag(tokens)

@@ -1,5 +1,6 @@
 """Tagmill's side of each contest."""
 
+import gc
 import json
 import tempfile
 import time
@@ -36,6 +37,7 @@ def _seconds(work: Callable[..., object], *arguments: object) -> float:
 def _warmed_up(model: str, material: str, float32: bool = False) -> tuple[Tagger, dict[str, Any]]:
     loaded, text = Tagger.load(model, float32=float32), json.loads(Path(material).read_bytes())
     loaded.tag(text["warm_up"])
+    gc.collect()  # of what loading left behind
     return loaded, text
 
 

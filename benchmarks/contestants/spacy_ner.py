@@ -1,5 +1,6 @@
 """spaCy with its entity recogniser alone, on the BLAS setting that is faster for it."""
 
+import gc
 import json
 import random
 import time
@@ -23,6 +24,7 @@ def _load(model: str) -> spacy.Language:
 def tag_texts(model: str, material: str) -> float:
     nlp, text = _load(model), json.loads(Path(material).read_bytes())
     list(nlp.pipe(text["warm_up"]))
+    gc.collect()
     began = time.process_time()
     for document in nlp.pipe(text["documents"], batch_size=8):
         [(entity.start_char, entity.end_char, entity.label_) for entity in document.ents]

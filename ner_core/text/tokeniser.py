@@ -13,11 +13,11 @@ import numpy as np
 
 from ner_core.arrays import concat_ranges, lengths_to_offsets
 from ner_core.text import bulk
+from ner_core.text.bulk_splitter import bulk_splitter_for
 from ner_core.text.chunks import Chunks, find_chunks
 from ner_core.text.encoded import dictionary_encode
 from ner_core.text.sentences import sentence_starts
 from ner_core.text.settings import TextSettings
-from ner_core.text.words import splitter_for
 
 
 @dataclass
@@ -48,7 +48,8 @@ def tokenise(
         piece_starts = origins[:-1][~is_invisible]
         piece_ends = piece_starts + 1
     else:
-        piece_starts, piece_ends = splitter_for(settings.conventions).split(chunks.distinct, joined, origins)
+        splitter = bulk_splitter_for(settings.conventions)
+        piece_starts, piece_ends = splitter.split(chunks.distinct, joined, origins)
     words, piece_words = dictionary_encode(bulk.slices(joined, piece_starts, piece_ends))
     first_pieces = piece_starts.searchsorted(origins)
 

@@ -1,16 +1,12 @@
 """Splits a run of text between spaces into tokens, by the conventions of a corpus."""
 
-import re
 from array import array
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain, repeat
 
-import numpy as np
 import regex
 
-from ner_core.arrays import IntSet, concat_ranges
-from ner_core.text import bulk, lexicon
+from ner_core.text import lexicon
 from ner_core.text.conventions import Conventions
 
 SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹ᵃᵇᶜᵈ"
@@ -27,14 +23,6 @@ _DEGREE = r"""(?=\p{L}{1,5}+\.\p{L})
     (?i:(?:ph|ed|sc|th|ll|eng|litt|psy|pharm)\.[bdm]
     |[bdm]\.(?:sc|phil|eng|ed|tech|litt|arch|mus|div|res|pharm|(?-i:Com)))(?!\p{L})"""
 _CAPITALISED = r"\p{Lu}[\p{L}\p{M}]{0,30}"
-
-# Most chunks are simple: a word, perhaps with marks around it that are each a token. They need no rules.
-_MARKS = '([“"”]),:;.!?'
-_PLAIN = "[0-9A-Za-zÀ-ÖØ-öø-ɏΑ-ΡΣ-ώЀ-ѿ]"
-_SIMPLE = re.compile(
-    rf"""[(\["“]*+(?:{_PLAIN}{{2,{_MAX_REPEATS}}}+|{_PLAIN}(?!\.))(?:[,:;)\]"”]|[.!?](?![.!?])){{0,8}}+"""
-)
-_SPACE_OR_MARK = IntSet(list(map(ord, f" {_MARKS}")))
 
 
 def _inner_stop() -> str:
@@ -105,37 +93,6 @@ class WordSplitter:
         self._pattern = _token_pattern(conventions)
         self._keeps_stops = not conventions.split_abbreviations
         self._abbreviations = frozenset(conventions.abbreviations)
-        self._stems = {word[:-1].lower() for word in self._abbreviations | lexicon.ALL_ABBREVIATIONS}
-
-    def split(self, chunks: list[str], joined: str, origins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The starts and the ends of all the chunks' tokens, which are those that `edges` gives.
-
-        They point into `joined`, where each chunk starts at one of `origins` and is followed by a space.
-        """
-        codes = bulk.code_points(joined)
-        is_apart = _SPACE_OR_MARK.among(codes)
-        is_edge = is_apart.copy()  # whether a token may start or end before each character
-        is_edge[1:] |= is_apart[:-1]
-        is_edge[:1] = True
-        is_start = is_edge & (codes != ord(" "))
-        is_end = is_edge
-        is_end[origins[:-1]] = False
-
-        if len(ruled := self._needing_rules(chunks)):
-            characters = concat_ranges(origins[ruled], origins[ruled + 1] - origins[ruled])
-            is_start[characters] = is_end[characters] = False
-            each = list(map(self.edges, bulk.take(chunks, ruled)))
-            edges = np.fromiter(chain.from_iterable(each), np.int64)
-            edges += origins[ruled].repeat(list(map(len, each)))
-            is_start[edges[0::2]] = is_end[edges[1::2]] = True
-        return is_start.nonzero()[0], is_end.nonzero()[0]
-
-    def _needing_rules(self, chunks: list[str]) -> np.ndarray:
-        """The indices of the chunks that are not simple, or may hold an abbreviation."""
-        mixed = (~(bulk.passes(str.isalpha, chunks) & bulk.passes(str.isascii, chunks))).nonzero()[0]
-        chunks = bulk.take(chunks, mixed)
-        stems = map(str.lower, map(str.strip, chunks, repeat(_MARKS)))
-        return mixed[~bulk.passes(_SIMPLE.fullmatch, chunks) | bulk.passes(self._stems.__contains__, stems)]
 
     def edges(self, chunk: str) -> Sequence[int]:
         """The offsets of the chunk's tokens, as a flat list: start, end, start, end and so on."""

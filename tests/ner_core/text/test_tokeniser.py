@@ -1,3 +1,4 @@
+import random
 import tracemalloc
 import unicodedata
 from itertools import pairwise
@@ -6,7 +7,6 @@ import hypothesis
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from msgspec.structs import replace
 
 from ner_core.tagger import Tagger
 from ner_core.tagging.chunks import find_chunks_fast
@@ -24,20 +24,18 @@ PIECES = [
 ]
 TEXTS = st.lists(st.sampled_from(PIECES) | st.characters(), max_size=30).map("".join)
 CHUNK_PARTS = [
-    *'([“"”]),:;.!?.',
-    "a",
-    "I",
-    "J",
-    "5",
+    *'([“"”]),:;.!?.--',
+    "'s",
+    "’s",
+    *"adnIJ5éΩ",
     "12",
+    "un",
     "Ana",
     "dr",
     "Calif",
     "Fig",
     "www",
-    "é",
     "Юг",
-    "Ω",
 ]
 SWITCHES = {name: st.booleans() for name in Conventions.__struct_fields__ if name.startswith("split_")}
 SETTINGS = st.just(CHARACTERS) | st.builds(TextSettings, conventions=st.builds(Conventions, **SWITCHES))
@@ -62,10 +60,11 @@ def test_the_compiled_scan_finds_the_chunks_of_the_plain_one(texts, by_character
         assert list(fast) == list(plain)
 
 
-@given(st.lists(st.lists(st.sampled_from(CHUNK_PARTS), min_size=1, max_size=5).map("".join)), SETTINGS)
-@hypothesis.settings(max_examples=300)
-def test_simple_chunks_are_split_as_the_rules_would(chunks, text_settings):
-    conventions = replace(text_settings.conventions, abbreviations=("Calif.",))
+@given(st.builds(Conventions, abbreviations=st.just(("Calif.",)), **SWITCHES), st.integers(0, 1000))
+@hypothesis.settings(max_examples=40)
+def test_simple_chunks_are_split_as_the_rules_would(conventions, seed):
+    chance = random.Random(seed)
+    chunks = ["".join(chance.choices(CHUNK_PARTS, k=chance.randint(1, 5))) for _ in range(1000)]
     splitter = splitter_for(conventions)
     edges_of = [(chunk, splitter.edges(chunk)) for chunk in chunks]
     expected = [
