@@ -2,25 +2,40 @@
 
 import json
 from dataclasses import asdict
+from datetime import date
+from io import BytesIO
+from itertools import accumulate, groupby
 from pathlib import Path
 
-import boto3
+import pyarrow.parquet as pq
 import pytest
 
 from ner_core import Featuriser, Tagger, storage
 from ner_core.annotation.parts import PART_NAME, read_rows
+from ner_core.corpus.layout import Corpus
+from ner_core.corpus.stream import read_share, row_groups
+from ner_core.errors import InputError
 from ner_core.model.presets import configure
 from ner_core.training.loop import TrainingLoop
 from ner_core.training.run import TrainingRun
-from tests.support.annotation import Project
+from tests.support.annotation import no_engine, read_output
+from tests.support.stored import BUCKET, create_bucket, entities_of, parquet_bytes, stored_project
 
-BUCKET = "s3://stored"
+FOLDERS = sorted((Path(__file__).parents[1] / "stored").iterdir())
 
 
-@pytest.fixture(params=sorted((Path(__file__).parents[1] / "stored").iterdir()), ids=lambda path: path.name)
+def only(folders):
+    return pytest.mark.parametrize("expected", folders, indirect=True, ids=lambda path: path.name)
+
+
+version_1 = only(FOLDERS[:1])
+since_version_2 = only(FOLDERS[1:])
+
+
+@pytest.fixture(params=FOLDERS, ids=lambda path: path.name)
 def expected(request, s3_server):
     """Fills the bucket. There a stamp is a hash of the content, so files look unchanged."""
-    bucket = boto3.resource("s3").create_bucket(Bucket="stored")
+    bucket = create_bucket()
     for file in filter(Path.is_file, request.param.rglob("*")):
         bucket.upload_file(file, file.relative_to(request.param).as_posix())
     yield json.loads((request.param / "expected.json").read_bytes())
@@ -29,10 +44,41 @@ def expected(request, s3_server):
 
 def test_models_keep_their_identity_and_their_entities(expected):
     for name, model in expected["models"].items():
-        tagger = Tagger.load(f"{BUCKET}/models/{name}")
-        found = [[e.start, e.end, e.label, e.score] for each in tagger.tag(expected["texts"]) for e in each]
+        tagger = Tagger.load(f"{BUCKET}/models/{name}", float32=name in expected.get("int8_models", ()))
+        found = entities_of(tagger, expected["texts"])
         assert tagger.identity == model["identity"]
         assert found and found == [pytest.approx(entity, abs=1e-3) for entity in model["entities"]]
+
+
+@since_version_2
+def test_int8_models_still_run_in_int8(expected):
+    texts = expected["int8_texts"]
+    for name, model in expected["int8_models"].items():
+        tagger = Tagger.load(f"{BUCKET}/models/{name}")
+        found = entities_of(tagger, texts)
+        assert tagger.identity == model["identity"]
+        # Each kind of CPU rounds in its own way.
+        assert found and found == [pytest.approx(entity, abs=0.03) for entity in model["entities"]]
+        assert found != entities_of(Tagger.load(f"{BUCKET}/models/{name}", float32=True), texts)
+
+
+@since_version_2
+def test_document_context_still_settles_a_name(expected):
+    texts = [f"{clue} Jordan was in the news." for clue in ["Jordan flew to Lima.", "Ingrid flew to Jordan."]]
+    last = [entities[-1] for entities in Tagger.load(f"{BUCKET}/models/context").tag(texts)]
+    assert [(entity.start, entity.label) for entity in last] == [(21, "PER"), (23, "LOC")]
+
+
+@since_version_2
+def test_a_corpus_keeps_its_documents(expected):
+    corpus = Corpus.open(f"{BUCKET}/corpus")
+    [file] = corpus.files("dev")
+    rows = pq.read_table(BytesIO(storage.read_bytes(file))).to_pylist()
+    documents = groupby(rows, lambda row: row["document"])
+    lengths = [sum(len(row["tokens"]) for row in sentences) for _, sentences in documents]
+    [dev] = read_share(row_groups(corpus, "dev"))
+    assert dev.token_lists() == [row["tokens"] for row in rows]
+    assert 1 < len(lengths) < len(rows) and dev.document_offsets.tolist() == [0, *accumulate(lengths)]
 
 
 def test_a_corpus_gives_the_same_ids(expected):
@@ -48,14 +94,14 @@ def test_a_checkpoint_resumes(expected):
     assert run.finish().dev["f1"] > 80
 
 
+@version_1
 def test_annotations_are_kept_and_added_to(expected):
     def rows():
         parts = filter(PART_NAME.fullmatch, storage.sizes(f"{BUCKET}/entities"))
         return [row for part in parts for row in read_rows(f"{BUCKET}/entities/{part}").to_pylist()]
 
     kept = [row for row in rows() if row["source"].endswith("a.jsonl")]
-    project = Project(BUCKET, f"{BUCKET}/models/lstm")
-    project.output = f"{BUCKET}/entities"
+    project = stored_project("lstm")
     project.put_bytes("b.txt", b"Mei Chen left Oslo.")
     record = project.annotate()
     assert (record.files.unchanged, record.files.changed, record.documents_tagged) == (1, 1, 1)
@@ -63,9 +109,9 @@ def test_annotations_are_kept_and_added_to(expected):
     assert len(rows()) == len(kept) + 1
 
 
+@version_1
 def test_annotations_keep_their_schema_and_their_formats_until_told_otherwise(expected):
-    project = Project(BUCKET, f"{BUCKET}/models/lstm")
-    project.output = f"{BUCKET}/entities"
+    project = stored_project("lstm")
     [old_part] = project.parts()
     project.put_bytes("c.txt", b"Mei Chen left Oslo.")
     project.put_bytes("page.html", b"<p>Mei Chen left Oslo.</p>")
@@ -78,3 +124,79 @@ def test_annotations_keep_their_schema_and_their_formats_until_told_otherwise(ex
     assert project.run("").documents_tagged == 1
     schemas = {part: read_rows(f"{project.output}/{part}").schema for part in project.parts()}
     assert len(schemas) == 4 and all(schema.equals(schemas[old_part]) for schema in schemas.values())
+
+
+def schemas_of(project):
+    return {read_rows(f"{project.output}/{part}").schema.remove_metadata() for part in project.parts()}
+
+
+def summary(rows):
+    """Each row's entities and kept columns, by its body."""
+    return {
+        row["body"]: (
+            [(e["column"], e["start"], e["text"], e["label"], e["id"]) for e in row["entities"]],
+            row["views"],
+            row["day"],
+        )
+        for row in rows
+    }
+
+
+@since_version_2
+def test_annotations_with_rules_columns_and_types_are_up_to_date(expected):
+    project = stored_project("context")
+    record = project.run(expected["annotate_options"], no_engine)
+    assert (record.documents_skipped, record.parts_added, record.parts_removed) == (3, [], [])
+    assert [reject["line"] for reject in project.rejects()] == [3]
+    ingrid, ana = ("title", 0, "Ingrid", "PER", None), ("title", 0, "Ana Ruiz", "PER", None)
+    mei, lima = ("body", 0, "Mei Chen", "PER", None), ("body", 17, "Lima", "LOC", None)
+    assert summary(read_output(project.output)) == {
+        "Mei Chen flew to Lima.": ([ingrid, mei, lima], 9, date(2031, 1, 5)),
+        "Nobody from Globex came.": ([("body", 12, "Globex", "COMPANY", "Q1")], 100, None),
+        "Globex opened 12 shops.": ([ana, ("body", 0, "Globex", "COMPANY", "Q1")], None, None),
+    }
+
+
+@since_version_2
+def test_only_the_new_lines_of_a_log_and_a_new_page_are_added(expected):
+    project = stored_project("context")
+    kept = read_output(project.output)
+    [schema] = schemas_of(project)
+    project.append_bytes("log.jsonl", b'"body": "<i>Globex</i> came.", "views": 7}\n')  # ends the last line
+    project.put_bytes("new.html", b"<p>It rained all day.</p>")
+    record = project.run(expected["annotate_options"])
+    assert (record.files.grown, record.files.new, record.documents_tagged) == (1, 1, 2)
+    rows = read_output(project.output)
+    assert len(rows) == len(kept) + 2 and schemas_of(project) == {schema}
+    assert summary(row for row in rows if row not in kept) == {
+        "Globex came.": ([("body", 0, "Globex", "COMPANY", "Q1")], 7, None),
+        "It rained all day.": ([], None, None),
+    }
+
+
+@since_version_2
+def test_moved_files_are_known_by_their_stored_fingerprints(expected):
+    project = stored_project("context")
+    before = summary(read_output(project.output))
+    project.move_store(f"{BUCKET}/archive")
+    record = project.run(expected["annotate_options"], no_engine)
+    rows = read_output(project.output)
+    assert record.files.moved == 2 and len(rows) == len(before) and summary(rows) == before
+    assert {row["source"] for row in rows} == {project.uri("log.jsonl"), project.uri("page.html")}
+
+
+@since_version_2
+def test_parts_keep_their_different_settings_and_a_columns_own_type(expected):
+    project = stored_project("int8", "tables", "mixed")
+    options = "--keep-typed meta --min-score 0.5"
+    kept = read_output(project.output)
+    [schema] = schemas_of(project)
+    with pytest.raises(InputError, match=r"made with --min-score 0\.0,"):
+        project.run(options)
+    meta = {"rank": 2, "topics": ["weather"]}
+    project.put_bytes("c.parquet", parquet_bytes({"text": ["It rained all day."], "meta": [meta]}))
+    assert project.run(f"{options} --on-change keep").documents_tagged == 1
+    assert [row["meta"] for row in read_output(project.output) if row not in kept] == [meta]
+    assert schemas_of(project) == {schema}
+    record = project.run(f"{options} --on-change retag")
+    assert (record.files.retagged, record.files.unchanged) == (1, 2)
