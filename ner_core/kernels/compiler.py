@@ -2,8 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import resources
+from importlib.resources.abc import Traversable
 from typing import Any
 
 import numba
@@ -16,8 +17,16 @@ from ner_core.kernels.shipped import ShippedKernels
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
 _OPTIONS = {"fastmath": _FAST_MATH, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
 
-_SOURCES = [file for file in resources.files(__package__).iterdir() if file.name.endswith(".py")]
-_SOURCE_HASH = hashlib.sha256(b"".join(sorted(file.read_bytes() for file in _SOURCES))).hexdigest()[:16]
+
+def _sources(folder: Traversable) -> Iterator[bytes]:
+    for entry in folder.iterdir():
+        if entry.is_dir():
+            yield from _sources(entry)
+        elif entry.name.endswith(".py"):
+            yield entry.read_bytes()
+
+
+_SOURCE_HASH = hashlib.sha256(b"".join(sorted(_sources(resources.files(__package__))))).hexdigest()[:16]
 
 _SHIPPED = ShippedKernels(folder) if (folder := os.environ.get("TAGMILL_KERNELS")) else None
 

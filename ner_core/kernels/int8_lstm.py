@@ -3,9 +3,9 @@
 import numpy as np
 
 from ner_core.kernels.compiler import kernel
-from ner_core.kernels.int8_cell import update_cell
 from ner_core.kernels.int8_matmul import ROWS_AT_ONCE, Int8Matrix, matmul
-from ner_core.kernels.llvm_arrays import prefetch
+from ner_core.kernels.simd.int8_cell import update_cell
+from ner_core.kernels.simd.llvm_arrays import prefetch
 from ner_core.kernels.steps import ProjectedInputs
 
 

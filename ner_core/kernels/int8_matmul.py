@@ -9,15 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ner_core.kernels.compiler import kernel
-from ner_core.kernels.dot_products import QUAD, QUADS_PER_RUN, ZERO_POINT
-from ner_core.kernels.int8_tiles import matmul_on
 from ner_core.kernels.matmul import aligned_copy
-from ner_core.kernels.tiles import PANEL
+from ner_core.kernels.simd.dot_products import LEVELS, QUAD, QUADS_PER_RUN, ROUNDED_ZERO, ZERO_POINT
+from ner_core.kernels.simd.int8_tiles import matmul_on
+from ner_core.kernels.simd.tiles import PANEL
 
 ROWS_AT_ONCE = 12  # a multiple of every instruction set's `tile_rows`
 RUN = QUAD * QUADS_PER_RUN  # inputs; a depth is padded to a multiple of it
-LEVELS = np.float32(127)  # of an input, on each side of zero
-ROUNDED_ZERO = np.float32(ZERO_POINT + 0.5)  # added before truncating
 
 # AVX2 adds 8 products in 16 bits. Their weights of one sign may add up to 128, since 128 * 255 < 2 ** 15,
 # and rounding adds at most a half to each.

@@ -6,8 +6,8 @@ BLAS rearranges the matrix at every call. Here that is done once, into panels of
 import numpy as np
 
 from ner_core.kernels.compiler import inner, kernel
-from ner_core.kernels.llvm_arrays import CACHE_LINE
-from ner_core.kernels.tiles import PANEL, tile_of
+from ner_core.kernels.simd.llvm_arrays import CACHE_LINE
+from ner_core.kernels.simd.tiles import PANEL, tile_of
 
 _ROWS_IN_CACHE = 96
 

@@ -72,17 +72,17 @@ def test_the_notices_of_many_ray_workers_reach_the_terminal_as_one(tmp_path):
 @pytest.mark.slow
 def test_a_change_to_an_inlined_function_in_another_file_is_compiled_again(tmp_path):
     kernels = tmp_path / "kernels"
-    kernels.mkdir()
+    (kernels / "simd").mkdir(parents=True)
     shutil.copy(compiler.__file__, kernels)
     (kernels / "__init__.py").touch()
     (kernels / "outer.py").write_text(
-        "from kernels.compiler import kernel\nfrom kernels.helper import value\n"
+        "from kernels.compiler import kernel\nfrom kernels.simd.helper import value\n"
         "@kernel\ndef run(): return value()"
     )
     program = "from kernels.outer import run; print(run(), run.stats.cache_hits.total())"
 
     for value, cache_hits in [(1, 0), (1, 1), (2, 0)]:
-        (kernels / "helper.py").write_text(
+        (kernels / "simd/helper.py").write_text(
             f"from kernels.compiler import inner\n@inner\ndef value(): return {value}"
         )
         printed, _ = run(program, tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache"))

@@ -10,12 +10,12 @@ import torch
 from llvmlite import ir
 from numba.core.registry import cpu_target
 
-from ner_core.kernels import dot_products
-from ner_core.kernels.dot_products import INSTRUCTION_SETS, Portable, Target, best_instructions
-from ner_core.kernels.int8_cell import GATE_STEP
 from ner_core.kernels.int8_lstm import int8_lstm_states
 from ner_core.kernels.int8_matmul import affine, quantise, quantise_rows
-from ner_core.kernels.int8_tiles import matmul_on
+from ner_core.kernels.simd import dot_products
+from ner_core.kernels.simd.dot_products import INSTRUCTION_SETS, Portable, Target, best_instructions
+from ner_core.kernels.simd.int8_cell import GATE_STEP
+from ner_core.kernels.simd.int8_tiles import matmul_on
 from ner_core.kernels.steps import ProjectedInputs, longest_first
 
 HOST = Target(*cpu_target.target_context.codegen().magic_tuple())

@@ -1,7 +1,17 @@
 import numba
 import numpy as np
 
-from ner_core.kernels.lanes import exp, gather, lanes_reaching, largest, load, maximum, spread, store, total
+from ner_core.kernels.simd.lanes import (
+    exp,
+    gather,
+    lanes_reaching,
+    largest,
+    load,
+    maximum,
+    spread,
+    store,
+    total,
+)
 
 
 @numba.njit

@@ -1,4 +1,4 @@
-"""What the tiles share: pointers into Numba's arrays, and vectors, in LLVM's instructions."""
+"""What this folder's modules share: pointers into Numba's arrays, and a few of LLVM's instructions."""
 
 from typing import Any
 

@@ -8,9 +8,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ner_core.kernels.dot_products import QUAD, QUADS_PER_RUN, Portable, Target, best_instructions
-from ner_core.kernels.llvm_arrays import LlvmArray, broadcast
-from ner_core.kernels.tiles import PANEL
+from ner_core.kernels.simd.dot_products import QUAD, QUADS_PER_RUN, Portable, Target, best_instructions
+from ner_core.kernels.simd.llvm_arrays import LlvmArray, broadcast
+from ner_core.kernels.simd.tiles import PANEL
 
 _INT32 = ir.IntType(32)
 _DTYPES = types.uint8, types.int8, types.int32, types.int32

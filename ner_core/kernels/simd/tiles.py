@@ -11,7 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ner_core.kernels.llvm_arrays import LlvmArray, broadcast
+from ner_core.kernels.simd.llvm_arrays import LlvmArray, broadcast
 
 PANEL = 16  # columns
 

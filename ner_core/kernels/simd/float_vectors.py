@@ -4,7 +4,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from ner_core.kernels.llvm_arrays import LlvmArray
+from ner_core.kernels.simd.llvm_arrays import LlvmArray
 
 LANES = 16
 

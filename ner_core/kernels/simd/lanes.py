@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from ner_core.kernels.llvm_arrays import broadcast
+from ner_core.kernels.simd.llvm_arrays import broadcast
 
 LANES = 4
 

@@ -12,11 +12,13 @@ from typing import Any, NamedTuple
 from llvmlite import binding as llvm
 from llvmlite import ir
 
-from ner_core.kernels.llvm_arrays import call
+from ner_core.kernels.simd.llvm_arrays import call
 
 QUAD = 4  # bytes
 QUADS_PER_RUN = 4  # AVX2 adds up so many in 16 bits, before it widens them
 ZERO_POINT = 128  # the unsigned input that stands for 0
+LEVELS = 127  # of an input, on each side of that
+ROUNDED_ZERO = ZERO_POINT + 0.5  # added to a level, which is then truncated
 
 _SUM_OF_BYTES = """
 declare i32 @llvm.vector.reduce.add.v16i32(<16 x i32>)

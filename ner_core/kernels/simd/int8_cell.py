@@ -10,9 +10,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ner_core.kernels.float_vectors import LANES, Floats, load_lanes
-from ner_core.kernels.int8_matmul import LEVELS, ROUNDED_ZERO
-from ner_core.kernels.llvm_arrays import LlvmArray
+from ner_core.kernels.simd.dot_products import LEVELS, ROUNDED_ZERO
+from ner_core.kernels.simd.float_vectors import LANES, Floats, load_lanes
+from ner_core.kernels.simd.llvm_arrays import LlvmArray
 
 GATE_STEP = 1 / 512
 MAX_INPUT = 2**14 - 1  # steps, so that a word's and a bigram's add up in int16
@@ -62,6 +62,6 @@ def _update_cell(builder: Any, *arrays: LlvmArray) -> None:
     with cgutils.for_range_slice(builder, integer(0), units, integer(LANES)) as (unit, _):
         o = 0.5 + 0.5 * gate(3, unit)
         h = o * _tanh(Floats(builder, load_lanes(cell, unit)))
-        quantised = (h * float(LEVELS) + float(ROUNDED_ZERO)).as_bytes()
+        quantised = (h * LEVELS + ROUNDED_ZERO).as_bytes()
         hidden.store(quantised, unit)
         state.store(quantised, unit)

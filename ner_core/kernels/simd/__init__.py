@@ -1,0 +1,1 @@
+"""The parts of kernels that are written in LLVM's vector instructions, where a plain loop would be slow."""
