@@ -14,8 +14,9 @@ from ner_core.errors import InputError
 from ner_core.schemes import Scheme, spans_to_tags, tags_to_spans
 from ner_core.storage import Location
 from ner_core.text import bulk
+from ner_core.text.bulk_spelling import capitalisations, zero_all_digits
 from ner_core.text.settings import TextSettings
-from ner_core.text.spelling import capitalisations, plain, zero_all_digits
+from ner_core.text.spelling import plain
 
 
 @dataclass(frozen=True)

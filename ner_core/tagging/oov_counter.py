@@ -4,9 +4,9 @@ import numpy as np
 
 from ner_core.corpus.featuriser import Featuriser
 from ner_core.text import bulk
+from ner_core.text.bulk_spelling import zero_all_digits
 from ner_core.text.encoded import Sentences
 from ner_core.text.profile import TextProfile
-from ner_core.text.spelling import zero_all_digits
 
 
 class OovCounter:

@@ -2,7 +2,8 @@ import unicodedata
 
 import pytest
 
-from ner_core.text.spelling import capitalisations, plain, zero_digits
+from ner_core.text.bulk_spelling import capitalisations
+from ner_core.text.spelling import plain, zero_digits
 
 
 def test_digits_of_any_script_become_zero():

@@ -84,6 +84,7 @@ def test_a_kept_type_that_the_corpus_has_under_another_name_is_warned_of(
 
 def test_before_any_step_old_tags_score_as_they_did_and_a_renamed_type_is_found(corpus, toy_model, tmp_path):
     old = Model.load(toy_model)
+    old.int8 = False
     run = TrainingOptions(init=str(toy_model)).prepare(corpus, tmp_path)
     new = Model(run.config, run.features(), run.start.weights)
     sentences = Sentences.of([["Mei", "Chen", "works", "for", "Globex", "żurek", "."]])
