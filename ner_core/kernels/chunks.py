@@ -11,9 +11,8 @@ VISIBLE, SPACE, LINE_BREAK = range(3)  # the kinds of character
 
 _CR, _LF = 0x0D, 0x0A
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-_SEED = np.uint64(
-    secrets.randbits(64)
-)  # so that no text can be written to collide; results do not depend on it
+# Random, so that no text can be written to collide. Results do not depend on it.
+_SEED = np.uint64(secrets.randbits(64))
 
 
 def scan_chunks(

@@ -11,7 +11,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ner_core.kernels.compiler import kernel
-from ner_core.kernels.simd.lanes import (
+from ner_core.kernels.simd.float64x4 import (
     LANES,
     exp,
     gather,

@@ -6,7 +6,7 @@ from ner_core.kernels.compiler import kernel
 from ner_core.kernels.int8_matmul import ROWS_AT_ONCE, Int8Matrix, matmul
 from ner_core.kernels.simd.int8_cell import update_cell
 from ner_core.kernels.simd.llvm_arrays import prefetch
-from ner_core.kernels.steps import ProjectedInputs
+from ner_core.kernels.steps import ProjectedInputs, token_at
 
 
 def int8_lstm_states(
@@ -24,9 +24,8 @@ def int8_lstm_states(
     states = np.empty((len(inputs.word_rows), 2, units), np.uint8)
     hidden = np.empty((2, len(sequences), units), np.uint8)
     cell = np.zeros(hidden.shape, np.float32)
-    products = np.zeros(
-        (ROWS_AT_ONCE + 1, 4 * units), np.int32
-    )  # the last row stays zero, for the first step
+    # The last row stays zero, for the first step.
+    products = np.zeros((ROWS_AT_ONCE + 1, 4 * units), np.int32)
     for direction, matrix in enumerate(recurrent):
         _run(*inputs, sequences, direction, *matrix, hidden[direction], cell[direction], products, states)
     return states
@@ -58,10 +57,8 @@ def _run(
             if step:
                 matmul(hidden[first:end], weights, offsets, products)
             for row in range(first, end):
-                start = sequences[row, 0]
-                length = sequences[row, 1]
-                token = start + (length - 1 - step if direction else step)
-                if step + 1 < length:
+                token = token_at(sequences[row], step, direction)
+                if step + 1 < sequences[row, 1]:
                     prefetch(words[word_rows[token + onward], direction])
                 word = words[word_rows[token], direction]
                 bigram = bigrams[bigram_rows[token], direction]

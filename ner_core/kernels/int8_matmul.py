@@ -19,7 +19,7 @@ RUN = QUAD * QUADS_PER_RUN  # inputs; a depth is padded to a multiple of it
 
 # AVX2 adds 8 products in 16 bits. Their weights of one sign may add up to 128, since 128 * 255 < 2 ** 15,
 # and rounding adds at most a half to each.
-_MAX_WEIGHT_SUM = 124
+_MAX_WEIGHT_SUM = 128 - 8 // 2
 
 matmul = matmul_on(None)
 

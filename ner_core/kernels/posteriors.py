@@ -4,7 +4,7 @@ import numpy as np
 
 from ner_core.kernels.compiler import kernel
 from ner_core.kernels.crf import WEIGHTS, path_sums
-from ner_core.kernels.simd.lanes import LANES, load, spread, store, total
+from ner_core.kernels.simd.float64x4 import LANES, load, spread, store, total
 from ner_core.kernels.transitions import BACKWARDS, FORWARDS, States
 
 _MIN_PROBABILITY = 1e-6  # of a closing state, for the steps from it to be counted

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ner_core.kernels.simd.lanes import LANES
+from ner_core.kernels.simd.float64x4 import LANES
 
 START, STOP = -1, -2  # in a matrix of scores [tags + 2, tags + 2]
 FORWARDS, BACKWARDS = 0, 1

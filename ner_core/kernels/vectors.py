@@ -5,7 +5,7 @@ import numpy as np
 from ner_core.kernels.compiler import kernel
 
 MISSING = -1  # the row of a word that has no vector
-WRITTEN, LOWER, CAPITALISED, UPPER = range(4)  # a word's spellings
+_AS_WRITTEN, _IN_LOWER, _CAPITALISED, _IN_UPPER = range(4)  # a word's spellings
 TARGET_STD = np.float32(0.6)  # of a vector's values: near that of the learned inputs beside them
 
 _GUESSES = 3
@@ -46,16 +46,16 @@ def find_rows(
                 place += 1
             row = found[spelling] = key_rows[place] if keys[place] == key else absent
             most_frequent = row if row < most_frequent else most_frequent
-            if spelling != WRITTEN:
+            if spelling != _AS_WRITTEN:
                 # On a log scale, stretched so that the table's rarest word still scores above an absent one.
                 ranks[word, spelling - 1] = 0 if row == absent else 1 - np.log1p(row) / np.log1p(2 * absent)
 
         if is_caseless[word]:
             row = most_frequent
-        elif found[CAPITALISED] != absent and (is_headline[word] or found[WRITTEN] == absent):
-            row = found[CAPITALISED]
+        elif found[_CAPITALISED] != absent and (is_headline[word] or found[_AS_WRITTEN] == absent):
+            row = found[_CAPITALISED]
         else:
-            row = found[WRITTEN] if found[WRITTEN] != absent else found[LOWER]
+            row = found[_AS_WRITTEN] if found[_AS_WRITTEN] != absent else found[_IN_LOWER]
         rows[word] = MISSING if row == absent else row
 
 

@@ -4,7 +4,16 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ner_core.kernels.compiler import kernel
-from ner_core.kernels.simd.lanes import LANES, gather, lanes_reaching, largest, load, maximum, spread, store
+from ner_core.kernels.simd.float64x4 import (
+    LANES,
+    gather,
+    lanes_reaching,
+    largest,
+    load,
+    maximum,
+    spread,
+    store,
+)
 from ner_core.kernels.transitions import (
     BEGIN_TO_END,
     BEGIN_TO_INSIDE,

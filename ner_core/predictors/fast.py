@@ -7,12 +7,12 @@ import numpy as np
 from ner_core.entities import SpanArrays
 from ner_core.model.model import Model
 from ner_core.predictors.predictor import Predictions
-from ner_core.tagging.chunks import find_chunks_fast
+from ner_core.tagging.fast_chunks import find_chunks_fast
 from ner_core.tagging.oov_counter import OovCounter
 from ner_core.tagging.span_finder import SpanFinder
 from ner_core.text.bulk import lengths_of
 from ner_core.text.dashes import hyphenate_names
-from ner_core.text.encoded import Sentences
+from ner_core.text.encoded import Sentences, dictionary_encode
 from ner_core.text.profile import TextProfile
 from ner_core.text.tokeniser import tokenise
 
@@ -46,8 +46,9 @@ class FastPredictor:
         document_offsets: np.ndarray | None = None,
     ) -> SpanArrays:
         encoded = Sentences.of(sentences)
-        if "" in encoded.words:  # an empty token has no character to encode
-            encoded.words[encoded.words.index("")] = " "
+        if not all(encoded.words):  # an empty token has no character to encode
+            words, new_index = dictionary_encode(word or " " for word in encoded.words)
+            encoded = Sentences(words, new_index[encoded.word_index], encoded.lengths)
         widths = lengths_of(encoded.words)
         if self.text.unit == "word" or (widths == 1).all():
             return self._finder.find(encoded, with_scores, document_offsets)

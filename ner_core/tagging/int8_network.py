@@ -7,7 +7,7 @@ import numpy as np
 
 from ner_core.kernels.int8_lstm import int8_lstm_states
 from ner_core.kernels.int8_matmul import affine, quantise, quantise_rows
-from ner_core.kernels.simd.float_vectors import LANES
+from ner_core.kernels.simd.float32x16 import LANES
 from ner_core.kernels.simd.int8_cell import GATE_STEP, MAX_INPUT
 from ner_core.kernels.steps import longest_first
 from ner_core.model.config import NetworkConfig

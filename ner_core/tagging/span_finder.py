@@ -1,7 +1,5 @@
 """Finds the entities in tokenised sentences: batches them by length, scores them and decodes them."""
 
-import os
-import threading
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,17 +10,12 @@ from ner_core.model.model import Model
 from ner_core.tagging.backends import Emissions, backend_for
 from ner_core.tagging.context_decoder import ContextDecoder
 from ner_core.tagging.evidence import name_ids
+from ner_core.tagging.lock import LOCK
 from ner_core.tagging.scored_batch import ScoredBatch
 from ner_core.tagging.windows import MAX_UNSPLIT, section_offsets, split_into_windows
 from ner_core.text.encoded import Sentences
 
 _MAX_BATCH_SECTIONS = 4096
-
-# Threads take turns, because a row of a projection cache is valid only until the next batch. A fork waits
-# for its turn too, so the child inherits neither a held lock, a half-written cache nor a running compiler.
-_LOCK = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_LOCK.acquire, after_in_parent=_LOCK.release, after_in_child=_LOCK.release)
 
 
 class SpanFinder:
@@ -45,7 +38,7 @@ class SpanFinder:
         """
         if not len(sentences.lengths):
             return SpanArrays(sentences.lengths, sentences.lengths, sentences.lengths, np.zeros(0))
-        with _LOCK:
+        with LOCK:
             if len(sentences.lengths) == 1 and len(sentences.word_index) <= MAX_UNSPLIT:
                 spans = self._find_in_one_window(sentences, with_scores)
             else:
@@ -60,7 +53,7 @@ class SpanFinder:
         entropies = np.zeros(len(sentences.word_index))
         classes = np.zeros(len(sentences.word_index), np.int64)
         membership = np.eye(tag_classes.max() + 1)[tag_classes]  # [tags, classes]
-        with _LOCK:
+        with LOCK:
             for windows, _, tokens, emissions in self.score(sentences):
                 marginals = self.decoder.marginals(emissions, windows.lengths) @ membership
                 window = np.repeat(np.arange(len(windows.lengths)), windows.lengths)
@@ -89,7 +82,7 @@ class SpanFinder:
             windows = all_windows.take(index[by_length])
             tokens = concat_ranges(windows.starts, windows.lengths)
             batch_bigrams = bigram_ids[tokens] if len(bigram_ids) else bigram_ids
-            with _LOCK:
+            with LOCK:
                 emissions = self._emissions(sentences, forms[tokens], batch_bigrams, windows.lengths)
             yield ScoredBatch(windows, np.arange(len(sizes)).repeat(sizes)[by_length], tokens, emissions)
 

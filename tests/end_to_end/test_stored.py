@@ -57,8 +57,10 @@ def test_int8_models_still_run_in_int8(expected):
         tagger = Tagger.load(f"{BUCKET}/models/{name}")
         found = entities_of(tagger, texts)
         assert tagger.identity == model["identity"]
-        # Each kind of CPU rounds in its own way.
-        assert found and found == [pytest.approx(entity, abs=0.03) for entity in model["entities"]]
+        assert found and [entity[:3] for entity in found] == [entity[:3] for entity in model["entities"]]
+        # The scores are near 1, so compare the doubts. Another CPU may round a state the other way.
+        doubts = [[1 - entity[3] for entity in entities] for entities in (found, model["entities"])]
+        assert doubts[0] == pytest.approx(doubts[1], rel=0.1, abs=2e-5)
         assert found != entities_of(Tagger.load(f"{BUCKET}/models/{name}", float32=True), texts)
 
 

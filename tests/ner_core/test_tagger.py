@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from ner_core import InputError, Tagger
 from ner_core.predictors.registry import ModelSpec
+from ner_core.tagging import fast_chunks
 from ner_core.tagging.decoder import Decoder
 from ner_core.text.encoded import Sentences
 from ner_core.text.profile import TextProfile
@@ -176,19 +177,22 @@ def test_a_pickle_is_refused_once_its_model_is_replaced(toy_model, other_toy_mod
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-def test_a_process_forked_while_a_thread_tags_can_tag(tagger, monkeypatch):
+@pytest.mark.parametrize(("owner", "name"), [(Decoder, "decode"), (fast_chunks, "scan_chunks")])
+def test_a_process_forked_while_a_thread_runs_a_kernel_can_tag(tagger, monkeypatch, owner, name):
     texts = toy_texts(5)
     expected = tagger.tag(texts)
     is_tagging = threading.Event()
-    decode = Decoder.decode
+    step = getattr(owner, name)
+    compiler_lock = threading.Lock()  # stands for Numba's, which a kernel's first call holds
 
-    def slow_decode(*arguments):
-        if threading.current_thread().name == "slow":
-            is_tagging.set()
-            time.sleep(0.5)
-        return decode(*arguments)
+    def slow_step(*arguments):
+        with compiler_lock:
+            if threading.current_thread().name == "slow":
+                is_tagging.set()
+                time.sleep(0.5)
+            return step(*arguments)
 
-    monkeypatch.setattr(Decoder, "decode", slow_decode)
+    monkeypatch.setattr(owner, name, slow_step)
     threading.Thread(target=tagger.tag, args=[texts], name="slow").start()
     is_tagging.wait()
     with multiprocessing.get_context("fork").Pool(1) as pool:

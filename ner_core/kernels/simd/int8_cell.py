@@ -11,7 +11,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from ner_core.kernels.simd.dot_products import LEVELS, ROUNDED_ZERO
-from ner_core.kernels.simd.float_vectors import LANES, Floats, load_lanes
+from ner_core.kernels.simd.float32x16 import LANES, Floats, load_lanes
 from ner_core.kernels.simd.llvm_arrays import LlvmArray
 
 GATE_STEP = 1 / 512

@@ -1,6 +1,10 @@
 """The int8 kernels against NumPy and PyTorch, on each instruction set that this CPU has."""
 
+import os
+import pickle
 import re
+import subprocess
+import sys
 
 import llvmlite.binding as llvm
 import numba
@@ -10,6 +14,7 @@ import torch
 from llvmlite import ir
 from numba.core.registry import cpu_target
 
+from ner_core.kernels import cpu_levels, int8_lstm, int8_matmul
 from ner_core.kernels.int8_lstm import int8_lstm_states
 from ner_core.kernels.int8_matmul import affine, quantise, quantise_rows
 from ner_core.kernels.simd import dot_products
@@ -22,7 +27,7 @@ HOST = Target(*cpu_target.target_context.codegen().magic_tuple())
 
 
 def name_of(instructions):
-    return type(instructions).__name__
+    return type(instructions).__name__ + ("" if instructions.runs_on(HOST) else " (its tile alone)")
 
 
 def integers_of(matrix):
@@ -122,3 +127,26 @@ def test_the_lstm_is_within_a_few_steps_of_pytorchs():
     states = int8_lstm_states(inputs, longest_first(lengths), list(map(quantise, weights[1::2])))
     errors = states.reshape(expected.shape) - 128.0 - 127 * expected
     assert abs(errors).max() < 3 and errors.std() < 0.5
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "level", [each for each in cpu_levels.levels() if "VNNI" in each.name], ids=lambda each: each.name
+)
+def test_the_whole_kernels_compile_to_vnni(level, tmp_path):
+    matrix = quantise(np.ones((16, 64)))
+    affine(*quantise_rows(np.ones((1, 16), np.float32), 16), matrix, np.zeros(64, np.float32))
+    inputs = ProjectedInputs.of(np.zeros((1, 2, 64), np.int16), np.zeros(1, np.int64))
+    int8_lstm_states(inputs, longest_first(np.ones(1, np.int64)), [matrix, matrix])
+    signatures = pickle.dumps([int8_matmul._affine.signatures[0], int8_lstm._run.signatures[0]])
+    program = """if True:
+        import pickle, sys
+        from ner_core.kernels import int8_lstm, int8_matmul
+        for kernel, signature in zip([int8_matmul._affine, int8_lstm._run], pickle.load(sys.stdin.buffer)):
+            kernel.compile(signature)
+            print("vpdpbusd" in kernel.inspect_asm(signature))
+    """
+    target = {"NUMBA_CPU_NAME": level.cpu, "NUMBA_CPU_FEATURES": level.feature_string}
+    environment = os.environ | target | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    printed = subprocess.check_output([sys.executable, "-c", program], input=signatures, env=environment)
+    assert printed.split() == [b"True", b"True"]

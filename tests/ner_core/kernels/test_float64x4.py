@@ -1,7 +1,7 @@
 import numba
 import numpy as np
 
-from ner_core.kernels.simd.lanes import (
+from ner_core.kernels.simd.float64x4 import (
     exp,
     gather,
     lanes_reaching,
