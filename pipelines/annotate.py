@@ -10,11 +10,14 @@ import ray
 import ray.data
 from threadpoolctl import threadpool_limits
 
+from ner_core.annotation.shards import Limits
 from ner_core.annotation.tasks import Task, TaskResult, WorkerConfig
 from ner_core.annotation.worker import Worker
 from ner_core.errors import JobError
 from tagmill.pipelines import cluster, cluster_checks
 from tagmill.pipelines.logs import engine_log
+
+_MIN_TASKS_TO_QUEUE = 8  # for each actor
 
 
 class TaggerActor:
@@ -44,7 +47,7 @@ def tag_on_ray(
             results = _dataset(tasks).map(
                 TaggerActor,
                 fn_constructor_args=(config, gpu),
-                compute=_actor_pool(len(tasks), workers, gpu),
+                compute=_actor_pool(tasks, config.limits, workers, gpu),
                 num_cpus=1,
                 num_gpus=int(gpu),
             )
@@ -70,14 +73,20 @@ def _dataset(tasks: list[Task]) -> Any:
     return dataset
 
 
-def _actor_pool(tasks: int, workers: int | None, gpu: bool) -> Any:
-    """A pool of `workers` actors, or one that starts at the cluster's size and may grow.
+def _actor_pool(tasks: list[Task], limits: Limits, workers: int | None, gpu: bool) -> Any:
+    """A pool of `workers` actors, or one that starts at the cluster's size and may grow."""
+    size = max(1, min(workers or cluster_checks.capacity(gpu), len(tasks)))
+    sizes = {"size": size} if workers else {"min_size": 1, "initial_size": size, "max_size": len(tasks)}
+    in_flight = tasks_in_flight([task.shard.size for task in tasks], limits, size)
+    return ray.data.ActorPoolStrategy(**sizes, max_tasks_in_flight_per_actor=in_flight)
 
-    No task queues at an actor: a shard takes seconds, and should go to whichever actor is free first.
+
+def tasks_in_flight(shard_sizes: list[int], limits: Limits, actors: int) -> int:
+    """How many tasks an actor is given at once.
+
+    Ray takes a tenth of a second to replace a finished one, so a second waits at the actor. But few tasks, or
+    one that is far larger than the rest, should each go to whichever actor is free first.
     """
-    if workers:
-        return ray.data.ActorPoolStrategy(size=min(workers, tasks), max_tasks_in_flight_per_actor=1)
-    initial_size = max(1, min(cluster_checks.capacity(gpu), tasks))
-    return ray.data.ActorPoolStrategy(
-        min_size=1, initial_size=initial_size, max_size=tasks, max_tasks_in_flight_per_actor=1
-    )
+    are_many = len(shard_sizes) >= _MIN_TASKS_TO_QUEUE * actors
+    are_small = max(shard_sizes, default=0) <= 2 * limits.largest_shard_bytes
+    return 2 if are_many and are_small else 1
