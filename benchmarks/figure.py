@@ -34,16 +34,14 @@ def main() -> None:
         "spaCy en_core_web_trf": (f"spacy:{transformer}", "ours", f"spacy:{transformer}", sample),
         "dslim/bert-base-NER": (_BERT, "ours", _BERT, sample),
     }
+    test = resources.labelled_files("ewt")[2]
+    f1 = {name: ready_model.scores(model, test)["f1"] for name, (model, *_) in systems.items()}
     trials = {
         name: partial(ask, contestant, "tag_texts", model, text.file)
         for name, (_, contestant, model, text) in systems.items()
     }
     seconds = interleaved(trials, arguments.rounds)
-    test = resources.labelled_files("ewt")[2]
-    points = {
-        name: [text.tokens / seconds[name], ready_model.scores(model, test)["f1"]]
-        for name, (model, _, _, text) in systems.items()
-    }
+    points = {name: [text.tokens / seconds[name], f1[name]] for name, (*_, text) in systems.items()}
 
     print(f"{resources.processor()}; {whole.tokens:,} tokens, or {sample.tokens:,} for a transformer\n")
     rows: list[list[object]] = [[name, f"{speed:,.0f}", f"{f1:.1f}"] for name, (speed, f1) in points.items()]

@@ -46,7 +46,7 @@ class LinkedEntity(Entity):
 def make_entities(starts: Sequence[int], *other_fields: Iterable[object]) -> list[Entity]:
     """`map(Entity, starts, *other_fields)`. A frozen class's own constructor takes several times as long."""
     entities = list(map(object.__new__, repeat(Entity, len(starts))))
-    for name, values in zip(ENTITY_TYPE.names, [starts, *other_fields], strict=True):
+    for name, values in zip(Entity.__match_args__, [starts, *other_fields], strict=True):
         list(map(getattr(Entity, name).__set__, entities, values))
     return entities
 

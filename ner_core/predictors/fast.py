@@ -33,10 +33,13 @@ class FastPredictor:
         tokens = tokenise(texts, self.text, find_chunks_fast)
         sentences = hyphenate_names(tokens)
         spans = self._finder.find(sentences, document_offsets=tokens.document_offsets)
-        spans = spans.take(spans.scores >= min_score)
+        if min_score:
+            spans = spans.take(spans.scores >= min_score)
 
-        offsets = np.searchsorted(spans.starts, tokens.document_offsets)
-        spans = spans._replace(starts=tokens.starts[spans.starts], ends=tokens.ends[spans.ends - 1])
+        offsets = spans.starts.searchsorted(tokens.document_offsets)
+        spans = SpanArrays(
+            tokens.starts[spans.starts], tokens.ends[spans.ends - 1], spans.labels, spans.scores
+        )
         return Predictions(texts, spans, self.labels, offsets, sentences, tokens)
 
     def predict_tokens(

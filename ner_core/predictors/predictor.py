@@ -22,11 +22,11 @@ from ner_core.text import bulk
 from ner_core.text.encoded import Sentences
 from ner_core.text.profile import TextProfile
 from ner_core.text.settings import TextSettings
+from ner_core.text.tokens import Tokens
 from ner_core.text.utf8 import Utf8Texts
 
 if TYPE_CHECKING:
     from ner_core.model.model import Model
-    from ner_core.text.tokeniser import Tokens
 
 
 class ModelInfo(NamedTuple):
@@ -47,7 +47,7 @@ class Predictions:
     label_names: Sequence[str]  # what `spans.labels` are indices into
     offsets: np.ndarray  # [texts + 1]: where each text's entities start
     sentences: Sentences  # the texts, tokenised
-    tokens: "Tokens | None" = None  # their offsets, if they are the predictor's own
+    tokens: Tokens | None = None  # their offsets, if they are the predictor's own
     ids: np.ndarray | None = None  # only with rules: each entity's id or None
 
     def to_entities(self) -> list[list[Entity]]:

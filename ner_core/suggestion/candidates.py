@@ -15,7 +15,8 @@ from ner_core.predictors.label_map import DROPPED
 from ner_core.suggestion.shingles import shingles
 from ner_core.tagging.span_finder import SpanFinder
 from ner_core.text.encoded import Sentences
-from ner_core.text.tokeniser import Tokens, tokenise
+from ner_core.text.tokeniser import tokenise
+from ner_core.text.tokens import Tokens
 
 MAX_TOKENS = 150  # a longer sentence is cut into equal passages
 _MAX_CHARACTERS = 5000  # a passage this long holds encoded data or the like

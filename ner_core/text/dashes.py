@@ -7,7 +7,7 @@ import numpy as np
 
 from ner_core.text import bulk
 from ner_core.text.encoded import Sentences
-from ner_core.text.tokeniser import Tokens
+from ner_core.text.tokens import Tokens
 
 _EN_DASH = "–"
 

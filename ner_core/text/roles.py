@@ -30,12 +30,15 @@ class Role:
     OPENER = 11  # capitalised only to open a sentence, so it shows one after an abbreviation
 
 
+_STOPS, _WIDE_STOPS, _EXCLAMATIONS = ".।۔։።", "。！？｡", "!?….؟"
+ENDING_MARKS = _STOPS + _WIDE_STOPS + _EXCLAMATIONS  # a token with none of them ends no sentence
+
 _ROLES = {
     token: role
     for role, tokens in [
-        (Role.STOP, ".।۔։።"),
+        (Role.STOP, _STOPS),
         (Role.EXCLAMATION, ["etc."]),
-        (Role.WIDE_STOP, "。！？｡"),
+        (Role.WIDE_STOP, _WIDE_STOPS),
         (Role.CLOSER, "\"'”’)]}»›」』）》】〉〕†‡"),
         (Role.QUOTE, "“‘«‹"),
         (Role.BRACKET, "["),
@@ -76,7 +79,7 @@ def _unlisted_role(word: str) -> int:
         return Role.CLOSER
     if word[0].islower():
         return Role.LOWER
-    if word[0] in "!?….؟" and not word[-1].isalnum():
+    if word[0] in _EXCLAMATIONS and not word[-1].isalnum():
         return Role.EXCLAMATION
     return Role.NUMBER if len(word) <= 3 and word.isdecimal() else Role.OTHER
 

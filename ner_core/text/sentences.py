@@ -31,8 +31,6 @@ def sentence_starts(
     lines = is_spaced.nonzero()[0]  # the first token of each
     is_spaced[1:] |= starts[1:] > ends[:-1]
     tokens = TokenRoles(words, word_index, is_spaced, doc_index)
-    if len(lines) == 1 and not _ENDINGS.among(tokens.roles[:-1]).any():
-        return np.arange(len(starts)) == 0  # one sentence, for which the rest would be much of the cost
     if stops_are_split:
         tokens.join_split_abbreviations()
     tokens.settle_stops()

@@ -6,7 +6,6 @@ found for all the tokens at once.
 
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import repeat
 
 import numpy as np
@@ -16,20 +15,10 @@ from ner_core.text import bulk
 from ner_core.text.bulk_splitter import bulk_splitter_for
 from ner_core.text.chunks import Chunks, find_chunks
 from ner_core.text.encoded import dictionary_encode
+from ner_core.text.lone_sentence import is_lone_sentence, tokenise_lone_sentence
 from ner_core.text.sentences import sentence_starts
 from ner_core.text.settings import TextSettings
-
-
-@dataclass
-class Tokens:
-    """The tokens of a batch of texts, end to end."""
-
-    starts: np.ndarray  # [tokens] code points within the token's own text
-    ends: np.ndarray
-    words: list[str]  # the distinct tokens
-    word_index: np.ndarray  # [tokens] into `words`
-    sentence_offsets: np.ndarray  # [sentences + 1] into the tokens
-    document_offsets: np.ndarray  # [texts + 1] into the tokens
+from ner_core.text.tokens import Tokens
 
 
 def tokenise(
@@ -38,6 +27,8 @@ def tokenise(
     chunker: Callable[[Sequence[str], bool], Chunks] = find_chunks,
 ) -> Tokens:
     """Split texts into tokens and sentences."""
+    if len(texts) == 1 and is_lone_sentence(texts[0], settings):
+        return tokenise_lone_sentence(texts[0], settings)
     chunks = chunker(texts, settings.unit == "char")
 
     # A piece is a token of a distinct chunk. Its offsets are into those chunks, joined by spaces.

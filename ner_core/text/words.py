@@ -98,13 +98,14 @@ class WordSplitter:
         """The offsets of the chunk's tokens, as a flat list: start, end, start, end and so on."""
         edges = array("q")  # a fifth of the memory of a list, for a chunk of millions of tokens
         for match in self._pattern.finditer(chunk):
-            if match[0] == "." and edges and self._is_abbreviation(chunk[edges[-2] : match.end()]):
+            if match[0] == "." and edges and self.is_abbreviation(chunk[edges[-2] : match.end()]):
                 edges[-1] = match.end()
             else:
                 edges.extend(match.span())
         return edges
 
-    def _is_abbreviation(self, token: str) -> bool:
+    def is_abbreviation(self, token: str) -> bool:
+        """Whether the token keeps its stop."""
         return self._keeps_stops and (token in self._abbreviations or lexicon.is_abbreviation(token))
 
 

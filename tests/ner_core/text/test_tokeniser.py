@@ -12,6 +12,7 @@ from ner_core.tagger import Tagger
 from ner_core.tagging.fast_chunks import find_chunks_fast
 from ner_core.text.chunks import find_chunks
 from ner_core.text.conventions import Conventions
+from ner_core.text.lone_sentence import is_lone_sentence
 from ner_core.text.settings import TextSettings
 from ner_core.text.tokeniser import tokenise
 from ner_core.text.words import splitter_for
@@ -71,6 +72,20 @@ def test_simple_chunks_are_split_as_the_rules_would(conventions, seed):
         chunk[start:end] for chunk, at in edges_of for start, end in zip(at[::2], at[1::2], strict=True)
     ]
     assert words(" ".join(chunks), TextSettings(conventions=conventions)) == expected
+
+
+@given(st.builds(Conventions, **SWITCHES), st.integers(0, 1000))
+@hypothesis.settings(max_examples=20)
+def test_a_lone_sentence_is_split_as_it_would_be_in_a_batch(conventions, seed):
+    settings = TextSettings(conventions=conventions)
+    chance = random.Random(seed)
+    texts = ["".join(chance.choices([*PIECES, *" " * 9, *"…؟।"], k=chance.randint(1, 7))) for _ in range(300)]
+    lone = [text for text in texts if is_lone_sentence(text, settings)]
+    assert len(lone) > 20
+    for text in lone:
+        alone, in_batch = tokenise([text], settings), tokenise([text, ""], settings)
+        in_batch.document_offsets = in_batch.document_offsets[:-1]
+        assert list(map(list, vars(alone).values())) == list(map(list, vars(in_batch).values()))
 
 
 @given(st.lists(TEXTS, max_size=4), SETTINGS)
