@@ -21,7 +21,7 @@ class Limits(msgspec.Struct, frozen=True):
 
     smallest_shard_bytes: int = 1_000_000
     largest_shard_bytes: int = 8_000_000
-    block_characters: int = 400_000
+    block_characters: int = 1_000_000
     part_characters: int = 16_000_000
     part_seconds: float = 30  # the most work that a kill costs a worker, give or take a block
 

@@ -10,6 +10,16 @@ from ner_core.training.batches import LabelledBatch
 from ner_core.training.optimiser import Optimiser
 from ner_core.training.process_group import ProcessGroup
 
+_KEPT_BYTES = 30 << 20
+
+
+def _keep_freed_memory() -> None:
+    """Stop glibc from returning each step's buffers to the system, which costs a tenth of the time.
+
+    It keeps blocks up to the size of the largest one freed so far, if that is under 32 MB (`man mallopt`).
+    """
+    np.empty(_KEPT_BYTES, np.uint8)
+
 
 class Learner:
     """Trains a network, a batch at a time."""
@@ -18,6 +28,7 @@ class Learner:
         torch.manual_seed(config.training.seed)  # every worker starts from the same weights
         self.network = Network(config, features).to(device).train()
         self._device = device
+        _keep_freed_memory()
         # Bfloat16 has the range of float32, so the loss needs no scaling. Older GPUs stay in float32.
         self._use_bf16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
         groups = [{"params": list(self.network.parameters())}]
