@@ -3,14 +3,15 @@
 import json
 import random
 import statistics
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import resources
-from measuring import ask, measure, print_table, seconds_of
+from measuring import ask, interleaved, measure, print_table, seconds_of
 
 FILE_BYTES = 10_000_000
-SECONDS = 90  # that tagging alone is meant to take
+SECONDS = 50  # that tagging alone is meant to take
 
 
 def annotating(store: Path, output: Path, workers: int) -> list[object]:
@@ -42,29 +43,31 @@ def speed(folder: Path) -> None:
     store, model = folder / "store", resources.model("conll")
     write_shuffled(store, 1)
     write_shuffled(store, round(SECONDS / ask("ours", "tag_store", model, store)))
-    alone = ask("ours", "tag_store", model, store)
-    one, two = (
-        json.loads(resources.tagmill(*annotating(store, folder / str(n), n), "--json")) for n in (1, 2)
+    records = []
+
+    def annotate(workers: int) -> float:
+        """Seconds from the start of the first task to the end of the last."""
+        words = annotating(store, folder / f"output-{len(records)}", workers)
+        records.append(json.loads(resources.tagmill(*words, "--json")))
+        return records[-1]["tagging_seconds"]
+
+    trials = {
+        "`Tagger.tag` in one process": partial(ask, "ours", "tag_store", model, store),
+        "`annotate --workers 1`": partial(annotate, 1),
+        "`annotate --workers 2`": partial(annotate, 2),
+    }
+    alone, one, two = seconds = interleaved(trials, rounds=3).values()
+    tokens = records[0]["tokens"]
+    ratios = ["", f"{alone / one:.2f}× `Tagger.tag`", f"{one / two:.2f}× one worker"]
+    speeds = [f"{round(tokens / each, -3):,.0f}" for each in seconds]
+    print_table(
+        [f"{tokens:,} tokens", "Tokens a second", "Ratio"],
+        list(map(list, zip(trials, speeds, ratios, strict=True))),
     )
-    runs = [
-        ("`Tagger.tag` in one process", alone, "", ""),
-        (
-            "`annotate --workers 1`",
-            *tagging_and_start_up(one),
-            f"{alone / one['tagging_seconds']:.2f}× `Tagger.tag`",
-        ),
-        (
-            "`annotate --workers 2`",
-            *tagging_and_start_up(two),
-            f"{one['tagging_seconds'] / two['tagging_seconds']:.2f}× one worker",
-        ),
-    ]
-    rows = [[name, f"{round(one['tokens'] / seconds, -3):,.0f}", *rest] for name, seconds, *rest in runs]
-    print_table([f"{one['tokens']:,} tokens", "Tokens a second", "Start-up", "Ratio"], rows)
-
-
-def tagging_and_start_up(record: dict) -> tuple[float, str]:
-    return record["tagging_seconds"], f"{record['seconds'] - record['tagging_seconds']:.0f} s"
+    print(
+        f"Start-up takes {statistics.median(each['seconds'] - each['tagging_seconds'] for each in records):.0f} s more."
+    )
+    print("Seconds of each run of annotate:", *(each["tagging_seconds"] for each in records), end="\n\n")
 
 
 def write_new_words(file: Path, size: int) -> None:
