@@ -64,9 +64,8 @@ def speed(folder: Path) -> None:
         [f"{tokens:,} tokens", "Tokens a second", "Ratio"],
         list(map(list, zip(trials, speeds, ratios, strict=True))),
     )
-    print(
-        f"Start-up takes {statistics.median(each['seconds'] - each['tagging_seconds'] for each in records):.0f} s more."
-    )
+    start_up = statistics.median(each["seconds"] - each["tagging_seconds"] for each in records)
+    print(f"Start-up takes {start_up:.0f} s more.")
     print("Seconds of each run of annotate:", *(each["tagging_seconds"] for each in records), end="\n\n")
 
 
