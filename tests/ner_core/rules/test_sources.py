@@ -28,7 +28,7 @@ def read(tmp_path, name, content):
         ("a.csv", "Firm;Type;ID\nAcme, Inc.;ORG;007\nZürich;LOC;\n"),
         ("a.tsv", "Acme, Inc.\tORG\t007\nZürich\tLOC\n"),
         ("a.txt", 'label\tterm\tid\rORG\t"Acme, Inc."\t007\rLOC\tZürich\t\r'),
-        ("a.tsv.gz", gzip.compress("Acme, Inc.\tORG\t007\nZürich\tLOC\n".encode())),
+        ("a.tsv.gz", gzip.compress("Acme, Inc.\tORG\t007\nZürich\tLOC\n".encode(), mtime=0)),
         (
             "a.jsonl",
             '{"label":"ORG","pattern":"Acme, Inc.","id":"007"}\n\n{"label":"LOC","pattern":"Zürich"}',
