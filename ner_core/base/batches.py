@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
+BLOCK_CHARACTERS = 500_000  # of text that a model is given at once
+
 Item = TypeVar("Item")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, Self
 
-from ner_core.base.batches import batch_by_size
+from ner_core.base.batches import BLOCK_CHARACTERS, batch_by_size
 from ner_core.base.errors import InputError
 from ner_core.inference.arguments import checked_texts, rule_names
 from ner_core.inference.redaction.finder import Field, Finder
@@ -18,8 +18,6 @@ from ner_core.inference.registry import ModelSpec
 from ner_core.io.storage import Location
 from ner_core.model.names import DEFAULT_MODEL
 from ner_core.text.languages import parse_language
-
-_BLOCK_CHARACTERS = 500_000
 
 
 class Redactor:
@@ -58,7 +56,7 @@ class Redactor:
     def redact(self, texts: Iterable[str]) -> list[str]:
         """Each text, redacted. Raises InputError for one in a language that the model was not taught."""
         redacted: list[str] = []
-        for block in batch_by_size(checked_texts(texts, "redact"), len, _BLOCK_CHARACTERS):
+        for block in batch_by_size(checked_texts(texts, "redact"), len, BLOCK_CHARACTERS):
             fields = list(map(Field, block))
             for each in fields:
                 self._finder.detect_languages([each])

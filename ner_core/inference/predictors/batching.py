@@ -7,20 +7,19 @@ import numpy as np
 import pyarrow as pa
 
 from ner_core.base.arrays import batches, concat_ranges, lengths_to_offsets
-from ner_core.base.batches import batch_by_size
+from ner_core.base.batches import BLOCK_CHARACTERS, batch_by_size
 from ner_core.base.entities import Entity
 from ner_core.base.schemes import Span, tag_set
 from ner_core.inference.predictors.predictor import Predictor
 from ner_core.text.utf8 import Utf8Texts
 
-_BLOCK_CHARACTERS = 500_000
 _BLOCK_TOKENS = 100_000
 _ARROW_ROWS = 4096  # cast at once
 
 
 def predict_entities(predictor: Predictor, texts: Iterable[str], min_score: float = 0) -> list[list[Entity]]:
     """The entities of each text."""
-    blocks = batch_by_size(texts, len, _BLOCK_CHARACTERS)
+    blocks = batch_by_size(texts, len, BLOCK_CHARACTERS)
     return [entities for block in blocks for entities in predictor.predict(block, min_score).to_entities()]
 
 
@@ -42,7 +41,7 @@ def _arrow_blocks(texts: pa.ChunkedArray) -> Iterator[pa.LargeStringArray]:
     for first in range(0, len(texts), _ARROW_ROWS):
         rows = texts.slice(first, _ARROW_ROWS).cast(pa.large_string())
         sizes = np.array(pc.binary_length(rows).fill_null(0)) + 1
-        yield from (rows[block].combine_chunks() for block in batches(sizes, _BLOCK_CHARACTERS, _ARROW_ROWS))
+        yield from (rows[block].combine_chunks() for block in batches(sizes, BLOCK_CHARACTERS, _ARROW_ROWS))
 
 
 def predict_tags(predictor: Predictor, sentences: Iterable[Sequence[str]]) -> Iterator[list[str]]:

@@ -8,7 +8,7 @@ from itertools import islice, zip_longest
 
 from msgspec.structs import replace
 
-from ner_core.base.batches import batch_by_size
+from ner_core.base.batches import BLOCK_CHARACTERS, batch_by_size
 from ner_core.base.entities import Entity
 from ner_core.base.schemes import Span
 from ner_core.inference.predictors.label_map import DROPPED, mapped_labels
@@ -40,7 +40,6 @@ from ner_core.text.profile import TextProfile
 
 KEY = "key"  # the column of the keys of an object or a map
 
-_BLOCK_CHARACTERS = 500_000
 # Of the leaning model, for a span of ordinary words: to be hidden, and for its words to be sought elsewhere.
 _LIKELY = 0.8
 _SURE = 0.97
@@ -120,7 +119,7 @@ class Finder:
         """
         profile = TextProfile()
         fields = (each for record in records for each in record)
-        for block in batch_by_size(fields, lambda each: len(each.text), _BLOCK_CHARACTERS):
+        for block in batch_by_size(fields, lambda each: len(each.text), BLOCK_CHARACTERS):
             self._find_by_rules(block)  # first, so that a rule names what the model finds too
             passages = [(each, passage) for each in block for passage in each.passages]
             profile += self._find_by_model(passages)

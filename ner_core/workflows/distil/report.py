@@ -9,7 +9,7 @@ from typing import Any, Self
 import msgspec
 from msgspec.structs import replace
 
-from ner_core.base.batches import batch_by_size
+from ner_core.base.batches import BLOCK_CHARACTERS, batch_by_size
 from ner_core.base.messages import listed, printable
 from ner_core.base.schemes import Span
 from ner_core.data.labelled.sentence import Sentence
@@ -30,8 +30,7 @@ FILE_NAME = "distillation.json"
 _ENOUGH_ENTITIES = 200
 _ENOUGH_OF_A_TYPE = 100
 _EXAMPLES = 5
-_TIMED_BLOCKS = 5
-_BLOCK_CHARACTERS = 400_000
+_TIMED_BLOCKS = 4
 
 
 class ModelReport(msgspec.Struct, kw_only=True):
@@ -151,7 +150,7 @@ def accuracy(predictor: Predictor, sentences: Sequence[Sentence]) -> Scores:
 
 def tokens_per_second(predictor: Predictor, documents: Sequence[LabelledDocument]) -> float:
     """A warmed-up predictor's speed in CPU time, on the first two megabytes of text."""
-    blocks = islice(batch_by_size((text for text, _ in documents), len, _BLOCK_CHARACTERS), _TIMED_BLOCKS)
+    blocks = islice(batch_by_size((text for text, _ in documents), len, BLOCK_CHARACTERS), _TIMED_BLOCKS)
     started = time.process_time()
     tokens = sum(len(predictor.predict(block).sentences.word_index) for block in blocks)
     return tokens / max(time.process_time() - started, 1e-9)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from ner_core.base.batches import batch_by_size
+from ner_core.base.batches import BLOCK_CHARACTERS, batch_by_size
 from ner_core.base.errors import InputError
 from ner_core.data.documents.document import Document
 from ner_core.inference.language_warnings import warn_of_languages
@@ -20,7 +20,6 @@ from ner_core.workflows.suggest.imports import LabellingTask
 from ner_core.workflows.suggest.selection import Pool
 from ner_core.workflows.suggest.shingles import KnownTexts
 
-_BLOCK_CHARACTERS = 500_000
 _DOCUMENT_OVERHEAD = 100  # in characters, so that a block of empty documents ends too
 
 
@@ -45,7 +44,7 @@ def suggest(
     scorers: dict[Predictor, CandidateScorer] = {}
     counts: Counter[Language] = Counter()
     pool = Pool(count)
-    for block in batch_by_size(documents, _size, _BLOCK_CHARACTERS):
+    for block in batch_by_size(documents, _size, BLOCK_CHARACTERS):
         languages = detect_languages([document.text for document in block], spec.language)
         counts.update(languages)
         by_model = defaultdict(list)

@@ -39,7 +39,7 @@ def as_records(entities):
 
 @pytest.mark.parametrize("kind", COLUMNS)
 def test_every_kind_of_string_column_gives_what_tag_does(tagger, kind, monkeypatch):
-    monkeypatch.setattr(batching, "_BLOCK_CHARACTERS", 300)
+    monkeypatch.setattr(batching, "BLOCK_CHARACTERS", 300)
     monkeypatch.setattr(batching, "_ARROW_ROWS", 7)
     expected = [None if text is None else as_records(tagger.tag([text], 0.3)[0]) for text in TEXTS]
     found = tagger.tag_arrow(COLUMNS[kind], min_score=0.3)
@@ -63,7 +63,7 @@ def test_rules_add_ids(tmp_path):
 
 
 def test_it_tags_a_block_at_a_time_and_makes_no_entity_and_no_string_of_a_text(tagger, monkeypatch):
-    monkeypatch.setattr(batching, "_BLOCK_CHARACTERS", 100)
+    monkeypatch.setattr(batching, "BLOCK_CHARACTERS", 100)
     monkeypatch.delattr(Predictions, "to_entities")
     monkeypatch.delattr(Utf8Texts, "__getitem__")
     found = tagger.tag_arrow(pa.chunked_array([["Ana Ruiz left Lima."] * 20]))
