@@ -11,7 +11,7 @@ from ner_core.base.messages import listed, printable
 from ner_core.model.names import DEFAULT_MODEL, parse_name, ready_model_for
 from tagmill.jobs.cli import main
 from tagmill.jobs.input_options import add_labelled_options, labelled_options
-from tagmill.jobs.model_options import add_model_options, add_rules_option, model_spec
+from tagmill.jobs.model_options import add_language_option, add_model_options, add_rules_option, model_spec
 from tagmill.jobs.values import add_files_option
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ log = logging.getLogger("tagmill.jobs.evaluate")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add_model_options(parser, compares=True)
+    add_language_option(parser)
     add_rules_option(parser)
     add_files_option(parser, "--input", "labelled files, folders or globs", required=True)
     add(
@@ -67,8 +68,12 @@ def run(arguments: argparse.Namespace) -> int:
     files = read_files(detect_all(arguments.input, replace(labelled_options(arguments), by_word=by_word)))
 
     evaluations = [evaluate(predictor, files, arguments.raw) for predictor in predictors]
-    languages = [language for sentences in files.values() for language in sentence_languages(sentences)]
-    main_language, _ = Counter(languages).most_common(1)[0]
+    languages = Counter(
+        language
+        for sentences in files.values()
+        for language in sentence_languages(sentences, arguments.language)
+    )
+    main_language, _ = languages.most_common(1)[0]
     main_models = [for_language(predictor, main_language) for predictor in predictors]
     for spec, predictor, evaluation in zip(specs, main_models, evaluations, strict=True):
         evaluation.seen = seen_by(
@@ -76,7 +81,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
         for warning in caveats(predictor, files, evaluation):
             log.warning("warning: %s%s", f"{printable(spec.name)}: " if len(names) > 1 else "", warning)
-        warn_of_languages(spec, Counter(languages), "sentences")
+        warn_of_languages(spec, languages, "sentences")
 
     # With two models, all that one would give is given for the second.
     evaluation = evaluations[-1]
@@ -114,8 +119,10 @@ def _specs(names: list[str], arguments: argparse.Namespace) -> list["ModelSpec"]
         if unused := [pair[0] for pair in arguments.map if not any(pair in pairs for pairs in maps)]:
             known = sorted({label for own in labels for label in own})
             raise InputError(f"--map: neither model has a label {listed(unused)}; they have {listed(known)}")
-    models = zip(names, maps, types, strict=True)
-    return [model_spec(name, pairs, arguments.rules, arguments.float32, own) for name, pairs, own in models]
+    return [
+        model_spec(name, pairs, arguments.rules, arguments.float32, own, arguments.language)
+        for name, pairs, own in zip(names, maps, types, strict=True)
+    ]
 
 
 if __name__ == "__main__":

@@ -11,11 +11,13 @@ from ner_core.text.detection import detect_language, detect_languages, languages
 from ner_core.text.languages import Language
 
 
-def sentence_languages(sentences: Sequence[Sentence]) -> list[Language]:
-    """For each of a file's sentences, the language of its document.
+def sentence_languages(sentences: Sequence[Sentence], given: str | None) -> list[Language]:
+    """For each of a file's sentences, the language of its document. A `given` code overrules them all.
 
     A file that marks no documents is read as one, in which a long sentence may have its own language.
     """
+    if given:
+        return [Language(given)] * len(sentences)
     documents = list(group_documents(sentences))
     texts = [" ".join(map(_text_of, document)) for document in documents]
     if all(sentence.document is None for sentence in sentences):
@@ -31,9 +33,7 @@ def runs_by_model(
     if not isinstance(predictor, Router):
         yield predictor, sentences
         return
-    given = predictor.language
-    languages = [Language(given)] * len(sentences) if given else sentence_languages(sentences)
-    pairs = zip(sentences, languages, strict=True)
+    pairs = zip(sentences, sentence_languages(sentences, predictor.language), strict=True)
     for member, run in groupby(pairs, lambda pair: for_language(predictor, pair[1])):
         yield member, [sentence for sentence, _ in run]
 

@@ -69,20 +69,33 @@ def test_a_wrong_code_is_refused(capsys):
 
 
 @pytest.mark.parametrize("raw", [[], ["--raw"]])
-def test_evaluate_gives_each_sentence_its_languages_model(run, tmp_path, raw):
+def test_evaluate_routes_each_sentence_unless_the_language_is_given(run, tmp_path, raw):
     def labelled(*codes):
         tokens = [TEXTS[code].split() for code in codes]
         pairs = [(each, ["B-PER", "I-PER"] + ["O"] * (len(each) - 2)) for each in tokens]
         return write_sentences(tmp_path / f"{'-'.join(codes)}.conll", pairs)
 
-    def predictions(model, path):
-        run("evaluate", "--json", "--model", model, "--input", path, "--predictions", tmp_path / "out", *raw)
+    def predictions(model, path, *more):
+        options = ["--predictions", tmp_path / "out", *raw, *more]
+        run("evaluate", "--json", "--model", model, "--input", path, *options)
         return (tmp_path / "out").read_text()
 
     codes = ["de", "en", "ru"]
     expected = [predictions(f"builtin:{MODEL_OF[code]}", labelled(code)) for code in codes]
     assert predictions("builtin:auto", labelled(*codes)) == "".join(expected)
-    assert predictions("builtin:en", labelled(*codes)) != "".join(expected)
+    in_english = predictions("builtin:en", labelled(*codes))
+    assert (
+        predictions("builtin:auto", labelled(*codes), "--language", "en") == in_english != "".join(expected)
+    )
+
+
+def test_evaluate_takes_the_given_language_on_trust(run, tmp_path, caplog):
+    tokens = TEXTS["de"].split()
+    file = write_sentences(tmp_path / "de.conll", [(tokens, ["B-PER"] + ["O"] * (len(tokens) - 1))])
+    run("evaluate", "--json", "--model", "builtin:en", "--input", file, "--language", "en")
+    assert "taught" not in caplog.text
+    run("evaluate", "--json", "--model", "builtin:en", "--input", file)
+    assert "not the language of 1 of 1 sentences (1 de)" in caplog.text
 
 
 def test_suggest_scores_and_annotates_each_document_with_its_own_model(run, tmp_path):
