@@ -38,13 +38,16 @@ def peers_python() -> str:
     return python
 
 
+def on_one_core(command: list[str]) -> list[str]:
+    return ["taskset", "-c", str(max(os.sched_getaffinity(0))), *command]
+
+
 def ask(contestant: str, task: str, *words: object, checkout: Path = resources.ROOT) -> Any:
     """Run a function of `contestants/` in a new process on one core, and return its result."""
     python = sys.executable if contestant in ("ours", "stages", "annotating") else peers_python()
     call = f"import json, sys, {contestant}; print(json.dumps({contestant}.{task}(*sys.argv[1:])))"
-    core = max(os.sched_getaffinity(0))
     done = subprocess.run(
-        ["taskset", "-c", str(core), python, "-c", call, *map(str, words)],
+        on_one_core([python, "-c", call, *map(str, words)]),
         env=os.environ | _ONE_THREAD | {"PYTHONPATH": str(resources.ROOT / "benchmarks/contestants")},
         cwd=checkout,  # which comes first on Python's path
         check=True,

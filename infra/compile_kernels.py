@@ -129,9 +129,13 @@ def _record(workload: Callable[[], None]) -> Signatures:
 
 
 def _compile(signatures: Signatures) -> None:
-    for (module, name), of_kernel in signatures.items():
-        for signature in of_kernel:
-            getattr(import_module(module), name).compile(signature)
+    from ner_core.kernels.compiler import KERNELS
+
+    for module, _ in signatures:
+        import_module(module)
+    for kernel in KERNELS:
+        for signature in signatures.get((kernel.__module__, kernel.__name__), ()):
+            kernel.compile(signature)
 
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ log = logging.getLogger("tagmill.jobs.tag")
 
 _READ_BYTES = 1 << 19
 _BLOCK_DOCUMENTS = 32
+_LITTLE_BYTES = 500  # of text; for no more than this, compiling all the kernels would not repay its time
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,6 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from ner_core.inference.language_warnings import warn_of_languages
     from ner_core.inference.predictors.router import predict_in
+    from ner_core.kernels.interpreter import little_work
     from ner_core.text.detection import detect_languages
     from ner_core.workflows.reports.output import check_outputs, write_output
     from ner_core.workflows.reports.terminal import highlighted, json_line
@@ -66,11 +68,14 @@ def run(arguments: argparse.Namespace) -> int:
     predictor = spec.load()
     counts: Counter[Language] = Counter()
     for_page = []
+    size = 0
     for block in _blocks(texts, documents):
         block_texts = [text for _, text in block]
         languages = detect_languages(block_texts, spec.language)
         counts.update(languages)
-        found = predict_in(predictor, block_texts, languages, arguments.min_score).to_entities()
+        size += sum(len(text.encode()) + 1 for text in block_texts)
+        with little_work(size <= _LITTLE_BYTES):
+            found = predict_in(predictor, block_texts, languages, arguments.min_score).to_entities()
         lines = []
         for (identifier, text), entities in zip(block, found, strict=True):
             if arguments.json:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterator
+from functools import wraps
 from importlib import resources
 from importlib.resources.abc import Traversable
 from typing import Any
@@ -11,7 +12,8 @@ import numba
 from numba.core import event
 
 from ner_core.kernels import notices
-from ner_core.kernels.shipped import ShippedKernels
+from ner_core.kernels.interpreter import IS_LITTLE_WORK, interpret
+from ner_core.kernels.shipped import ShippedKernels, is_cached
 
 # Reordering and fusing let loops vectorise. Infinities keep their meaning: forbidden transitions use them.
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
@@ -47,7 +49,7 @@ class _CompileListener(event.Listener):
 event.register("numba:compile", _CompileListener())
 
 
-def kernel(function: Callable[..., Any], allocates: bool = True) -> Callable[..., Any]:
+def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """Compile a function with Numba on its first call, and cache the result on disk if possible.
 
     Numba checks only the function's own file for changes, yet a kernel inlines code from other files. It
@@ -55,20 +57,41 @@ def kernel(function: Callable[..., Any], allocates: bool = True) -> Callable[...
     name. Kernels must therefore use no function or constant from elsewhere in the project.
     """
     function.__qualname__ += f"_{_SOURCE_HASH}"
+    options = _OPTIONS | options
     try:
-        compiled = numba.njit(function, cache=True, _nrt=allocates, **_OPTIONS)
+        compiled = numba.njit(function, cache=True, **options)
         KERNELS[compiled] = notices.COMPILING_ONCE
         if _SHIPPED:
             _SHIPPED.copy_to_cache(compiled)
     except RuntimeError:  # neither the install folder nor the user's cache can be written
-        compiled = numba.njit(function, _nrt=allocates, **_OPTIONS)
+        compiled = numba.njit(function, **options)
         KERNELS[compiled] = notices.COMPILING_EVERY_RUN
     return compiled
 
 
 def in_place_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """A kernel that allocates nothing and returns no array. With no reference counts, it compiles sooner."""
-    return kernel(function, allocates=False)
+    return kernel(function, _nrt=False)
+
+
+def exact_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """An in-place kernel whose arithmetic is done as it is written, so that Python gives the same bits.
+
+    For `little_work` it is then interpreted, not compiled. Its intrinsics need a form `in_python`.
+    """
+    compiled: Any = kernel(function, _nrt=False, fastmath=False)
+
+    @wraps(function)
+    def run(*arguments: Any) -> Any:
+        if IS_LITTLE_WORK.get() and not _is_compiled(compiled):
+            return interpret(compiled, *arguments)
+        return compiled(*arguments)
+
+    return run
+
+
+def _is_compiled(compiled: Any) -> bool:
+    return bool(compiled.signatures) or is_cached(compiled)
 
 
 def inner(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -10,7 +10,7 @@ ratio of sums that meet at one token, so that bounds the error of its odds too, 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ner_core.kernels.compiler import in_place_kernel, step
+from ner_core.kernels.compiler import exact_kernel, step
 from ner_core.kernels.matmul import aligned_zeros
 from ner_core.kernels.simd.float64x4 import (
     LANES,
@@ -76,7 +76,7 @@ def _buffers(tokens: int, states: int) -> tuple[np.ndarray, np.ndarray, np.ndarr
     return sums, np.empty((2, tokens)), masses
 
 
-@in_place_kernel
+@exact_kernel
 def _forward_backward(
     emissions: np.ndarray,
     lengths: np.ndarray,

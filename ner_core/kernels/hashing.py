@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ner_core.kernels.compiler import in_place_kernel
+from ner_core.kernels.compiler import exact_kernel
 from ner_core.text.bulk import lengths_of
 
 _MULTIPLIER = np.uint64(0xC6A4A7935BD1E995)
@@ -20,7 +20,7 @@ def hash_strings(strings: Sequence[str]) -> np.ndarray:
     return hashes
 
 
-@in_place_kernel
+@exact_kernel
 def _hash_runs(content: np.ndarray, lengths: np.ndarray, hashes: np.ndarray) -> None:
     """`lengths` count characters, and `content` has one more at its end."""
     end = 0

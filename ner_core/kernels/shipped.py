@@ -31,11 +31,10 @@ class ShippedKernels:
 
     def copy_to_cache(self, kernel: Any) -> None:
         """Put a kernel's files into its cache, unless it has some there already."""
-        function = kernel.py_func
-        stem = f"{Path(function.__code__.co_filename).stem}.{function.__qualname__}"
-        cache = Path(kernel.stats.cache_path)
-        if any(cache.glob(f"{stem}-*.nbi")):
+        if is_cached(kernel):
             return
+        stem = _file_stem(kernel)
+        cache = Path(kernel.stats.cache_path)
         # Other processes may be reading: each file appears whole, and the index after the code that it lists.
         for file in [*self._folder.glob(f"{stem}-*.nbc"), *self._folder.glob(f"{stem}-*.nbi")]:
             descriptor, draft = tempfile.mkstemp(dir=cache)
@@ -43,6 +42,17 @@ class ShippedKernels:
             shutil.copyfile(file, draft)
             os.chmod(draft, 0o644)
             os.replace(draft, cache / file.name)
+
+
+def is_cached(kernel: Any) -> bool:
+    """Whether Numba's cache has files of this kernel."""
+    folder = kernel.stats.cache_path
+    return folder is not None and any(Path(folder).glob(f"{_file_stem(kernel)}-*.nbi"))
+
+
+def _file_stem(kernel: Any) -> str:
+    function = kernel.py_func
+    return f"{Path(function.__code__.co_filename).stem}.{function.__qualname__}"
 
 
 def _target_best_level() -> None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ner_core.kernels.compiler import in_place_kernel
+from ner_core.kernels.compiler import exact_kernel
 
 _FINAL_ROUNDS = 3
 _START = tuple(np.frombuffer(b"somepseudorandomlygeneratedbytes", ">u8").astype(np.uint64))
@@ -22,7 +22,7 @@ def one_way_hashes(strings: Sequence[str]) -> np.ndarray:
     return hashes
 
 
-@in_place_kernel
+@exact_kernel
 def _sip_runs(content: np.ndarray, lengths: np.ndarray, hashes: np.ndarray) -> None:
     """`lengths` count characters, and `content` has one more at its end."""
     end = 0
@@ -36,7 +36,7 @@ def _sip_runs(content: np.ndarray, lengths: np.ndarray, hashes: np.ndarray) -> N
         last_block = size >> 3
         a, b, c, d = _START
         for number in range(last_block + 1 + _FINAL_ROUNDS):  # which are like rounds for blocks of zeros
-            block = np.uint64(size << 56 if number == last_block else 0)
+            block = np.uint64((size & 0xFF) << 56 if number == last_block else 0)
             shift = 0
             while position < end and shift < 64:
                 block |= np.uint64(content[position]) << shift

@@ -1,8 +1,10 @@
 """Finding words in a table of pretrained vectors, and reading their rows. `model.vectors` gives the rules."""
 
+from math import log1p
+
 import numpy as np
 
-from ner_core.kernels.compiler import in_place_kernel
+from ner_core.kernels.compiler import exact_kernel, in_place_kernel
 
 MISSING = -1  # the row of a word that has no vector
 _AS_WRITTEN, _IN_LOWER, _CAPITALISED, _IN_UPPER = range(4)  # a word's spellings
@@ -11,7 +13,7 @@ TARGET_STD = np.float32(0.6)  # of a vector's values: near that of the learned i
 _GUESSES = 3
 
 
-@in_place_kernel
+@exact_kernel
 def find_rows(
     keys: np.ndarray,
     key_rows: np.ndarray,
@@ -48,7 +50,7 @@ def find_rows(
             most_frequent = row if row < most_frequent else most_frequent
             if spelling != _AS_WRITTEN:
                 # On a log scale, stretched so that the table's rarest word still scores above an absent one.
-                ranks[word, spelling - 1] = 0 if row == absent else 1 - np.log1p(row) / np.log1p(2 * absent)
+                ranks[word, spelling - 1] = 0 if row == absent else 1 - log1p(row) / log1p(2 * absent)
 
         if is_caseless[word]:
             row = most_frequent

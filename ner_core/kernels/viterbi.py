@@ -3,7 +3,7 @@
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ner_core.kernels.compiler import in_place_kernel, step
+from ner_core.kernels.compiler import exact_kernel, step
 from ner_core.kernels.matmul import aligned_zeros
 from ner_core.kernels.simd.float64x4 import (
     LANES,
@@ -39,7 +39,7 @@ def viterbi(emissions: np.ndarray, transitions: Transitions, lengths: np.ndarray
     return spans[:, first:].copy()
 
 
-@in_place_kernel
+@exact_kernel
 def _viterbi(
     emissions: np.ndarray,
     lengths: np.ndarray,

@@ -3,6 +3,7 @@
 The CRF's loops are too short for LLVM to vectorise with profit, and its attempts take long to compile.
 `+`, `-` and `*` work lane by lane, and a plain number stands for itself in every lane. An index is that of
 the first lane, in a C-contiguous array. It cannot be negative, and is not checked.
+When a kernel is interpreted, the lanes are a NumPy array.
 """
 
 import math
@@ -10,17 +11,21 @@ import operator
 from functools import partial, reduce
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from ner_core.kernels.interpreter import in_python
 from ner_core.kernels.simd.llvm_arrays import broadcast
 
 LANES = 4
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _LANE_NUMBERS = [ir.IntType(32)(lane) for lane in range(LANES)]
+_EXP_TERMS = [1 / (math.factorial(power) * 256**power) for power in reversed(range(7))]
 
 
 class _LanesType(types.Type):
@@ -36,6 +41,20 @@ class _LanesModel(models.PrimitiveModel):
 _LANES = _LanesType("Lanes")
 
 
+def _lanes_at(array: np.ndarray, index: tuple[int, ...]) -> np.ndarray:
+    return array[index[:-1]][index[-1] : index[-1] + LANES]
+
+
+def _exp(values: Any, constant: Any, add: Any, multiply: Any) -> Any:
+    result = constant(_EXP_TERMS[0])
+    for term in _EXP_TERMS[1:]:
+        result = add(multiply(result, values), constant(term))
+    for _ in range(8):
+        result = multiply(result, result)
+    return result
+
+
+@in_python(lambda number: np.full(LANES, number, np.float64))
 @intrinsic
 def spread(typing: Any, number: Any) -> Any:
     """`number` in every lane."""
@@ -46,6 +65,7 @@ def spread(typing: Any, number: Any) -> Any:
     return _LANES(types.float64), codegen
 
 
+@in_python(lambda array, index: _lanes_at(array, index).copy())
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
     """`array[index]` and the next three, for a tuple of indices."""
@@ -57,6 +77,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
     return (_LANES(array, _index_type(array)), codegen) if array.dtype == types.float64 else None
 
 
+@in_python(lambda array, index, values: np.copyto(_lanes_at(array, index), values))
 @intrinsic
 def store(typing: Any, array: Any, index: Any, values: Any) -> Any:
     """The reverse of `load`."""
@@ -68,6 +89,7 @@ def store(typing: Any, array: Any, index: Any, values: Any) -> Any:
     return (types.void(array, _index_type(array), _LANES), codegen) if array.dtype == types.float64 else None
 
 
+@in_python(lambda matrix, row, columns, first: matrix[row][columns[first : first + LANES]].astype(np.float64))
 @intrinsic
 def gather(typing: Any, matrix: Any, row: Any, columns: Any, first: Any) -> Any:
     """`matrix[row, columns[first : first + 4]]`, from a float32 matrix."""
@@ -89,6 +111,7 @@ def gather(typing: Any, matrix: Any, row: Any, columns: Any, first: Any) -> Any:
     )
 
 
+@in_python(lambda left, right: np.where(right > left, right, left))
 @intrinsic
 def maximum(typing: Any, left: Any, right: Any) -> Any:
     """The larger of the two in each lane."""
@@ -99,22 +122,18 @@ def maximum(typing: Any, left: Any, right: Any) -> Any:
     return _LANES(_LANES, _LANES), codegen
 
 
+@in_python(lambda values: _exp(values, float, np.add, np.multiply))
 @intrinsic
 def exp(typing: Any, values: Any) -> Any:
     """`exp(x / 256) ** 256` by Taylor's series. It is within a share 1e-7 down to -30, and 1e-2 at -180."""
 
     def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        result = _VECTOR(1 / (math.factorial(6) * 256**6))
-        for power in reversed(range(6)):
-            coefficient = _VECTOR(1 / (math.factorial(power) * 256**power))
-            result = builder.fadd(builder.fmul(result, arguments[0]), coefficient)
-        for _ in range(8):
-            result = builder.fmul(result, result)
-        return result
+        return _exp(arguments[0], _VECTOR, builder.fadd, builder.fmul)
 
     return _LANES(_LANES), codegen
 
 
+@in_python(max)
 @intrinsic
 def largest(typing: Any, values: Any) -> Any:
     """The largest of the lanes."""
@@ -125,6 +144,7 @@ def largest(typing: Any, values: Any) -> Any:
     return types.float64(_LANES), codegen
 
 
+@in_python(partial(reduce, operator.add))
 @intrinsic
 def total(typing: Any, values: Any) -> Any:
     """The sum of the lanes."""
@@ -135,6 +155,7 @@ def total(typing: Any, values: Any) -> Any:
     return types.float64(_LANES), codegen
 
 
+@in_python(lambda values, limit: sum(1 << lane for lane in range(LANES) if values[lane] >= limit))
 @intrinsic
 def lanes_reaching(typing: Any, values: Any, limit: Any) -> Any:
     """A bit for each lane that is at least `limit`."""
@@ -144,6 +165,9 @@ def lanes_reaching(typing: Any, values: Any, limit: Any) -> Any:
         return builder.zext(builder.bitcast(reaches, ir.IntType(LANES)), ir.IntType(64))
 
     return types.int64(_LANES, types.float64), codegen
+
+
+in_python(lambda bits: (bits & -bits).bit_length() - 1)(trailing_zeros)  # which finds the first such lane
 
 
 def _define_operator(operation: Any, instruction: str) -> None:
