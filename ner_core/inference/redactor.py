@@ -8,7 +8,8 @@ from typing import Any, Self
 from ner_core.base.batches import BLOCK_CHARACTERS, batch_by_size
 from ner_core.base.errors import InputError
 from ner_core.inference.arguments import checked_texts, rule_names
-from ner_core.inference.redaction.finder import Field, Finder
+from ner_core.inference.redaction.field import Field
+from ner_core.inference.redaction.finder import Finder
 from ner_core.inference.redaction.key import users_key
 from ner_core.inference.redaction.passages import untaught_reason
 from ner_core.inference.redaction.policy import DEFAULT_MIN_SCORE, Policy

@@ -1,10 +1,9 @@
 """Finding all that is to be hidden in a record: by the model, the rules and the cues, and then by mention."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from functools import partial
-from itertools import islice, zip_longest
+from itertools import zip_longest
 
 from msgspec.structs import replace
 
@@ -14,18 +13,18 @@ from ner_core.base.schemes import Span
 from ner_core.inference.predictors.label_map import DROPPED, mapped_labels
 from ner_core.inference.predictors.router import Router, predict_in
 from ner_core.inference.redaction import cues
+from ner_core.inference.redaction.field import KEY, Field
 from ner_core.inference.redaction.layouts import placed_names, row_labels
 from ner_core.inference.redaction.leaning import leaning
-from ner_core.inference.redaction.mentions import Mentions
 from ner_core.inference.redaction.passages import (
-    ENGLISH,
     Passage,
     foreign_names,
     passages_of,
     untaught_language,
 )
 from ner_core.inference.redaction.policy import Policy
-from ner_core.inference.redaction.spans import outside, union
+from ner_core.inference.redaction.spans import outside
+from ner_core.inference.redaction.spreading import add_mentions
 from ner_core.inference.redaction.words import WORD, is_ordinary
 from ner_core.inference.registry import ModelSpec, identity_of
 from ner_core.inference.rules.identifiers.kinds import LABELS
@@ -38,29 +37,13 @@ from ner_core.text.detection import detect_language, languages_of_parts
 from ner_core.text.languages import Language
 from ner_core.text.profile import TextProfile
 
-KEY = "key"  # the column of the keys of an object or a map
-
 # Of the leaning model, for a span of ordinary words: to be hidden, and for its words to be sought elsewhere.
 _LIKELY = 0.8
 _SURE = 0.97
 _MAX_VALUE_LENGTH = 60  # that is read beside its column's name
 _NO_NAMES = cues.TITLES | {"bcc", "cc", "cvv", "dob", "fw", "fwd", "iban", "ssn", "tel"}
 _REST_OF_A_WRAPPED_WORD = re.compile(r"-?(?<=-)\r?\n[a-zß-ž]{2,30}")
-_HANDLE = re.compile(r"(?<![\w.])@(\w{1,30}(?:[.-]\w{1,30}){0,3})")
 _AROUND_A_NAME = re.compile(rf"(?is)(?:(?:{'|'.join(cues.TITLES)})\.?\s+)?(.+?)(?:\s?['’]s)?")
-
-
-@dataclass
-class Field:
-    """One text of a record, and what is found in it."""
-
-    text: str
-    column: str = ""  # of a kept value, since `phone` or `author` says what it is
-    passages: list[Passage] = field(default_factory=list)
-    hidden: list[Span] = field(default_factory=list)
-    doubtful: set[Span] = field(default_factory=set)  # of those that are hidden
-    spared: list[Span] = field(default_factory=list)  # by the user's rules
-    dates: set[int] = field(default_factory=set)  # positions
 
 
 class Finder:
@@ -128,7 +111,7 @@ class Finder:
             for each in block if self._person else ():
                 self._add_cued_names(each, str(self._person))
         for record, context in zip_longest(records, contexts, fillvalue=()):
-            _add_mentions(record, context, self._person)
+            add_mentions(record, context, self._person)
         return profile
 
     def _hides(self, model_label: str) -> bool:
@@ -200,47 +183,3 @@ def _is_false_alarm(name: str, score: float, found_in: Field) -> bool:
         return True
     is_lone_value = bool(found_in.column) and " " not in found_in.text
     return score < _LIKELY and (is_lone_value or all(map(is_ordinary, WORD.findall(name))))
-
-
-def _add_mentions(record: Sequence[Field], context: Sequence[Field], person: str | None) -> None:
-    """Hide in all of a record's fields what was found in any, and settle each one's spans."""
-    languages = {passage.language.code for each in record for passage in each.passages}
-    mentions = Mentions(is_inflected=bool(languages - {ENGLISH.code}))
-    seen = set()
-    for each in (*record, *context):
-        each.hidden = outside(each.hidden, each.spared, len(each.text))
-        for span in each.hidden:
-            found = (each.text[span.start : span.end], span.label, span not in each.doubtful)
-            if found not in seen:
-                seen.add(found)
-                mentions.add_found(*found)
-                if person and span.label == "EMAIL":
-                    mentions.add_owner(found[0], person)
-    for each in record:
-        others = outside(list(mentions.find(each.text, each.dates)), each.spared, len(each.text))
-        spans = [*each.hidden, *others]
-        if person and "@" in each.text:
-            spans += _handles_with_names(each.text, spans, person)
-        each.hidden = list(_with_names_joined(each.text, union(spans)))
-
-
-def _handles_with_names(text: str, spans: list[Span], person: str) -> list[Span]:
-    """All of each user name, such as `@ana.young84`, of which a part is hidden as a name."""
-    starts = {span.start for span in spans if span.label == person}
-    handles = (Span(*handle.span(1), person) for handle in _HANDLE.finditer(text))
-    return [each for each in handles if not starts.isdisjoint(range(each.start, each.end))]
-
-
-def _with_names_joined(text: str, spans: list[Span]) -> Iterator[Span]:
-    """Yield the spans. Words of a name that were found one by one become one span."""
-    if not spans:
-        return
-    last = spans[0]
-    for span in islice(spans, 1, None):
-        is_next_word = span.start - last.end <= 1 and text[last.end : span.start] in ("", " ", "-")
-        if is_next_word and span.label == last.label and kind_of(span.label) == PERSON:
-            last = last._replace(end=span.end)
-        else:
-            yield last
-            last = span
-    yield last

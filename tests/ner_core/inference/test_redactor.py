@@ -7,8 +7,9 @@ import re
 import pytest
 
 from ner_core.base.schemes import Span
-from ner_core.inference.redaction.finder import KEY as KEY_COLUMN
-from ner_core.inference.redaction.finder import Field, Finder
+from ner_core.inference.redaction.field import KEY as KEY_COLUMN
+from ner_core.inference.redaction.field import Field
+from ner_core.inference.redaction.finder import Finder
 from ner_core.inference.redaction.key import KEY_VARIABLE
 from ner_core.inference.redaction.passages import Passage, foreign_names, passages_of
 from ner_core.inference.redaction.policy import Policy

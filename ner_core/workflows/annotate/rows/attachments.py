@@ -4,7 +4,7 @@ import re
 
 from ner_core.base.schemes import Span
 from ner_core.data.documents.document import Document
-from ner_core.inference.redaction.finder import Field
+from ner_core.inference.redaction.field import Field
 from ner_core.inference.redaction.styles import Style, replaced
 from ner_core.workflows.annotate.stored.seal import Seal
 

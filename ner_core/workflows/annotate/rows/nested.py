@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ner_core.data.documents.values import to_string
-from ner_core.inference.redaction.finder import KEY
+from ner_core.inference.redaction.field import KEY
 
 Change = Callable[[str, str], str]  # from a text and the name of its column or field
 RowChange = Callable[[int], Change]  # the change for the texts of each row

@@ -12,7 +12,8 @@ from ner_core.base.errors import InputError
 from ner_core.base.messages import quoted
 from ner_core.data.documents.column_types import parse_type
 from ner_core.data.documents.document import DEFAULT_TEXT_COLUMN, Document, DocumentOptions, body_column
-from ner_core.inference.redaction.finder import Field, Finder
+from ner_core.inference.redaction.field import Field
+from ner_core.inference.redaction.finder import Finder
 from ner_core.inference.redaction.key import users_key
 from ner_core.inference.redaction.passages import untaught_reason
 from ner_core.inference.redaction.policy import Policy
