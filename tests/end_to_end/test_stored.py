@@ -16,13 +16,25 @@ from ner_core.base.errors import InputError
 from ner_core.data.corpus.layout import Corpus
 from ner_core.data.corpus.stream import read_share, row_groups
 from ner_core.data.documents.store import PART_NAME
+from ner_core.inference.redaction.key import KEY_VARIABLE
 from ner_core.io import storage
 from ner_core.model.presets import configure
 from ner_core.training.loop import TrainingLoop
 from ner_core.training.run import TrainingRun
 from ner_core.workflows.annotate.stored.parts import read_rows
+from tagmill.jobs import cli
 from tests.support.annotation import no_engine, read_output
-from tests.support.stored import BUCKET, create_bucket, entities_of, parquet_bytes, stored_project
+from tests.support.chat_server import ChatServer, error
+from tests.support.redacting import last_record
+from tests.support.stored import (
+    BUCKET,
+    create_bucket,
+    distil_until_labelled,
+    entities_of,
+    json_lines,
+    parquet_bytes,
+    stored_project,
+)
 
 FOLDERS = sorted((Path(__file__).parents[1] / "stored").iterdir())
 
@@ -33,6 +45,7 @@ def only(folders):
 
 version_1 = only(FOLDERS[:1])
 since_version_2 = only(FOLDERS[1:])
+since_version_3 = only(FOLDERS[2:])
 
 
 @pytest.fixture(params=FOLDERS, ids=lambda path: path.name)
@@ -41,14 +54,14 @@ def expected(request, s3_server):
     bucket = create_bucket()
     for file in filter(Path.is_file, request.param.rglob("*")):
         bucket.upload_file(file, file.relative_to(request.param).as_posix())
-    yield json.loads((request.param / "expected.json").read_bytes())
+    yield json.loads((request.param / "expected.json").read_bytes()) | {"version": int(request.param.name)}
     bucket.objects.delete()
 
 
 def test_models_keep_their_identity_and_their_entities(expected):
     for name, model in expected["models"].items():
-        tagger = Tagger.load(f"{BUCKET}/models/{name}", float32=name in expected.get("int8_models", ()))
-        found = entities_of(tagger, expected["texts"])
+        tagger = Tagger.load(f"{BUCKET}/models/{name}", float32=True)
+        found = entities_of(tagger, model.get("texts", expected["texts"]))
         assert tagger.identity == model["identity"]
         assert found and found == [pytest.approx(entity, abs=1e-3) for entity in model["entities"]]
 
@@ -152,10 +165,14 @@ def test_annotations_with_rules_columns_and_types_are_up_to_date(expected):
     assert [reject["line"] for reject in project.rejects()] == [3]
     ingrid, ana = ("title", 0, "Ingrid", "PER", None), ("title", 0, "Ana Ruiz", "PER", None)
     mei, lima = ("body", 0, "Mei Chen", "PER", None), ("body", 17, "Lima", "LOC", None)
+    page, on_page = "Globex opened 12 shops.", [("body", 0, "Globex", "COMPANY", "Q1")]
+    if expected["version"] >= 3:  # a page's text opens with its title
+        page = f"Ana Ruiz left\n\n{page}"
+        on_page = [("body", 0, "Ana Ruiz", "PER", None), ("body", 15, "Globex", "COMPANY", "Q1")]
     assert summary(read_output(project.output)) == {
         "Mei Chen flew to Lima.": ([ingrid, mei, lima], 9, date(2031, 1, 5)),
         "Nobody from Globex came.": ([("body", 12, "Globex", "COMPANY", "Q1")], 100, None),
-        "Globex opened 12 shops.": ([ana, ("body", 0, "Globex", "COMPANY", "Q1")], None, None),
+        page: ([ana, *on_page], None, None),
     }
 
 
@@ -200,3 +217,76 @@ def test_parts_keep_their_different_settings_and_a_columns_own_type(expected):
     assert len(schemas_of(project)) == 1
     record = project.run(f"{options} --on-change retag")
     assert (record.files.retagged, record.files.unchanged) == (1, 2)
+
+
+@since_version_3
+def test_gone_rows_stay_until_their_documents_come_back(expected):
+    options, gone = expected["rotated"]["options"], expected["rotated"]["gone"]
+    project = stored_project("int8", "daily", "rotated")
+    assert project.run(options, no_engine).documents_gone == len(gone)
+    before = {row["id"]: row for row in read_output(project.output)}
+    assert {project.uri("old.zip#note.txt"), project.uri("a.eml#minutes.txt"), *gone} < before.keys()
+    assert {row["detected_language"] for row in before.values()} == {"en"}
+    assert {("CUSTOMER", "C1"), ("EMAIL", None)} <= {(e["label"], e["id"]) for e in before["m0"]["entities"]}
+
+    project.put("monday.jsonl.gz", gone)
+    assert project.run(options).documents_gone == 0
+    hashes = [(row["id"], row["text_hash"]) for row in read_output(project.output)]
+    assert sorted(hashes) == sorted((id_, row["text_hash"]) for id_, row in before.items())
+
+
+@since_version_3
+def test_a_job_outlives_the_ready_models_that_began_it(expected):
+    project = stored_project("int8", "world", "default")
+    project.model = "builtin:auto"
+    record = project.run("", no_engine)
+    assert record.exit_status == 0 and "3 earlier rows stay" in "".join(record.warnings)
+    languages = {row["id"]: row["detected_language"] for row in read_output(project.output)}
+    assert languages == {"en": "en", "de": "de", "zh": "zh"}
+
+
+@since_version_3
+def test_redacted_text_is_added_to_with_the_same_pseudonyms(expected, monkeypatch, capsys):
+    stored = expected["redacted"]
+    monkeypatch.setenv(KEY_VARIABLE, stored["key"])
+    project = stored_project("int8", "letters", "redacted")
+    project.rename("a.jsonl", "moved.jsonl")
+    project.put_bytes("b.jsonl", json_lines([{"id": "r2", "text": "ana@example.org", "note": ""}]))
+    record = last_record(project, capsys, stored["options"])
+    assert (record["files"]["moved"], record["documents_tagged"]) == (1, 1)
+    texts = {row["id"]: row["text"] for row in read_output(project.output)}
+    assert texts == stored["texts"] | {"r2": stored["texts"]["r0"]} and texts["r2"].startswith("[EMAIL_")
+
+
+@since_version_3
+def test_a_student_gives_its_report_and_its_labels_serve_another(expected, capsys):
+    words = expected["distil"]["finished"].split()
+    stored = json.loads(storage.read_bytes(f"{BUCKET}/models/student/distillation.json"))["report"]
+    assert cli.run([*words, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["agreement"] == stored["agreement"]
+    labels = storage.sizes(f"{BUCKET}/work/teachers")
+    distil_until_labelled([*words, "--overwrite", "--map", "ORG=O"])
+    assert labels and storage.sizes(f"{BUCKET}/work/teachers") == labels
+
+
+@since_version_3
+def test_no_reply_of_a_language_model_is_paid_for_again(expected, monkeypatch):
+    words = expected["distil"]["killed"].split()
+    with ChatServer(lambda *_: error(400, "Asked again")) as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        distil_until_labelled(words)
+        storage.remove(f"{BUCKET}/asked/stages/answers.json")  # as if it had been killed a little sooner
+        distil_until_labelled(words)
+    assert not server.requests
+
+
+@since_version_3
+def test_a_saved_spacy_pipeline_loads(expected):
+    import spacy
+
+    for saved in expected["spacy_components"]:
+        nlp = spacy.blank("en")
+        config = saved["config"]
+        nlp.add_pipe(config.pop("factory"), config=config).from_bytes(saved["file"].encode())
+        assert [(span.label_, span.id_) for span in nlp("GBX").ents] == [("CUSTOMER", "C1")]

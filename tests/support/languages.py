@@ -19,14 +19,18 @@ TEXTS = {
 MODEL_OF = {"en": "en", "de": "multi", "ru": "multi", "zh": "cjk", "sw": "multi"}
 
 
+def copy_tiny_ready_models(folder):
+    for name, model in {"en": "lstm", "multi": "idcnn", "cjk": "peephole"}.items():
+        shutil.copytree(ROOT / "tests/stored/1/models" / model, folder / name)
+    return folder
+
+
 @pytest.fixture
 def tiny_ready_models(tmp_path, monkeypatch):
     """The folder of the ready models, which are three small ones that give different scores."""
     from tests.support.annotation import load_predictor
 
-    folder = tmp_path / "ready"
-    for name, model in {"en": "lstm", "multi": "idcnn", "cjk": "peephole"}.items():
-        shutil.copytree(ROOT / "tests/stored/1/models" / model, folder / name)
+    folder = copy_tiny_ready_models(tmp_path / "ready")
     monkeypatch.setattr(names, "_BUILTIN", folder)
     load_predictor.cache_clear()
     yield folder

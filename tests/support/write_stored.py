@@ -11,19 +11,24 @@ import tempfile
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from string import ascii_letters
+from unittest.mock import patch
 
 import msgspec
+import numpy as np
 
 from ner_core import Featuriser, Tagger
 from ner_core.io import storage
 from ner_core.model.manifest import Epoch
+from ner_core.model.unigram_vectors import WORD_START, UnigramVectors
 from ner_core.training.loop import TrainingLoop
 from ner_core.training.run import TrainingRun
+from tests.support import write_stored_outputs as outputs
 from tests.support.corpora import build_vocab
 from tests.support.engines import S3Server, free_port
 from tests.support.fine_tuning import fine_tune, save_base
 from tests.support.models import NAMES, build_corpus, tiny, toy_sentences, toy_texts, train_here
-from tests.support.stored import BUCKET, create_bucket, entities_of, parquet_bytes, stored_project
+from tests.support.stored import BUCKET, create_bucket, entities_of, json_lines
 from tests.support.teachers import find_names
 
 CORPUS = f"{BUCKET}/corpus"
@@ -54,26 +59,10 @@ TEXTS = [
     "Al left Calif. on Monday.",
 ]
 
-ANNOTATE_OPTIONS = (
-    f"--rules {BUCKET}/terms.csv --text-column title --text-column body --markup body=html "
-    "--keep body --keep-typed views=int64 --keep-typed day=date"
-)
-LOG = [
-    {
-        "id": "a0",
-        "title": "Ingrid left",
-        "body": "<p>Mei Chen flew to Lima.</p>",
-        "day": "2031-01-05",
-        "views": 9,
-    },
-    {"id": "a1", "body": "Nobody from <b>Globex</b> came.", "views": "100"},
-    {"id": "a2", "body": "It rained all day.", "views": 1.5},  # rejected
-]
-PAGE = "<html><head><title>Ana Ruiz left</title></head><body><p>Globex opened 12 shops.</p></body></html>"
-
-
-def json_lines(records):
-    return "".join(json.dumps(record) + "\n" for record in records).encode()
+# Patterns of raw text that is split by the conventions of other languages.
+GERMAN = "{PER} flog am 3. Oktober mit der Familie nach {LOC}-Süd, weil das Wetter dort mild ist."
+CHINESE = "{PER}星期一带着iPhone12飞到了{LOC}，她说那里的天气在这个季节算是很温和的，所以大家都很高兴。"
+NAMED = {"PER": "Ana Ruiz", "LOC": "Lima"}
 
 
 def labelled_documents(count):
@@ -103,6 +92,28 @@ def write_vectors():
     storage.write_bytes(VECTORS, "".join(lines).encode())
 
 
+def raw_corpus(folder, pattern):
+    """A corpus of raw text in the language of a pattern."""
+    chance, records = random.Random(0), []
+    for number in range(100):
+        named = {label: chance.choice(NAMES[label]) for label in NAMED}
+        text = pattern.format(**named)
+        spans = [[text.index(name), text.index(name) + len(name), label] for label, name in named.items()]
+        records.append({"id": number, "text": text, "label": spans})
+    storage.write_bytes(str(folder / "labels.jsonl"), json_lines(records))
+    assert build_vocab("--train", folder / "labels.jsonl", "--output", folder / "corpus") == 0
+    return folder / "corpus"
+
+
+def unigram_vectors():
+    """A small table of the kind that `builtin:multi` has, and so every model trained with its vectors."""
+    pieces = [WORD_START, *ascii_letters, *(WORD_START + name.split()[0] for name in NAMES["LOC"])]
+    chance = np.random.default_rng(0)
+    return UnigramVectors.of(
+        pieces, chance.uniform(-9, -3, len(pieces)), chance.normal(size=(len(pieces), 4))
+    )
+
+
 def write_models(scratch):
     """A model for each feature that is stored. Training gives int8 to the standard BiLSTMs."""
     splits = toy_sentences(400) + [ABBREVIATED] * 20, toy_sentences(60, seed=1)
@@ -114,10 +125,23 @@ def write_models(scratch):
     train_here(sentences, f"{BUCKET}/models/pieces", CONFIG, vectors_uri=base[1])
     train_here(characters, f"{BUCKET}/models/characters", BY_CHARACTER)
     assert fine_tune(sentences, f"{BUCKET}/models/transformer", base) == 0
+    train_here(raw_corpus(scratch / "zh", CHINESE), f"{BUCKET}/models/chinese", BY_CHARACTER)
+    with patch("ner_core.training.run.read_vectors", return_value=unigram_vectors()):
+        train_here(
+            raw_corpus(scratch / "de", GERMAN), f"{BUCKET}/models/german", CONFIG, vectors_uri="unigrams"
+        )
+
+
+def answers_of_models():
     fast = ["context", "int8", "pieces"]
+    english = [*fast, "characters", "student", "transformer"]
+    models = {name: answers(name, TEXTS, float32=True) for name in english}
+    for name, pattern in {"chinese": CHINESE, "german": GERMAN}.items():
+        texts = [pattern.format(**NAMED)]
+        models[name] = answers(name, texts, float32=True) | {"texts": texts}
     return {
         "texts": TEXTS,
-        "models": {name: answers(name, TEXTS, float32=True) for name in [*fast, "characters", "transformer"]},
+        "models": models,
         "int8_texts": PLAIN_TEXTS,
         "int8_models": {name: answers(name, PLAIN_TEXTS, float32=False) for name in fast},
     }
@@ -147,26 +171,19 @@ def write_checkpoint():
         TrainingLoop(run, report=interrupt).train()
 
 
-def write_annotations():
-    """The annotations of a page, and of a log that grew once and now ends in a half-written line."""
-    storage.write_bytes(f"{BUCKET}/terms.csv", b"term,label,id\nGlobex,COMPANY,Q1\n")
-    project = stored_project("context")
-    project.put_bytes("page.html", PAGE.encode())
-    project.put_bytes("log.jsonl", json_lines(LOG[:1]))
-    project.run(ANNOTATE_OPTIONS)
-    project.append_bytes("log.jsonl", json_lines(LOG[1:]) + b'{"id": "a3", ')
-    project.run(ANNOTATE_OPTIONS)
-    return {"annotate_options": ANNOTATE_OPTIONS}
-
-
-def write_mixed_annotations():
-    """Two parts with different settings, which keep a Parquet column's own type."""
-    project = stored_project("int8", "tables", "mixed")
-    table = {"text": PLAIN_TEXTS[:1], "meta": [{"rank": 1, "topics": ["travel"]}]}
-    project.put_bytes("a.parquet", parquet_bytes(table))
-    project.run("--keep-typed meta")
-    project.put_bytes("b.parquet", parquet_bytes(table | {"text": PLAIN_TEXTS[1:]}))
-    project.run("--keep-typed meta --min-score 0.5 --on-change keep")
+def write_everything(scratch):
+    """Fill the bucket, and return the content of `expected.json`."""
+    write_vectors()
+    expected = write_corpus()
+    write_models(scratch)
+    write_checkpoint()
+    expected |= outputs.write_annotations()
+    outputs.write_mixed_annotations()
+    expected |= outputs.write_rotated_annotations()
+    outputs.write_default_annotations(scratch)
+    expected |= outputs.write_redacted_text()
+    expected |= outputs.write_distillations()
+    return expected | outputs.saved_components() | answers_of_models()
 
 
 def main(folder):
@@ -185,10 +202,7 @@ def main(folder):
         server = S3Server(port)
         server.start()
         bucket = create_bucket()
-        write_vectors()
-        expected = write_corpus() | write_models(Path(scratch)) | write_annotations()
-        write_mixed_annotations()
-        write_checkpoint()
+        expected = write_everything(Path(scratch))
         for file in bucket.objects.all():
             if "/lease-" not in file.key:  # which names this machine
                 storage.write_bytes(str(folder / file.key), file.get()["Body"].read())
