@@ -123,8 +123,8 @@ def test_recorded_spans_are_added_to_and_hold_no_text(tmp_path):
 def test_the_recorded_spans_cover_the_recipe_and_held_out_documents_teach_nothing(real_data):
     train, dev = sources.first_documents()
     assert len(read_labelled(DOCUMENTS, train + dev)) == len(train + dev)
-    held_out = {document.id for document in sources.held_out_documents()}
-    wide = {document.id for document in sources.wide_documents()}
+    held_out = {document.id for document in sources.wide_documents("dev") + sources.wide_documents("test")}
+    wide = {document.id for document in sources.wide_documents("train")}
     assert not held_out & (wide | {document.id for document in train + dev})
     places = read_spans(PASSAGES)
     assert {place.id for place in places if place.end is None} == held_out

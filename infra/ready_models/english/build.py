@@ -24,15 +24,15 @@ from ..texts import Labelled, in_passages
 from .conventions import NAME_TYPES, with_conventions
 from .doubt import guesses
 from .examples import altered_rounds
-from .recorded import DOCUMENTS, PASSAGES, read_labelled
+from .recorded import DOCUMENTS, PASSAGES, check_texts, read_dev, read_labelled
 from .small_vectors import write_small_vectors
-from .sources import first_documents, held_out_documents, wide_documents
+from .sources import first_documents, wide_documents
 
 WORK = Path(__file__).parents[1] / "work" / "english"
 
 _TEXT = TextSettings(conventions=Conventions(split_hyphens=True, split_sigils=True))
-_MIN_COUNT = 100  # of a word that the last stage lacks, over all rounds; it keeps the network small
-_NOISE = {"mention_swaps": 0.03, "caseless_share": 0.1}
+_MIN_COUNT = 5  # in each round, of a word that the last stage lacks
+_TRAINING = {"batch_tokens": 1500, "mention_swaps": 0.03, "caseless_share": 0.1}
 _MAX_SURE_DOUBT = 0.15
 
 
@@ -45,8 +45,8 @@ class Stage(NamedTuple):
     learning_rate: float
 
 
-SECOND = Stage(seed=0, rounds=5, epochs=4, learning_rate=0.002)
-THIRD = Stage(seed=1, rounds=4, epochs=1, learning_rate=0.001)
+SECOND = Stage(seed=2, rounds=3, epochs=3, learning_rate=0.003)
+THIRD = Stage(seed=3, rounds=3, epochs=3, learning_rate=0.002)
 
 
 def main() -> None:
@@ -58,14 +58,15 @@ def main() -> None:
     add("--output", type=Path, default=Path(builtin_folder("en")))
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
+    check_texts()
 
     first = arguments.first_stage or arguments.work / "first"
     if not arguments.first_stage and not (first / "model.json").exists():
         train_first_stage(_vectors(arguments.vectors_from), arguments.work, first)
     second = arguments.work / "second"
     if not (second / "model.json").exists():
-        train_later_stage(SECOND, first, first, arguments.work, second)
-    train_later_stage(THIRD, first, second, arguments.work, arguments.output)
+        train_later_stage(SECOND, first, arguments.work, second)
+    train_later_stage(THIRD, second, arguments.work, arguments.output)
     shutil.rmtree(arguments.output / "_training", ignore_errors=True)
 
 
@@ -77,34 +78,35 @@ def train_first_stage(vectors: AnyVectors, work: Path, output: Path) -> None:
     student.train(corpus, output, configure("student", True, defaults=defaults), vectors)
 
 
-def train_later_stage(stage: Stage, first: Path, last: Path, work: Path, output: Path) -> None:
+def train_later_stage(stage: Stage, last: Path, work: Path, output: Path) -> None:
     """Go on from the model in `last`, with more text, our conventions, and altered and generated text."""
     init = Model.load(str(last))
-    old, dev = (read_labelled(DOCUMENTS, documents) for documents in first_documents())
+    old = read_labelled(DOCUMENTS, first_documents()[0])
     old = [passage for document in old for passage in in_passages(with_conventions(document))]
-    train = list(altered_rounds(old, *_wide_passages(Tagger.load(str(first))), stage.rounds, stage.seed))
+    train = list(altered_rounds(old, *_wide_passages(Tagger.load(str(last))), stage.rounds, stage.seed))
+    dev = list(map(with_conventions, read_dev()))
     text = init.features.featuriser.text
-    dev = list(map(with_conventions, dev))
-    corpus = student.build_corpus(train, dev, text, work / f"corpus-{stage.seed}", _MIN_COUNT)
-    settings = {"epochs": stage.epochs, "learning_rate": stage.learning_rate, **_NOISE}
+    corpus = student.build_corpus(train, dev, text, work / f"corpus-{stage.seed}", _MIN_COUNT * stage.rounds)
+    settings = {"epochs": stage.epochs, "learning_rate": stage.learning_rate, "seed": stage.seed, **_TRAINING}
     student.train(corpus, output, override(init.config, {"training": settings}, __name__), init=init)
     # Training gives up int8 for a tenth of a point on dev. For a ready model, the speed is worth more.
     replace(Model.load(str(output)), int8=True).save(str(output))
 
 
-def _wide_passages(first: Tagger) -> tuple[list[Labelled], list[Labelled]]:
-    """The passages that the teacher labelled, and others with names that the first stage is sure of."""
-    taught = read_labelled(PASSAGES, wide_documents())
+def _wide_passages(last: Tagger) -> tuple[list[Labelled], list[Labelled]]:
+    """The passages that the teacher labelled, and others with names that the last stage is sure of."""
+    taught = read_labelled(PASSAGES, wide_documents("train"))
     taught_texts = {text for text, _ in taught}
     sure = [
         guess.labelled
-        for guess in guesses(first, wide_documents())
+        for guess in guesses(last, wide_documents("train"))
         if guess.doubt < _MAX_SURE_DOUBT
         and guess.labelled.text not in taught_texts
         and any(span.label in NAME_TYPES for span in guess.labelled.spans)
     ]
     # Press releases share paragraphs.
-    held_out = {each.text for one in held_out_documents() for each in in_passages(Labelled(one.text, []))}
+    documents = wide_documents("dev") + wide_documents("test")
+    held_out = {each.text for one in documents for each in in_passages(Labelled(one.text, []))}
     taught, sure = ([each for each in part if each.text not in held_out] for part in (taught, sure))
     return list(map(with_conventions, taught)), list(map(with_conventions, sure))
 

@@ -10,9 +10,9 @@ from .mentions import Mentions
 
 Cases = dict[Callable[[Labelled, Random], Labelled], float]  # the share of the passages that each alters
 
-_OLD_SHARE = 0.35  # of the passages that the first stage has learnt, in each round
-_SURE_PASSAGES = 8000  # in each round
-_LAYOUTS = 9000
+_OLD_SHARE = 0.5  # of the passages that the first stage has learnt, in each round
+_SURE_PASSAGES = 14_000  # in each round
+_LAYOUTS = 14_000
 _SWAPPED_SHARE = 0.12
 _TEACHERS_CASES: Cases = {title_case: 0.06, lower_case: 0.06, chat_case: 0.03, shouted: 0.02}
 # As they are written, passages that the student is sure of have little to teach it.

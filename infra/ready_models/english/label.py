@@ -5,12 +5,12 @@ import time
 
 from tagmill import Tagger
 
-from .doubt import guesses
+from .doubt import guesses, most_useful_first
 from .recorded import DOCUMENTS, PASSAGES, Place, read_spans, record
-from .sources import first_documents, held_out_documents, wide_documents
+from .sources import first_documents, wide_documents
 from .teacher import Teacher
 
-_CHUNK_PASSAGES = 600  # the most that a killed run loses
+_CHUNK_PASSAGES = 1000  # the most that a killed run loses
 _INT8_SAMPLE = slice(5000, 30000, 1000)
 
 
@@ -28,7 +28,8 @@ def main() -> None:
 def label_documents(teacher: Teacher) -> None:
     """Record the documents that are read whole, in float32."""
     train, dev = first_documents()
-    for file, documents in [(DOCUMENTS, train + dev), (PASSAGES, held_out_documents())]:
+    held_out = wide_documents("dev") + wide_documents("test")
+    for file, documents in [(DOCUMENTS, train + dev), (PASSAGES, held_out)]:
         done = read_spans(file)
         if missing := {Place(each.id): each.text for each in documents if Place(each.id) not in done}:
             record(file, dict(zip(missing, teacher.label(list(missing.values())), strict=True)))
@@ -36,10 +37,8 @@ def label_documents(teacher: Teacher) -> None:
 
 def label_passages(teacher: Teacher, student: Tagger, deadline: float) -> None:
     """Record passages, the most useful first, until `time.monotonic()` passes the deadline."""
-    done = read_spans(PASSAGES)
-    ranked = sorted(guesses(student, wide_documents()), key=lambda guess: -guess.priority)
-    teacher.speed_up([guess.labelled.text for guess in ranked[_INT8_SAMPLE]])
-    waiting = [guess for guess in ranked if guess.place not in done]
+    waiting = most_useful_first(list(guesses(student, wide_documents("train"))), read_spans(PASSAGES))
+    teacher.speed_up([guess.labelled.text for guess in waiting[_INT8_SAMPLE]])
     for first in range(0, len(waiting), _CHUNK_PASSAGES):
         if time.monotonic() > deadline:
             return

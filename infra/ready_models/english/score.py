@@ -10,8 +10,8 @@ from tagmill import Tagger
 
 from .. import texts
 from .conventions import with_conventions
-from .recorded import DOCUMENTS, PASSAGES, read_labelled
-from .sources import first_documents, held_out_documents
+from .recorded import PASSAGES, check_texts, read_dev, read_labelled
+from .sources import wide_documents
 
 _BINS = 10
 
@@ -40,10 +40,8 @@ def main() -> None:
     parser.add_argument("--split", choices=["dev", "test"], default="test")
     parser.add_argument("--float32", action="store_true")
     arguments = parser.parse_args()
-    if arguments.split == "dev":
-        documents = read_labelled(DOCUMENTS, first_documents()[1])
-    else:
-        documents = read_labelled(PASSAGES, held_out_documents())
+    check_texts()
+    documents = read_dev() if arguments.split == "dev" else read_labelled(PASSAGES, wide_documents("test"))
     scores, error = agreement(Tagger.load(arguments.model, float32=arguments.float32), documents)
     for label, each in [*scores["per_label"].items(), ("All", scores)]:
         print(f"{label:12} {each['f1']:5.1f} {each['gold']:6,}")

@@ -1,14 +1,15 @@
 """The raw English documents in TAGMILL_DATA, and what each is used for."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ner_core.workflows.distil.sample import Sample, hold_out
 
 from ..texts import data_folder, read_records, text_id
 
-_TEST_DOCUMENTS = 3  # in every 400
-_REPETITIVE = ("congress_", "un_")  # of these only a third is read
+Split = Literal["train", "dev", "test"]
+
+_SHARES: dict[Split, range] = {"test": range(3), "dev": range(3, 6), "train": range(6, 400)}  # of 400
 
 
 class Document(NamedTuple):
@@ -30,23 +31,14 @@ def first_documents() -> tuple[list[Document], list[Document]]:
     return [documents[id_] for id_ in ids if id_ not in dev], [documents[id_] for id_ in ids if id_ in dev]
 
 
-def wide_documents() -> list[Document]:
-    """The documents that the second stage takes its new passages from."""
-    return [document for document in _read("en-wide").values() if _is_used(document)]
+def wide_documents(split: Split) -> list[Document]:
+    """The second stage's documents, split by their hash alone. Test teaches nothing and chooses nothing."""
+    return [each for each in _read("en-wide").values() if int(each.id, 16) % 400 in _SHARES[split]]
 
 
-def held_out_documents() -> list[Document]:
-    """Whole documents, drawn by their hash alone, that teach nothing and choose nothing."""
-    return [document for document in _read("en-wide").values() if _is_held_out(document)]
-
-
-def _is_held_out(document: Document) -> bool:
-    return int(document.id, 16) % 400 < _TEST_DOCUMENTS
-
-
-def _is_used(document: Document) -> bool:
-    is_spare = document.source.startswith(_REPETITIVE) and int(document.id, 16) // 400 % 3
-    return not (is_spare or _is_held_out(document))
+def known_ids() -> set[str]:
+    """The hashes of all the documents."""
+    return {*_read("en"), *_read("en-more"), *_read("en-wide")}
 
 
 @cache
