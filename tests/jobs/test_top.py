@@ -216,7 +216,7 @@ def test_several_text_columns_are_one_document_and_typed_columns_compare(tmp_pat
     ]
 
 
-@pytest.mark.parametrize("name", ["1/entities", "2/entities", "2/mixed"])
+@pytest.mark.parametrize("name", ["1/entities", "2/entities", "2/mixed", "3/entities", "3/rotated"])
 def test_an_output_of_a_release_is_read_and_not_changed(top, tmp_path, name):
     folder = shutil.copytree(Path(__file__).parents[1] / "stored" / name, tmp_path / "out")
     before = {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
