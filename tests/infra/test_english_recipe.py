@@ -53,6 +53,9 @@ def names(labelled):
         ("[23/11/1984 CARDINAL] or [2029 DATE]-06-01.", "[23/11/1984 DATE] or [2029-06-01 DATE]."),
         ("[Monday 1/2/03 DATE], 10.1.2020.7, 1/2", None),
         ("Franco[- NORP]German", "Franco-German"),
+        ("(D-[Minn.) GPE] in [Oahu, GPE] [1993 - DATE]", "(D-[Minn. GPE]) in [Oahu GPE], [1993 DATE] -"),
+        ('["Rain Song WORK_OF_ART]" by [the "Kinks" ORG]', '"[Rain Song WORK_OF_ART]" by the "[Kinks ORG]"'),
+        ('[HMS "Rolla" PRODUCT] and [Coat (Pink) WORK_OF_ART]', None),
     ],
 )
 def test_conventions(teachers, ours):

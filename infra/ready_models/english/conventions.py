@@ -13,6 +13,8 @@ _ARTICLE = regex.compile(r"the\s+(?=\S)(?!Hague)", regex.IGNORECASE)
 _POSSESSIVE = regex.compile(r"(?<=[\w.])\s?['’][sS]$|(?<=s)['’]$")
 # After one plain word the teacher leaves a possessive out, so what it takes in is part of the name.
 _BRAND = regex.compile(r"(?:\p{L}+|St\.? \p{L}+|Standard (?:&|and) Poor)['’]s")
+_UNPUNCTUATED = regex.compile(r"[\s,;:]*+(.*?)(?:[\s,;:/(–—-]|(?<=\s)')*", regex.DOTALL)
+_PAIRED_MARKS = ('"“”', "()")
 _CURRENCY_BEFORE = regex.compile(r"(?r)(?:(?<!\S)[-−+])?(?:\b[A-Z]{1,3}(?=\$))?\p{Sc} ?$")
 _SCALE_AFTER = regex.compile(r"(?:bn|[mkMKB])\b")
 _NUMERIC_DATE = regex.compile(
@@ -25,21 +27,41 @@ _NUMERIC_DATE = regex.compile(
 
 
 def with_conventions(labelled: Labelled) -> Labelled:
-    """Names lose "the" and a possessive, money gains its sign, and a date in digits is one date."""
+    """The text with our edges. Spans lose stray punctuation, and names "the" and a possessive.
+
+    Money gains its sign, and a date in digits is one date.
+    """
     text = labelled.text
     dates = [Span(*match.span(), "DATE") for match in _NUMERIC_DATE.finditer(text)]
     spans: list[Span] = []
     for span in sorted(labelled.spans):
         if any(date.start <= span.start and span.end <= date.end for date in dates):
             continue
+        span = _trimmed(text, span)
         if span.label in ("MONEY", "CARDINAL"):
             span = _with_currency(text, span, spans[-1].end if spans else 0)
         elif span.label in NAME_TYPES and span.label != "WORK_OF_ART":
-            span = _bare(text, span)
+            span = _trimmed(text, _bare(text, span))
         if any(map(str.isalnum, text[span.start : span.end])):
             spans.append(span)
     new_dates = [date for date in dates if not any(_overlap(date, span) for span in spans)]
     return Labelled(text, sorted(spans + new_dates))
+
+
+def _trimmed(text: str, span: Span) -> Span:
+    """Less the punctuation at its edges, save a quote or a bracket whose partner is inside."""
+    match = _UNPUNCTUATED.fullmatch(text, span.start, span.end)
+    assert match  # every part of the pattern is optional
+    start, end = match.span(1)
+    name = text[start:end]
+    for marks in _PAIRED_MARKS:
+        places = [at for at, character in enumerate(name) if character in marks]
+        edges = {0, len(name) - 1}
+        if places and set(places) <= edges:
+            start += places[0] == 0
+            end -= places[-1] > 0
+            return _trimmed(text, span._replace(start=start, end=end))
+    return span._replace(start=start, end=end)
 
 
 def _bare(text: str, span: Span) -> Span:
