@@ -1,4 +1,4 @@
-"""Tagging speed on one core, as ratios to spaCy and python-crfsuite in the same run, and what int8 costs."""
+"""Tagging speed on one core, beside that of peers in the same run, and what int8 costs."""
 
 import argparse
 import json
@@ -13,6 +13,8 @@ from material import Material, material
 from measuring import ask, interleaved, print_table
 from seqeval.metrics import f1_score
 
+from ner_core.model.names import builtin_folder
+
 # Holds OpenBLAS, NumPy and Numba to AVX2, for the peers as for us.
 AVX2 = {
     "OPENBLAS_CORETYPE": "Haswell",
@@ -20,7 +22,13 @@ AVX2 = {
     "NUMBA_CPU_NAME": "haswell",
     "NUMBA_CPU_FEATURES": "+avx2,+fma",
 }
-SPACY, DEFAULT, CRFSUITE = "spaCy `en_core_web_sm`", "`default`", "python-crfsuite, lean"
+READY = "`builtin:auto`"
+DEFAULT = "`default`"
+SPACY = "spaCy `en_core_web_sm`"
+SPACY_LARGE = "spaCy `en_core_web_lg`"
+SPACY_TRANSFORMER = "spaCy `en_core_web_trf`"
+BERT = "`dslim/bert-base-NER`"
+CRFSUITE = "python-crfsuite, tokens given"
 
 
 class Contest(NamedTuple):
@@ -28,7 +36,7 @@ class Contest(NamedTuple):
     task: str
     model: Path | str
     text: Material
-    peer: str | None = None  # that it is measured against
+    peer: str | None = SPACY  # that it is measured against
 
 
 def spacy_model() -> Path:
@@ -42,27 +50,48 @@ def crfsuite_model() -> Path:
     return file
 
 
-def brief_model(corpus: str, preset: str) -> Path:
+def brief_model(corpus: Path, preset: str = "default") -> Path:
     """A model whose speed alone is wanted, so two epochs will do."""
-    vectors = resources.large_vectors(corpus)
-    return resources.trained(corpus, "--preset", preset, "--vectors", vectors, "--epochs", 2)
+    options = ["--preset", preset, "--vectors", "builtin:en", "--epochs", 2]
+    return resources.made_by("train", "--corpus", corpus, *options)
 
 
-def speed(rounds: int) -> None:
-    default, chinese_model = resources.model("conll"), brief_model("resume", "default")
-    english, chinese = material("en", default), material("zh", chinese_model)
-    contests = {
-        SPACY: Contest("spacy_ner", "tag_texts", spacy_model(), english),
-        DEFAULT: Contest("ours", "tag_texts", default, english, SPACY),
-        "`builtin:en`": Contest("ours", "tag_texts", "builtin:en", english, SPACY),
-        "`default`, 66 types": Contest("ours", "tag_texts", fine_types.model(66), english, DEFAULT),
-        "`default`, `--float32`": Contest("ours", "tag_texts_in_float32", default, english, SPACY),
-        "`lample`": Contest("ours", "tag_texts", brief_model("conll", "lample"), english, SPACY),
-        "`idcnn`": Contest("ours", "tag_texts", brief_model("conll", "idcnn"), english, SPACY),
-        "`default`, Chinese": Contest("ours", "tag_texts", chinese_model, chinese, DEFAULT),
-        CRFSUITE: Contest("crfsuite", "tag_tokens", crfsuite_model(), english),
-        "`default`, tokens given": Contest("ours", "tag_tokens", default, english, CRFSUITE),
+def ready_contests() -> dict[str, Contest]:
+    """Tagmill's ready models and their peers. The slow ones read one document in so many."""
+    whole, part, sample = (material("en", builtin_folder("en"), every) for every in (1, 4, 100))
+    large, transformer = (resources.spacy_model(f"en_core_web_{size}=3.8.0") for size in ("lg", "trf"))
+    return {
+        READY: Contest("ours", "tag_texts", "builtin:auto", whole),
+        "`builtin:en`": Contest("ours", "tag_texts", "builtin:en", whole),
+        "`builtin:en`, `--float32`": Contest("ours", "tag_texts_in_float32", "builtin:en", whole),
+        "`builtin:cjk`, Chinese characters": Contest(
+            "ours", "tag_texts", "builtin:cjk", material("zh", builtin_folder("cjk")), peer=None
+        ),
+        SPACY: Contest("spacy_ner", "tag_texts", spacy_model(), whole),
+        SPACY_LARGE: Contest("spacy_ner", "tag_texts", large, part),
+        SPACY_TRANSFORMER: Contest("ours", "tag_texts", f"spacy:{transformer}", sample),
+        BERT: Contest("ours", "tag_texts", "hf:dslim/bert-base-NER", sample),
     }
+
+
+def trained_contests() -> dict[str, Contest]:
+    """Models of CoNLL-2003."""
+    conll = resources.corpus("conll")
+    default = brief_model(conll)
+    text = material("en", builtin_folder("en"))
+    return {
+        DEFAULT: Contest("ours", "tag_texts", default, text),
+        "`default`, 66 types": Contest("ours", "tag_texts", brief_model(fine_types.corpus(66)), text),
+        "`lample`": Contest("ours", "tag_texts", brief_model(conll, "lample"), text),
+        "`idcnn`": Contest("ours", "tag_texts", brief_model(conll, "idcnn"), text),
+        "`default`, tokens given": Contest("ours", "tag_tokens", default, text, CRFSUITE),
+        CRFSUITE: Contest("crfsuite", "tag_tokens", crfsuite_model(), text, peer=None),
+    }
+
+
+def speed(rounds: int) -> dict[str, float]:
+    """Print each system's speed, and return its tokens a second."""
+    contests = ready_contests() | trained_contests()
     trials = {
         name: partial(ask, each.contestant, each.task, each.model, each.text.file)
         for name, each in contests.items()
@@ -70,37 +99,33 @@ def speed(rounds: int) -> None:
     speeds = {
         name: contests[name].text.tokens / seconds for name, seconds in interleaved(trials, rounds).items()
     }
-
-    print(f"{english.tokens:,} English tokens, {chinese.tokens:,} Chinese characters, median of {rounds}\n")
     rows: list[list[object]] = []
     for name, contest in contests.items():
-        ratio = f"{speeds[name] / speeds[contest.peer]:.2f}× {contest.peer}" if contest.peer else ""
-        rows.append([name, f"{round(speeds[name], -2):,.0f}", ratio])
-    print_table(["System", "Tokens a second", "Ratio"], rows)
+        ratio = f"{speeds[name] / speeds[contest.peer]:.3g}× {contest.peer}" if contest.peer else ""
+        core_hours = 1e9 / speeds[name] / 3600
+        rows.append([name, f"{contest.text.tokens:,}", f"{speeds[name]:,.0f}", f"{core_hours:,.2f}", ratio])
+    print_table(["System", "Tokens read", "Tokens a second", "Core-hours for a billion", "Ratio"], rows)
+    return speeds
 
 
 def stages(rounds: int) -> None:
-    default = resources.model("conll")
-    english = material("en", default)
-    models = [default, "builtin:en", fine_types.model(66)]
-    profiles = [ask("stages", "profile", model, english.file) for model in models]
-    rows = [
-        [stage, *(f"{each[stage] / sum(each.values()):.0%}" for each in profiles)] for stage in profiles[0]
+    seconds = ask("stages", "profile", "builtin:en", material("en", builtin_folder("en")).file)
+    rows: list[list[object]] = [
+        [stage, f"{each / sum(seconds.values()):.0%}"] for stage, each in seconds.items()
     ]
-    print_table(["Stage", DEFAULT, "`builtin:en`", "66 types"], rows)
+    print_table(["Stage", "Share of `builtin:en`"], rows)
 
 
 def one_sentence(rounds: int) -> None:
-    default = resources.model("conll")
-    english = material("en", default)
-    models = {SPACY: spacy_model(), DEFAULT: default, "`builtin:en`": "builtin:en"}
+    file = material("en", builtin_folder("en")).file
     trials = {
-        name: partial(ask, "spacy_ner" if name == SPACY else "ours", "tag_one_sentence", model, english.file)
-        for name, model in models.items()
+        SPACY: partial(ask, "spacy_ner", "tag_one_sentence", spacy_model(), file),
+        READY: partial(ask, "ours", "tag_one_sentence", "builtin:auto", file),
+        "`builtin:en`": partial(ask, "ours", "tag_one_sentence", "builtin:en", file),
+        "`builtin:en`, tokenised as a batch": partial(
+            ask, "stages", "tag_one_sentence_as_a_batch", "builtin:en", file
+        ),
     }
-    trials["`builtin:en`, tokenised as a batch"] = partial(
-        ask, "stages", "tag_one_sentence_as_a_batch", "builtin:en", english.file
-    )
     seconds = interleaved(trials, rounds)
     rows = [[name, f"{1e3 * each:.2f}", f"{seconds[SPACY] / each:.1f}×"] for name, each in seconds.items()]
     print_table(["One sentence", "Milliseconds", "Ratio"], rows)
