@@ -123,17 +123,23 @@ def document_from_columns(record: Any, fallback_id: str, options: DocumentOption
     """Return the document in a JSON object or a table's row, or raise RecordError."""
     if not isinstance(record, dict):
         raise RecordError(f'the record is {type_name(record)}, not an object; write it as {{"text": …}}')
+    columns = options.text_columns
+    text = record.get(columns[0])
+    if type(text) is str and len(columns) == 1 and not options.markup:  # the usual case, in half the time
+        text = _as_text(columns[0], text)
+        identifier = _id_in(record, options) or fallback_id
+        kept = _kept_values(record, options, {}) if options.keep else ()
+        return Document(identifier, text, kept, markup_hint=guess_markup(text))
+
     texts = _texts_in(record, options)
-    identifier = to_string(look_up(record, options.id_column or DEFAULT_ID_COLUMN))
-    if not identifier and options.id_column is not None:
-        raise RecordError(f"the record has no id under {quoted(options.id_column)}; give it one")
+    identifier = _id_in(record, options) or fallback_id
     hint = _markup_hint(texts, options)
     extracted = {}
     for column, language in options.markup:
         if column in texts:
             texts[column] = extracted[column] = TO_TEXT[language](texts[column])
     kept = _kept_values(record, options, extracted) if options.keep else ()
-    return _document(identifier or fallback_id, texts, kept, options, hint)
+    return _document(identifier, texts, kept, options, hint)
 
 
 def document_from_fields(fields: dict[str, Any], identifier: str, options: DocumentOptions) -> Document:
@@ -165,6 +171,13 @@ def _document(
 ) -> Document:
     sections = tuple(texts.items()) if options.has_several_texts else ()
     return Document(identifier, "\n\n".join(texts.values()), kept, None, sections, (), markup_hint)
+
+
+def _id_in(record: dict[str, Any], options: DocumentOptions) -> str | None:
+    identifier = to_string(look_up(record, options.id_column or DEFAULT_ID_COLUMN))
+    if not identifier and options.id_column is not None:
+        raise RecordError(f"the record has no id under {quoted(options.id_column)}; give it one")
+    return identifier
 
 
 def _texts_in(record: dict[str, Any], options: DocumentOptions) -> dict[str, str]:

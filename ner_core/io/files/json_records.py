@@ -52,7 +52,10 @@ _DECODER = json.JSONDecoder(
     parse_constant=lambda _: None,  # Python's own writer emits NaN for a missing value
     strict=False,
 )
+_STRICT_DECODER = msgspec.json.Decoder(float_hook=JsonNumber)
+_MINUS_ZERO = re.compile(rb"-0(?![^\s,\]}])")  # which that one reads as 0
 _PARSE_ERRORS = (ValueError, ArithmeticError, RecursionError)
+_BLANK = object()  # the value of an empty line
 _JSON_SPACE = " \t\n\r"
 _SPACE = re.compile(r"[\s\ufeff]*")
 _CONTROLS_TO_SPACES = bytes.maketrans(bytes(range(32)), b" " * 32)
@@ -112,14 +115,24 @@ def _read_lines(source: TextStream, start: int, end: int | None) -> Iterator[Rec
 
     for index, (position, line) in enumerate(lines_between(source, start, end)):
         try:
-            if line is None:
-                raise TooLargeError(TOO_LARGE)
-            if not (text := decode(line).strip().lstrip("\ufeff")):  # concatenated files keep their BOMs
-                continue
-            value = parse_json(text)
+            value = _parse_line(line)
         except RecordError as error:
             value = error
-        yield Record(position, value, partial(line_number, index))
+        if value is not _BLANK:
+            yield Record(position, value, partial(line_number, index))
+
+
+def _parse_line(line: bytes | None) -> Any:
+    """Do as `parse_json`. msgspec is five times as fast, but only for lines that keep to the standard."""
+    if line is None:
+        raise TooLargeError(TOO_LARGE)
+    try:
+        if not _MINUS_ZERO.search(line):
+            return _STRICT_DECODER.decode(line)
+    except (msgspec.DecodeError, *_PARSE_ERRORS):
+        pass
+    text = decode(line).strip().lstrip("\ufeff")  # concatenated files keep their BOMs
+    return parse_json(text) if text else _BLANK
 
 
 class _JsonStream:

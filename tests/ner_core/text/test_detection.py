@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from ner_core.base.errors import InputError
 from ner_core.model.names import READY_LANGUAGES, ready_model_for
+from ner_core.text import detection
 from ner_core.text.detection import detect_language, detect_languages, languages_of_parts
 from ner_core.text.languages import Language, is_taught, parse_language
 from tests.support.languages import TEXTS, news_articles
@@ -36,6 +37,17 @@ def test_news_in_33_languages_goes_to_the_right_model(real_data):
         languages = detect_languages(texts)
         assert sum(ready_model_for(each.code) == right for each in languages) >= 0.99 * len(texts), code
         assert sum(each.is_sure and is_taught(each, [code]) for each in languages) >= 0.95 * len(texts), code
+
+
+def test_few_lines_of_foreign_news_pass_for_plain_english(real_data):
+    articles = news_articles(real_data)
+    shares = {}
+    for code, texts in articles.items():
+        words = " ".join(texts).split()
+        lines = [" ".join(words[first : first + 15]) for first in range(0, len(words), 15)]
+        shares[code] = sum(map(detection._is_plainly_english, lines)) / len(lines)
+    assert shares.pop("en") > 0.85
+    assert max(shares.values()) < 0.005
 
 
 def test_short_english_web_sentences_stay_with_the_english_model(real_data):
@@ -92,6 +104,9 @@ def test_a_script_does_not_count_more_for_taking_more_bytes():
         (TEXTS["de"].upper(), "multi"),
         ("Le Président Emmanuel Macron Visite La Ville De Marseille Avec Ses Ministres", "multi"),
         ("Mayor Ana Ruiz Opens New Bridge Over Rio Grande", "en"),
+        ("“We’re going after them,” Müller-Lüdenscheidt said", "en"),
+        ("Sie schrieb den Song „Into the Night“ im Sommer und spielte ihn dann in Berlin", "multi"),
+        ("Hij speelde in de film Never Again en was daar heel erg trots op", "multi"),
         ("Москва", "multi"),
         ("北京", "cjk"),
         ("ソニー", "cjk"),

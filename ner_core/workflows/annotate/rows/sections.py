@@ -1,6 +1,7 @@
 """Documents with several text columns. Each *section*, a column's text, is tagged as a text of its own."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 import numpy as np
 import pyarrow as pa
@@ -27,7 +28,7 @@ def section_texts(documents: Sequence[Document]) -> list[str]:
 def languages_of(documents: Sequence[Document], given: str | None) -> tuple[list[Language], list[Language]]:
     """The language of each document, and of each of the `section_texts`. `given` is `--language`."""
     languages = detect_languages([document.text for document in documents], given)
-    if not any(document.sections for document in documents):
+    if not _have_sections(documents):
         return languages, languages
     of_sections = []
     for document, language in zip(documents, languages, strict=True):
@@ -38,9 +39,18 @@ def languages_of(documents: Sequence[Document], given: str | None) -> tuple[list
 
 def join_sections(entities: pa.ListArray, documents: Sequence[Document]) -> pa.ListArray:
     """Turn a list of entities per section into one per document, with each entity's `column`, if any."""
-    sections = [document.sections or _UNNAMED for document in documents]
-    names = pa.array([column for each in sections for column, _ in each], pa.string())
-    arrays = [*entities.flatten().flatten(), names.take(entities.value_parent_indices())]
-    named = pa.StructArray.from_arrays(arrays, fields=list(ENTITY))
-    first_sections = np.cumsum([0, *map(len, sections)])
-    return pa.ListArray.from_arrays(entities.offsets.take(first_sections), named)
+    flat = entities.flatten()
+    if _have_sections(documents):
+        sections = [document.sections or _UNNAMED for document in documents]
+        names = pa.array([column for each in sections for column, _ in each], pa.string())
+        columns = names.take(entities.value_parent_indices())
+        offsets = entities.offsets.take(np.cumsum([0, *map(len, sections)]))
+    else:
+        columns = pa.nulls(len(flat), pa.string())
+        offsets = entities.offsets
+    named = pa.StructArray.from_arrays([*flat.flatten(), columns], fields=list(ENTITY))
+    return pa.ListArray.from_arrays(offsets, named)
+
+
+def _have_sections(documents: Sequence[Document]) -> bool:
+    return any(map(attrgetter("sections"), documents))

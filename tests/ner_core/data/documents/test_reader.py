@@ -11,7 +11,7 @@ from ner_core.data.documents import reader
 from ner_core.data.documents.reader import Document, DocumentOptions, Reject
 from ner_core.io.files import json_records, lines, tables
 from ner_core.io.files.listing import describe_file
-from ner_core.io.files.streams import CHUNK_BYTES
+from ner_core.io.files.streams import CHUNK_BYTES, open_text
 from tests.support.documents import WRITERS, as_parquet
 from tests.support.reading import saved
 
@@ -188,6 +188,29 @@ def test_what_surrounds_a_json_value_is_judged_as_by_the_standard_library(text):
             json_records.parse_json(text)
     else:
         assert json_records.parse_json(text) == expected
+
+
+JSON_VALUES = [
+    *"0 -0 -0.0 -0e1 01 1. 1.10 1E5 1e99999999999999999999 NaN -Infinity true null [] {}".split(),  # noqa: SIM905
+    *["9" * 30, "9" * 5000, '"-0"', '"é😀"', '"a\tb"', r'"\ud83d\ude00"', r'"\udc00"', r'"\u0000"', r'"\x"'],
+]
+
+
+@pytest.mark.parametrize("shape", ["%s", "[%s]", '{"a": 1, "a": %s}', '{"a": [%s , 1]}', "%s 1"])
+def test_the_fast_parser_of_lines_changes_no_value(tmp_path, shape):
+    def shown(value):
+        return str(value) if isinstance(value, RecordError) else (type(value), ascii(value))
+
+    texts = ['{"text": "Hi"}', *(shape % value for value in JSON_VALUES)]
+    expected = []
+    for text in texts:
+        try:
+            expected.append(json_records.parse_json(text))
+        except RecordError as error:
+            expected.append(error)
+    with open_text(saved(tmp_path / "a.jsonl", "\r\n\n".join(texts)), "utf-8") as source:
+        found = [record.value for record in json_records.read_json(source, bool)]
+    assert list(map(shown, found)) == list(map(shown, expected))
 
 
 @given(size=st.integers(1, 20), ascii_only=st.booleans())
