@@ -8,6 +8,7 @@ import numpy as np
 
 _NO_ROW = -1
 _NO_KEY = np.uint64(2**64 - 1)
+_HEAD_START = 24  # calls by which a key that came again outlasts one that came once, as most rare words do
 # Random, so that no text can be written to crowd one slot. Results do not depend on it.
 _MULTIPLIER = np.uint64(secrets.randbits(64) | 1)
 
@@ -16,7 +17,7 @@ class ProjectionCache:
     """Keeps a result for each key as a row of `values`: an array, or a tensor on any device.
 
     Keys are numbers in an open hash table of arrays. A `dict` would miss the CPU's cache several times for
-    each. When `values` is full, the least recently used half is evicted.
+    each. When `values` is full, the least recently used quarter is evicted.
     """
 
     def __init__(self, values: Any, at_once: int = 384) -> None:
@@ -39,7 +40,7 @@ class ProjectionCache:
         slots = self._take_slots(keys)
         rows = self._slot_rows[slots].astype(np.int64)
         self._clock += 1
-        self._last_used[rows[rows != _NO_ROW]] = self._clock
+        self._last_used[rows[rows != _NO_ROW]] = self._clock + _HEAD_START
         missing = (rows == _NO_ROW).nonzero()[0]
         if len(missing) > len(self._free):
             self._evict(len(missing))
@@ -66,11 +67,11 @@ class ProjectionCache:
         return slots
 
     def _evict(self, needed: int) -> None:
-        """Free the older half of the rows, or more if more are needed, but none that this call uses."""
-        count = max(len(self.values) // 2, needed)
+        """Free the oldest quarter of the rows, or more if more are needed, but none that this call uses."""
+        count = max(len(self.values) // 4, needed)
         is_free = np.zeros(len(self.values), bool)
         is_free[np.argpartition(self._last_used, count - 1)[:count]] = True
-        is_free[self._last_used == self._clock] = False
+        is_free[self._last_used == self._clock + _HEAD_START] = False
         is_free[self._free] = True
         self._free = np.flatnonzero(is_free)
 

@@ -18,7 +18,7 @@ Layer = Callable[[np.ndarray], np.ndarray]  # from [rows, inputs] to [rows, outp
 BATCH_TOKENS = 16384  # the more at once, the fewer look-ups of the common words
 
 # A ready model's row takes 2 KB, and one worker may hold three models. Unused rows cost no memory.
-_MAX_CACHE_ROWS = {"word": 3 * BATCH_TOKENS, "char": BATCH_TOKENS}
+_MAX_CACHE_ROWS = {"word": 2 * BATCH_TOKENS, "char": BATCH_TOKENS}
 _CACHE_BYTES = 256 << 20
 
 

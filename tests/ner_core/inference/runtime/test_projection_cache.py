@@ -42,6 +42,16 @@ def test_a_common_key_is_worked_out_once_however_many_rare_ones_pass():
     assert squares.projected == list(range(100))
 
 
+def test_a_key_that_came_twice_outlasts_later_ones_that_came_once_but_not_for_ever():
+    squares = Squares(8)
+    for key in [0, 0, *range(1, 20), 0]:
+        squares([key])
+    assert squares.projected.count(0) == 1
+    for key in [*range(20, 80), 0]:
+        squares([key])
+    assert squares.projected.count(0) == 2
+
+
 def test_interrupted_calls_leave_the_table_right():
     def interrupt(index):
         raise KeyboardInterrupt
