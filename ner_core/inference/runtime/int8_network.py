@@ -10,8 +10,8 @@ from ner_core.inference.runtime.forms import Forms
 from ner_core.inference.runtime.word_table import BATCH_TOKENS, WordTable
 from ner_core.kernels.int8_lstm import Int8Lstm
 from ner_core.kernels.int8_matmul import affine, quantise, quantise_rows
+from ner_core.kernels.simd.float32x16 import LANES
 from ner_core.kernels.simd.int8_cell import GATE_STEP, MAX_INPUT
-from ner_core.kernels.simd.int16x16 import LANES
 from ner_core.kernels.steps import longest_first
 from ner_core.model.config import NetworkConfig
 from ner_core.model.model import Model

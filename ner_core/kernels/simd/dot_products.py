@@ -64,17 +64,11 @@ class Portable:
                 total = builder.add(total, builder.mul(unsigned, signed))
         return total
 
-    def fraction_product(self, builder: Any, left: Any, right: Any) -> Any:
-        """`left * right / 2 ** 15` for sixteen int16, with a half rounded up."""
-        wide = builder.mul(*(builder.sext(side, _vector(32, 16)) for side in (left, right)))
-        rounded = builder.ashr(builder.add(wide, _vector(32, 16, 1 << 14)), _vector(32, 16, 15))
-        return builder.trunc(rounded, left.type)
-
 
 class Avx2(Portable):
     """`vpmaddubsw`, whose sums have 16 bits. `int8_matmul.quantise` sees that a run's fit."""
 
-    features: Sequence[str] = ("+avx2",)
+    features = ("+avx2",)
     lanes = 8
     tile_rows, tile_panels = 1, 2  # on Zen 3, an eighth faster than two rows of one panel
 
@@ -87,15 +81,13 @@ class Avx2(Portable):
         widened = call(builder, "llvm.x86.avx2.pmadd.wd", total.type, sums, _vector(16, 16, 1))
         return builder.add(total, widened)
 
-    def fraction_product(self, builder: Any, left: Any, right: Any) -> Any:
-        return call(builder, "llvm.x86.avx2.pmul.hr.sw", left.type, left, right)
 
-
-class AvxVnni(Avx2):
+class AvxVnni(Portable):
     """`vpdpbusd` on 256 bits: Intel since Alder Lake."""
 
-    features: Sequence[str] = ("+avx2", "+avxvnni")
-    tile_rows, tile_panels = 3, 1
+    features: Sequence[str] = ("+avxvnni",)
+    lanes = 8
+    tile_rows = 3
 
     def add_run(self, builder: Any, total: Any, inputs: list[Any], weights: list[Any]) -> Any:
         for operands in zip(inputs, weights, strict=True):
@@ -106,7 +98,7 @@ class AvxVnni(Avx2):
 class Avx512Vnni(AvxVnni):
     """`vpdpbusd` on 512 bits: Intel's servers since Cascade Lake, and AMD since Zen 4."""
 
-    features = ("+avx2", "+avx512f", "+avx512bw", "+avx512vnni")
+    features = ("+avx512f", "+avx512bw", "+avx512vnni")
     lanes = 16
     tile_rows = 12
 
@@ -140,8 +132,3 @@ INSTRUCTION_SETS = [Avx512Vnni(), AvxVnni(), Avx2(), ArmDotProduct(), Portable()
 def best_instructions(target: Target) -> Portable:
     """The best set that a CPU has."""
     return next(each for each in INSTRUCTION_SETS if each.runs_on(target))
-
-
-def instructions_of(context: Any) -> Portable:
-    """The best set of the CPU that Numba's `context` compiles for."""
-    return best_instructions(Target(*context.codegen().magic_tuple()))

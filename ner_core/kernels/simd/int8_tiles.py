@@ -9,7 +9,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ner_core.kernels.simd.dot_products import QUAD, QUADS_PER_RUN, Portable, instructions_of
+from ner_core.kernels.simd.dot_products import QUAD, QUADS_PER_RUN, Portable, Target, best_instructions
 from ner_core.kernels.simd.llvm_arrays import LlvmArray, broadcast
 from ner_core.kernels.simd.tiles import PANEL
 
@@ -26,7 +26,8 @@ def matmul_on(instructions: Portable | None) -> Any:
 
     def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         arrays = LlvmArray.of_arguments(context, builder, signature, arguments)
-        _Product(builder, instructions or instructions_of(context), *arrays).emit()
+        target = Target(*context.codegen().magic_tuple())
+        _Product(builder, instructions or best_instructions(target), *arrays).emit()
 
     def matmul(typing: Any, rows: Any, weights: Any, offsets: Any, products: Any) -> Any:
         arrays = rows, weights, offsets, products

@@ -52,8 +52,8 @@ class LlvmArray:
     def prefetch(self, *index: Any) -> None:
         """Have the CPU start to load this item's cache line."""
         line = self.pointer(ir.IntType(8), *index)
-        for_reading, into_level_2, as_data = map(ir.IntType(32), (0, 2, 1))
-        call(self._builder, "llvm.prefetch.p0", ir.VoidType(), line, for_reading, into_level_2, as_data)
+        for_reading, into_level_1, as_data = map(ir.IntType(32), (0, 3, 1))
+        call(self._builder, "llvm.prefetch.p0", ir.VoidType(), line, for_reading, into_level_1, as_data)
 
 
 def broadcast(builder: Any, value: Any, lanes: int) -> Any:
@@ -69,7 +69,7 @@ def call(builder: Any, name: str, result_type: Any, *arguments: Any) -> Any:
 
 
 def on_arrays(write: Callable[..., None]) -> Callable[..., None]:
-    """An intrinsic's code generator, which calls `write(context, builder, *arguments)` with `LlvmArray`s."""
+    """An intrinsic's code generator, which calls `write(builder, *arguments)` with arrays as `LlvmArray`."""
 
     def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         pairs = zip(signature.args, arguments, strict=True)
@@ -77,6 +77,6 @@ def on_arrays(write: Callable[..., None]) -> Callable[..., None]:
             LlvmArray(context, builder, kind, value) if isinstance(kind, types.Array) else value
             for kind, value in pairs
         ]
-        write(context, builder, *values)
+        write(builder, *values)
 
     return codegen
