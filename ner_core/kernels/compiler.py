@@ -10,6 +10,8 @@ from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from ner_core.kernels import notices
 from ner_core.kernels.interpreter import IS_LITTLE_WORK, interpret
@@ -49,6 +51,17 @@ class _CompileListener(event.Listener):
 event.register("numba:compile", _CompileListener())
 
 
+class _KernelCache(FunctionCache):
+    """Numba's cache, which loads a kernel without first setting up the whole compiler.
+
+    That imports SciPy and all that Numba knows of NumPy, and would take a third of a short command's time.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)  # all that compiled code links to
+        return self._load_overload(signature, context)
+
+
 def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """Compile a function with Numba on its first call, and cache the result on disk if possible.
 
@@ -57,14 +70,13 @@ def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     name. Kernels must therefore use no function or constant from elsewhere in the project.
     """
     function.__qualname__ += f"_{_SOURCE_HASH}"
-    options = _OPTIONS | options
+    compiled = numba.njit(function, **_OPTIONS | options)
     try:
-        compiled = numba.njit(function, cache=True, **options)
+        compiled._cache = _KernelCache(function)  # as `cache=True` does
         KERNELS[compiled] = notices.COMPILING_ONCE
         if _SHIPPED:
             _SHIPPED.copy_to_cache(compiled)
     except RuntimeError:  # neither the install folder nor the user's cache can be written
-        compiled = numba.njit(function, **options)
         KERNELS[compiled] = notices.COMPILING_EVERY_RUN
     return compiled
 

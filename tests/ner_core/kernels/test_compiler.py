@@ -41,6 +41,14 @@ def test_compiling_is_announced_once_and_a_cache_hit_is_not(install):
     assert run(PROGRAM, **install) == (["6", "9", "1"], [])
 
 
+def test_a_cached_kernel_that_allocates_runs_without_numbas_compiler(install, tmp_path):
+    source = "import numpy as np\n@kernel\ndef ones(size): return np.ones(size)"
+    (tmp_path / "toy.py").write_text(TWO_KERNELS + source)
+    program = "import sys, toy; print(toy.ones(3).sum(), 'numba.np.linalg' in sys.modules)"
+    assert run(program, **install)[0] == ["3.0", "True"]
+    assert run(program, **install)[0] == ["3.0", "False"]
+
+
 def test_kernels_run_with_no_cache_and_say_how_to_get_one(install, tmp_path):
     (tmp_path / "cache").touch()
     assert run(PROGRAM, **install) == (["6", "9", "0"], [notices.COMPILING_EVERY_RUN])

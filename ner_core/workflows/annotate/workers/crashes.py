@@ -26,7 +26,7 @@ _MAX_CRASHES_ALONE = 2  # one could be chance, such as a lost machine
 PROBE_TEXT = "Ana Ruiz flew to Lima."
 
 
-class Entry(msgspec.Struct, frozen=True):
+class Entry(msgspec.Struct, frozen=True, gc=False):  # it is in no cycle, and thousands wait at once
     """A document that waits to be tagged."""
 
     source: str
