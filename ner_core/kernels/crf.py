@@ -20,6 +20,7 @@ from ner_core.kernels.simd.float64x4 import (
     largest,
     load,
     maximum,
+    prefetch,
     spread,
     store,
     total,
@@ -41,6 +42,7 @@ NEGLIGIBLE = 1e-5  # a term is left out of a sum only if it is below this share 
 MAX_SCORE_GAP = 200.0
 WEIGHTS = 2  # the layer of `sums` after the two directions
 
+_ROWS_AHEAD = 8  # of emissions, which are read out of order
 _NO_SPANS = np.zeros((3, 0), np.int64)
 
 
@@ -135,6 +137,7 @@ def _weigh_states(
     tops = spread(-np.inf)
     for k in range(0, tags.shape[0], LANES):
         scores = gather(emissions, token, tags, k)
+        prefetch(emissions, (token + _ROWS_AHEAD, k))
         store(emitted, (k,), scores)
         tops = maximum(tops, scores)
     top = largest(tops)

@@ -12,6 +12,7 @@ from ner_core.kernels.simd.float64x4 import (
     largest,
     load,
     maximum,
+    prefetch,
     spread,
     store,
 )
@@ -27,6 +28,7 @@ from ner_core.kernels.transitions import (
 )
 
 _NEVER = -np.inf
+_ROWS_AHEAD = 64  # of emissions. Sentences are read from the last, which the CPU does not foresee.
 
 
 def viterbi(emissions: np.ndarray, transitions: Transitions, lengths: np.ndarray) -> np.ndarray:
@@ -101,16 +103,15 @@ def _read_token(
     """
     types = within.shape[2]
     singles, ends, insides = types, 2 * types, 3 * types  # where each block starts, after the Bs
+    for k in range(0, 4 * types, LANES):
+        store(scores, (token, k), load(scores, (token, k)) + gather(emissions, row, tags, k))
+        prefetch(emissions, (row - _ROWS_AHEAD, k))
     floors = spread(_NEVER)
     for k in range(0, types, LANES):
-        begin = load(scores, (token, k)) + gather(emissions, row, tags, k)
-        single = load(scores, (token, singles + k)) + gather(emissions, row, tags, singles + k)
-        end = load(scores, (token, ends + k)) + gather(emissions, row, tags, ends + k)
-        inside = load(scores, (token, insides + k)) + gather(emissions, row, tags, insides + k)
-        store(scores, (token, k), begin)
-        store(scores, (token, singles + k), single)
-        store(scores, (token, ends + k), end)
-        store(scores, (token, insides + k), inside)
+        begin = load(scores, (token, k))
+        single = load(scores, (token, singles + k))
+        end = load(scores, (token, ends + k))
+        inside = load(scores, (token, insides + k))
         ending = begin + load(within, (FORWARDS, BEGIN_TO_END, k))
         ending = maximum(ending, inside + load(within, (FORWARDS, INSIDE_TO_END, k)))
         store(scores, (token + 1, ends + k), ending)

@@ -19,12 +19,18 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from ner_core.kernels.interpreter import in_python
-from ner_core.kernels.simd.llvm_arrays import broadcast
+from ner_core.kernels.simd.llvm_arrays import broadcast, prefetch_line
 
 LANES = 4
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_BITS = ir.VectorType(ir.IntType(64), LANES)
 _LANE_NUMBERS = [ir.IntType(32)(lane) for lane in range(LANES)]
+_FUSED = ["contract"]
+
+_MANTISSA_BITS = 52
+_ROUNDER = 1.5 * 2**_MANTISSA_BITS + 1023  # added to a number, it leaves a float's exponent in the last bits
+_POWER_OF_TWO = [0.00132647, 0.00967152, 0.05550734, 0.24022242, 0.69314698, 1.0]  # fitted from -0.5 to 0.5
 _EXP_TERMS = [1 / (math.factorial(power) * 256**power) for power in reversed(range(7))]
 
 
@@ -91,6 +97,16 @@ def store(typing: Any, array: Any, index: Any, values: Any) -> Any:
 
 @in_python(lambda matrix, row, columns, first: matrix[row][columns[first : first + LANES]].astype(np.float64))
 @intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Have the CPU start to load `array[index]`. Unlike other indices, this one may be out of bounds."""
+
+    def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        prefetch_line(builder, _pointer(context, builder, array, *arguments))
+
+    return types.void(array, _index_type(array)), codegen
+
+
+@intrinsic
 def gather(typing: Any, matrix: Any, row: Any, columns: Any, first: Any) -> Any:
     """`matrix[row, columns[first : first + 4]]`, from a float32 matrix."""
 
@@ -125,10 +141,18 @@ def maximum(typing: Any, left: Any, right: Any) -> Any:
 @in_python(lambda values: _exp(values, float, np.add, np.multiply))
 @intrinsic
 def exp(typing: Any, values: Any) -> Any:
-    """`exp(x / 256) ** 256` by Taylor's series. It is within a share 1e-7 down to -30, and 1e-2 at -180."""
+    """`2 ** whole * 2 ** fraction`, within a share 2e-7, for values from -700 to 700."""
 
     def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _exp(arguments[0], _VECTOR, builder.fadd, builder.fmul)
+        add, subtract, multiply = (partial(step, flags=_FUSED) for step in (builder.fadd, builder.fsub, builder.fmul))
+        power = multiply(arguments[0], _VECTOR(math.log2(math.e)))
+        rounded = add(power, _VECTOR(_ROUNDER))
+        fraction = subtract(power, subtract(rounded, _VECTOR(_ROUNDER)))
+        result = _VECTOR(_POWER_OF_TWO[0])
+        for coefficient in _POWER_OF_TWO[1:]:
+            result = add(multiply(result, fraction), _VECTOR(coefficient))
+        exponent = builder.shl(builder.bitcast(rounded, _BITS), _BITS(_MANTISSA_BITS))
+        return multiply(result, builder.bitcast(exponent, _VECTOR))
 
     return _LANES(_LANES), codegen
 
@@ -174,7 +198,7 @@ def _define_operator(operation: Any, instruction: str) -> None:
     operands = [(_LANES, _LANES), (_LANES, types.float64), (types.float64, _LANES)]
 
     def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return getattr(builder, instruction)(*(_as_vector(builder, each) for each in arguments))
+        return getattr(builder, instruction)(*(_as_vector(builder, each) for each in arguments), flags=_FUSED)
 
     type_callable(operation)(
         lambda context: lambda left, right: _LANES if (left, right) in operands else None

@@ -51,9 +51,14 @@ class LlvmArray:
 
     def prefetch(self, *index: Any) -> None:
         """Have the CPU start to load this item's cache line."""
-        line = self.pointer(ir.IntType(8), *index)
-        for_reading, into_level_1, as_data = map(ir.IntType(32), (0, 3, 1))
-        call(self._builder, "llvm.prefetch.p0", ir.VoidType(), line, for_reading, into_level_1, as_data)
+        prefetch_line(self._builder, self.pointer(self.item_type, *index))
+
+
+def prefetch_line(builder: Any, pointer: Any) -> None:
+    """Have the CPU start to load the cache line at any address, even one outside an array."""
+    line = builder.bitcast(pointer, ir.IntType(8).as_pointer())
+    for_reading, into_level_2, as_data = map(ir.IntType(32), (0, 2, 1))
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), line, for_reading, into_level_2, as_data)
 
 
 def broadcast(builder: Any, value: Any, lanes: int) -> Any:
