@@ -1,9 +1,8 @@
 """Entities: one as a Python object, many as arrays, and their Arrow type."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -32,11 +31,20 @@ class Entity:
     id: str | None = None  # of the rule that found it, if that has one
 
 
-def make_entities(starts: Sequence[int], *other_fields: Iterable[object]) -> list[Entity]:
-    """`map(Entity, starts, *other_fields)`. A frozen class's own constructor takes several times as long."""
-    entities = list(map(object.__new__, repeat(Entity, len(starts))))
-    for name, values in zip(Entity.__match_args__, [starts, *other_fields], strict=True):
-        list(map(getattr(Entity, name).__set__, entities, values))
+class _Draft:
+    """An entity that is not yet frozen."""
+
+    __slots__ = Entity.__slots__
+
+
+def make_entities(*fields: Iterable[object]) -> list[Entity]:
+    """`map(Entity, *fields)`. A frozen class's own constructor takes several times as long."""
+    entities = []
+    for values in zip(*fields, strict=False):
+        entity: Any = _Draft()
+        entity.start, entity.end, entity.label, entity.text, entity.score, entity.id = values
+        entity.__class__ = Entity
+        entities.append(entity)
     return entities
 
 

@@ -9,7 +9,9 @@ from ner_core.kernels.compiler import in_place_kernel, inner, step
 
 VISIBLE, SPACE, LINE_BREAK = range(3)  # the kinds of character
 
-_CR, _LF = 0x0D, 0x0A
+_CR, _LF, _SPACE = 0x0D, 0x0A, 0x20
+_USUAL_DISTINCT = 65_000  # chunks, whose table fits the CPU's second cache
+_TABLE_IS_FULL = -1
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 # Random, so that no text can be written to collide. Results do not depend on it.
 _SEED = np.uint64(secrets.randbits(64))
@@ -20,27 +22,21 @@ def scan_chunks(
 ) -> tuple[bytes, np.ndarray, np.ndarray]:
     """Scan the valid UTF-8 texts that start at `offsets` [texts + 1]. `kinds` is indexed by code point.
 
-    Returns the distinct chunks, each followed by a zero byte; [3, chunks] with each chunk's number, its start
+    Returns the distinct chunks, each followed by a space; [3, chunks] with each chunk's number, its start
     and its line; and [texts + 1] offsets into the chunks.
     """
     most = len(content) if by_character else (len(content) + len(offsets)) // 2
-    slots = np.zeros(2 << most.bit_length(), np.uint32)  # an open hash table of chunk numbers, from 1
     spellings = np.empty(len(content) + most, np.uint8)
-    spelling_offsets = np.zeros(most + 1, np.int64)
+    spelling_offsets = np.empty(most + 1, np.int64)
+    spelling_offsets[0] = 0
     chunks = np.empty((3, most), np.int64)
     document_offsets = np.zeros(len(offsets), np.int64)
-    size = _scan(
-        content,
-        offsets,
-        kinds,
-        by_character,
-        _SEED,
-        slots,
-        spellings,
-        spelling_offsets,
-        chunks,
-        document_offsets,
-    )
+    outputs = spellings, spelling_offsets, chunks, document_offsets
+    for room in (min(most, _USUAL_DISTINCT), most):
+        slots = np.zeros(2 << room.bit_length(), np.uint32)  # an open hash table of chunk numbers, from 1
+        size = _scan(content, offsets, kinds, by_character, _SEED, slots, *outputs)
+        if size != _TABLE_IS_FULL:
+            break
     return spellings[:size].tobytes(), chunks[:, : document_offsets[-1]], document_offsets
 
 
@@ -100,6 +96,8 @@ def _scan(
 
             slot = _find_slot(content, start, position - start, key, slots, spellings, spelling_offsets)
             if not slots[slot]:
+                if 2 * distinct >= len(slots):
+                    return _TABLE_IS_FULL
                 spelling = spelling_offsets[distinct]
                 distinct += 1
                 spelling_offsets[distinct] = _append(content, start, position - start, spellings, spelling)
@@ -127,7 +125,7 @@ def _find_slot(
         same = 0
         while same < length and spellings[spelling + same] == content[start + same]:
             same += 1
-        if same == length and spellings[spelling + length] == 0:
+        if same == length and spellings[spelling + length] == _SPACE:
             break
         slot = (slot + 1) & (len(slots) - 1)
     return slot
@@ -135,7 +133,7 @@ def _find_slot(
 
 @step
 def _append(content: np.ndarray, start: int, length: int, spellings: np.ndarray, end: int) -> int:
-    """Copy the chunk at `start` and a zero byte to the `end` of the spellings. Returns their new end."""
+    """Copy the chunk at `start` and a space to the `end` of the spellings. Returns their new end."""
     for byte in range(length + 1):
-        spellings[end + byte] = content[start + byte] if byte < length else 0
+        spellings[end + byte] = content[start + byte] if byte < length else _SPACE
     return end + length + 1

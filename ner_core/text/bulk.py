@@ -6,6 +6,8 @@ from itertools import compress
 
 import numpy as np
 
+from ner_core.base.arrays import concat_ranges
+
 
 def passes(test: Callable[..., object], *columns: Iterable[object]) -> np.ndarray:
     """bool [strings]: whether `test` holds for each string, or for each row of several columns."""
@@ -35,6 +37,21 @@ def slices(text: str, starts: np.ndarray, ends: np.ndarray) -> list[str]:
 def code_points(text: str) -> np.ndarray:
     """uint32 [characters]."""
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def spaced(codes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> str:
+    """The ranges of the code points as one text, with a space after each. None ends at the very end."""
+    sizes = ends - starts + 1
+    joined = codes[concat_ranges(starts, sizes)]
+    joined[sizes.cumsum() - 1] = ord(" ")
+    return joined.tobytes().decode("utf-32-le", "surrogatepass")
+
+
+def unspaced(text: str) -> list[str]:
+    """The strings of a text that has a space after each."""
+    strings = text.split(" ")
+    strings.pop()
+    return strings
 
 
 def change_where(mask: np.ndarray, change: Callable[[str], str], strings: Sequence[str]) -> list[str]:

@@ -4,9 +4,10 @@ Most chunks are *simple*: a word, perhaps hyphenated or possessive, between mark
 """
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain, repeat
-from operator import itemgetter
+from itertools import chain, compress, repeat
+from operator import contains, itemgetter
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from ner_core.text import bulk
 from ner_core.text.conventions import Conventions
 from ner_core.text.words import splitter_for
 
-_OPENERS, _CLOSERS = '(["“«„', ',:;)]"“”»،।'
+_OPENERS, _CLOSERS = '(["“‘«„$£€', ',:;)]"“”»،।%'
 _MARKS = f"{_OPENERS}{_CLOSERS}.!?"
 _APOSTROPHES = "'’"
 # Latin, Greek, Cyrillic, Hebrew and Arabic, as the first and last of each range.
@@ -24,6 +25,7 @@ _LETTER_RANGES += ["\u05d0\u05ea", "\u0621\u064a", "\u0671\u06d3"]
 _LETTER = f"[{''.join(map('-'.join, _LETTER_RANGES))}]"
 _DEVANAGARI_WORD = "[\u0904-\u0939][\u0900-\u094f]{1,100}+"  # with its vowel signs
 _MAX_LETTERS = 100
+_MAX_KEPT = 32  # characters in a chunk whose edges are kept
 _LETTERS = IntSet([code for ends in _LETTER_RANGES for code in range(ord(ends[0]), ord(ends[1]) + 1)])
 _CLOSER_CODES = IntSet(list(map(ord, _CLOSERS)))
 _HEAD = itemgetter(slice(16))  # as far as an abbreviation can reach into a simple chunk
@@ -49,6 +51,7 @@ class BulkSplitter:
 
     def __init__(self, conventions: Conventions) -> None:
         self._splitter = splitter_for(conventions)
+        self._kept_edges = lru_cache(1 << 14)(self._splitter.edges)
         self._simple = _simple_pattern(conventions)
         lexicon = conventions.lexicon
         abbreviations = lexicon.abbreviations.union(lexicon.cased_abbreviations, conventions.abbreviations)
@@ -59,9 +62,7 @@ class BulkSplitter:
         self._edge_after = IntSet(list(map(ord, apart)))
         self._edge_before = IntSet(list(map(ord, apart + _APOSTROPHES * conventions.split_clitics)))
 
-    def split(
-        self, chunks: list[str], codes: np.ndarray, origins: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def split(self, codes: np.ndarray, origins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The starts and the ends of all the chunks' tokens.
 
         They point into the code points, where each chunk starts at one of `origins` and has a space after it.
@@ -73,27 +74,34 @@ class BulkSplitter:
         is_end = is_edge
         is_end[origins[:-1]] = False
 
-        if len(ruled := self._needing_rules(chunks, ~_are_plain(codes, origins))):
+        in_doubt = (~_are_plain(codes, origins)).nonzero()[0]
+        chunks = bulk.unspaced(bulk.spaced(codes, origins[in_doubt], origins[in_doubt + 1] - 1))
+        needs_rules = self._need_rules(chunks)
+        if len(ruled := in_doubt[needs_rules]):
             characters = concat_ranges(origins[ruled], origins[ruled + 1] - origins[ruled])
             is_start[characters] = is_end[characters] = False
-            of_each = list(map(self._splitter.edges, bulk.take(chunks, ruled)))
+            of_each = list(map(self._edges, compress(chunks, needs_rules.tolist())))
             edges = np.fromiter(chain.from_iterable(of_each), np.int64)
             edges += origins[ruled].repeat(list(map(len, of_each)))
             is_start[edges[0::2]] = is_end[edges[1::2]] = True
         return is_start.nonzero()[0], is_end.nonzero()[0]
 
-    def _needing_rules(self, chunks: list[str], is_in_doubt: np.ndarray) -> np.ndarray:
-        """The indices of those in doubt that are not simple, or may hold an abbreviation."""
-        others = is_in_doubt.nonzero()[0]
-        chunks = bulk.take(chunks, others)
-        stems = map(str.lower, map(str.strip, chunks, repeat(_MARKS)))
-        may_be_abbreviation = bulk.passes(self._abbreviation_stems.__contains__, stems)
+    def _need_rules(self, chunks: list[str]) -> np.ndarray:
+        """[chunks]: whether each is not simple, or may hold an abbreviation."""
+        needs_rules = ~bulk.passes(self._simple.fullmatch, chunks)
+        has_stop = bulk.passes(contains, chunks, repeat(".")) & ~needs_rules
+        stopped = list(compress(chunks, has_stop.tolist()))
+        stems = map(str.lower, map(str.strip, stopped, repeat(_MARKS)))
+        needs_rules[has_stop] = bulk.passes(self._abbreviation_stems.__contains__, stems)
         if self._holds_own:
-            may_be_abbreviation |= bulk.passes(self._holds_own, map(_HEAD, chunks))
-        return others[may_be_abbreviation | ~bulk.passes(self._simple.fullmatch, chunks)]
+            needs_rules[has_stop] |= bulk.passes(self._holds_own, map(_HEAD, stopped))
+        return needs_rules
 
     def _holds_abbreviation(self, chunk: str) -> bool:
         return "." in chunk and self._splitter.is_abbreviation(f"{chunk.strip(_MARKS)}.")
+
+    def _edges(self, chunk: str) -> Sequence[int]:
+        return self._kept_edges(chunk) if len(chunk) <= _MAX_KEPT else self._splitter.edges(chunk)
 
 
 def _are_plain(codes: np.ndarray, origins: np.ndarray) -> np.ndarray:

@@ -44,7 +44,8 @@ def split_word(word: str, keep_latin_words: bool) -> list[str]:
 
 def join_latin_words(chunks: Chunks) -> Chunks:
     """Chunks of one character each, with those of a Latin word, a number or a marked letter joined."""
-    codes = bulk.code_points("".join(chunks.distinct))[chunks.chunk_index]  # [chunks]
+    characters = bulk.code_points(chunks.distinct)[::2]
+    codes = characters[chunks.chunk_index]  # [chunks]
     may_join = _code_points_of(_MAY_JOIN).among(codes)
     is_mark = _code_points_of(_MARK).among(codes)
     is_tied = np.zeros(len(may_join) + 1, bool)  # [chunks + 1]: whether it may join the one before
@@ -65,13 +66,13 @@ def join_latin_words(chunks: Chunks) -> Chunks:
 
     spellings, index = dictionary_encode(tokens)
     chunk_index = chunks.chunk_index.copy()
-    chunk_index[firsts] = len(chunks.distinct) + index
+    chunk_index[firsts] = len(characters) + index
     is_kept = np.ones(len(chunk_index), bool)
     is_kept[members] = False
     is_kept[firsts] = True
     kept = np.flatnonzero(is_kept)
     offsets = kept.searchsorted(chunks.document_offsets)
-    distinct = chunks.distinct + spellings  # a character may be in both, which does no harm
+    distinct = chunks.distinct + SPACE.join([*spellings, ""])  # a character may be in both, to no harm
     return Chunks(distinct, chunk_index[kept], chunks.starts[kept], chunks.lines[kept], offsets)
 
 

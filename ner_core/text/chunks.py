@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from ner_core.base import arrow
 from ner_core.base.arrays import IntSet, lengths_to_offsets
-from ner_core.text.bulk import code_points, lengths_of, slices
+from ner_core.text.bulk import code_points, lengths_of, spaced
 
 SPACES = [code for code in range(0x3001) if chr(code).isspace() or code < 0x20]
 LINE_BREAKS = [0x0A, 0x0B, 0x0C, 0x0D, 0x85, 0x2028, 0x2029]  # CR LF is one
@@ -23,8 +23,8 @@ _SPACES, _LINE_BREAKS = IntSet(SPACES), IntSet(LINE_BREAKS)
 class Chunks(NamedTuple):
     """The chunks of a batch of texts, end to end."""
 
-    distinct: list[str]  # in order of first appearance
-    chunk_index: np.ndarray  # [chunks] into `distinct`
+    distinct: str  # in order of first appearance, each followed by a space
+    chunk_index: np.ndarray  # [chunks]: which of those each is
     starts: np.ndarray  # [chunks] code points within the chunk's own text
     lines: np.ndarray  # [chunks] line breaks before it in its own text
     document_offsets: np.ndarray  # [texts + 1] into the chunks
@@ -47,15 +47,13 @@ def find_chunks(texts: Sequence[str], by_character: bool) -> Chunks:
     breaks = np.flatnonzero(_LINE_BREAKS.among(codes))
     breaks = breaks[(codes[breaks] != 0x0A) | (codes[breaks - 1] != 0x0D)]
     lines = np.searchsorted(breaks, starts) - np.searchsorted(breaks, origins)
-    return Chunks(*_dictionary_encode(block, codes, starts, ends), starts - origins, lines, document_offsets)
+    return Chunks(*_dictionary_encode(codes, starts, ends), starts - origins, lines, document_offsets)
 
 
-def _dictionary_encode(
-    block: str, codes: np.ndarray, starts: np.ndarray, ends: np.ndarray
-) -> tuple[list[str], np.ndarray]:
-    """The distinct slices of the block, and which one each slice is."""
+def _dictionary_encode(codes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[str, np.ndarray]:
+    """The distinct slices of the code points, and which one each slice is."""
     if not len(starts):
-        return [], starts
+        return "", starts
     byte_offsets = np.column_stack([starts, ends]).ravel() * codes.itemsize
     slices_and_gaps = pa.Array.from_buffers(
         pa.large_binary(), len(byte_offsets) - 1, [None, pa.py_buffer(byte_offsets), pa.py_buffer(codes)]
@@ -65,4 +63,4 @@ def _dictionary_encode(
     index = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(starts)).astype(np.int64)
     example = np.empty(len(encoded.dictionary), np.int64)
     example[index] = np.arange(len(index))
-    return slices(block, starts[example], ends[example]), index
+    return spaced(codes, starts[example], ends[example]), index

@@ -1,11 +1,9 @@
 """Shows a network the en dash inside a name as the hyphen that it knows from training."""
 
-from itertools import count, repeat
-from operator import contains
+from itertools import count
 
 import numpy as np
 
-from ner_core.text import bulk
 from ner_core.text.encoded import Sentences
 from ner_core.text.tokens import Tokens
 
@@ -18,17 +16,16 @@ def hyphenate_names(tokens: Tokens) -> Sentences:
     Corpora mostly have the en dash between clauses, so a network takes it for the end of an entity.
     """
     lengths = tokens.sentence_offsets[1:] - tokens.sentence_offsets[:-1]
-    if _EN_DASH not in "".join(tokens.words):
-        return Sentences(tokens.words, tokens.word_index, lengths)
-    dashed = bulk.passes(contains, tokens.words, repeat(_EN_DASH)).nonzero()[0].tolist()
-    names = [index for index in dashed if tokens.words[index] != _EN_DASH]
-    inner_dashes = _dashes_between_names(tokens) if len(names) < len(dashed) else np.zeros(0, np.int64)
+    dashed = [word for word in tokens.words if _EN_DASH in word]
+    names = [word for word in dashed if word != _EN_DASH]
+    inner_dashes = _dashes_between_names(tokens) if _EN_DASH in dashed else np.zeros(0, np.int64)
     if not names and not len(inner_dashes):
         return Sentences(tokens.words, tokens.word_index, lengths)
 
     ids = dict(zip(tokens.words, count()))
     new_index = np.arange(len(ids))
-    new_index[names] = [ids.setdefault(tokens.words[name].replace(_EN_DASH, "-"), len(ids)) for name in names]
+    for name in names:
+        new_index[ids[name]] = ids.setdefault(name.replace(_EN_DASH, "-"), len(ids))
     word_index = new_index[tokens.word_index]
     word_index[inner_dashes] = ids.setdefault("-", len(ids))
     return Sentences(list(ids), word_index, lengths)

@@ -35,19 +35,20 @@ def tokenise(
     if by_character and settings.conventions.keep_latin_words:
         chunks = join_latin_words(chunks)
 
-    # A piece is a token of a distinct chunk. Its offsets are into those chunks, joined by spaces.
-    codes = bulk.code_points(" ".join([*chunks.distinct, ""]))
-    origins = lengths_to_offsets(bulk.lengths_of(chunks.distinct) + 1)
+    # A piece is a token of a distinct chunk. Its offsets are into `chunks.distinct`.
+    codes = bulk.code_points(chunks.distinct)
+    origins = np.append(0, (codes == ord(" ")).nonzero()[0] + 1)
     if by_character:
-        initials = map(itemgetter(0), chunks.distinct)
+        initials = map(itemgetter(0), bulk.unspaced(chunks.distinct))
         is_invisible = bulk.are_equal(map(unicodedata.category, initials), repeat("Cf"))
         piece_starts = origins[:-1][~is_invisible]
         piece_ends = origins[1:][~is_invisible] - 1
     else:
         splitter = bulk_splitter_for(settings.conventions)
-        piece_starts, piece_ends = splitter.split(chunks.distinct, codes, origins)
+        piece_starts, piece_ends = splitter.split(codes, origins)
     # With spaces between them, the chunker numbers the pieces, and makes a string only for each distinct one.
-    words, piece_words, *_ = chunker([_spaced(codes, piece_starts, piece_ends)], False)
+    distinct, piece_words, *_ = chunker([bulk.spaced(codes, piece_starts, piece_ends)], False)
+    words = bulk.unspaced(distinct)
     first_pieces = piece_starts.searchsorted(origins)
 
     counts = (first_pieces[1:] - first_pieces[:-1])[chunks.chunk_index]  # [chunks]
@@ -66,11 +67,3 @@ def tokenise(
     sentence_offsets = np.concatenate([starts_sentence.nonzero()[0], [len(starts)]])
     tokens = Tokens(starts, ends, words, word_index, sentence_offsets, document_offsets)
     return add_korean_spaces(tokens) if by_character and settings.conventions.keep_spaces else tokens
-
-
-def _spaced(codes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> str:
-    """The ranges of the code points as one text, with a space after each."""
-    sizes = ends - starts + 1
-    spaced = codes[concat_ranges(starts, sizes)]
-    spaced[sizes.cumsum() - 1] = ord(" ")
-    return spaced.tobytes().decode("utf-32-le", "surrogatepass")

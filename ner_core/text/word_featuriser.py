@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import compress
-from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -61,11 +60,15 @@ class WordFeaturiser:
 
 def capitalisations(tokens: Sequence[str]) -> np.ndarray:
     """[tokens]: each one's case, which is LOWER (also if it has no letters), UPPER, TITLE or MIXED."""
-    initials = list(map(itemgetter(slice(1)), tokens))
-    cases = np.where(bulk.are_equal(initials, map(str.lower, initials)), MIXED, TITLE)
-    cases[bulk.are_equal(tokens, map(str.upper, tokens))] = UPPER
-    cases[bulk.are_equal(tokens, map(str.lower, tokens))] = LOWER
-    return cases
+    return np.fromiter(map(_capitalisation, tokens), np.int64, len(tokens))
+
+
+def _capitalisation(token: str) -> int:
+    if token == token.lower():
+        return LOWER
+    if token == token.upper():
+        return UPPER
+    return MIXED if token[0] == token[0].lower() else TITLE
 
 
 def _zero_all_digits(tokens: Sequence[str]) -> list[str]:

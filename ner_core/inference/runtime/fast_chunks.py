@@ -21,6 +21,5 @@ def find_chunks_fast(texts: Sequence[str], by_character: bool) -> Chunks:
         spellings, columns, document_offsets = scan_chunks(
             encoded.content, encoded.offsets, _KINDS, by_character
         )
-    distinct = spellings.decode("utf-8", "surrogatepass").split("\0")[:-1]
     chunk_index, starts, lines = columns
-    return Chunks(distinct, chunk_index, starts, lines, document_offsets)
+    return Chunks(spellings.decode("utf-8", "surrogatepass"), chunk_index, starts, lines, document_offsets)

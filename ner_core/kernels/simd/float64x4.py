@@ -26,12 +26,10 @@ LANES = 4
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _BITS = ir.VectorType(ir.IntType(64), LANES)
 _LANE_NUMBERS = [ir.IntType(32)(lane) for lane in range(LANES)]
-_FUSED = ["contract"]
 
 _MANTISSA_BITS = 52
 _ROUNDER = 1.5 * 2**_MANTISSA_BITS + 1023  # added to a number, it leaves a float's exponent in the last bits
-_POWER_OF_TWO = [0.00132647, 0.00967152, 0.05550734, 0.24022242, 0.69314698, 1.0]  # fitted from -0.5 to 0.5
-_EXP_TERMS = [1 / (math.factorial(power) * 256**power) for power in reversed(range(7))]
+_POWER_TERMS = [0.69312419, 0.24024099, 0.05590648, 0.00958285]  # of `2 ** x`, fitted from -0.5 to 0.5
 
 
 class _LanesType(types.Type):
@@ -51,13 +49,20 @@ def _lanes_at(array: np.ndarray, index: tuple[int, ...]) -> np.ndarray:
     return array[index[:-1]][index[-1] : index[-1] + LANES]
 
 
-def _exp(values: Any, constant: Any, add: Any, multiply: Any) -> Any:
-    result = constant(_EXP_TERMS[0])
-    for term in _EXP_TERMS[1:]:
-        result = add(multiply(result, values), constant(term))
-    for _ in range(8):
-        result = multiply(result, result)
-    return result
+def _exp(values: Any, constant: Any, add: Any, multiply: Any, as_exponent: Any) -> Any:
+    """`2 ** whole * 2 ** fraction`. The polynomial is summed in halves, which a CPU can overlap."""
+    power = multiply(values, constant(math.log2(math.e)))
+    whole = add(power, constant(_ROUNDER))
+    fraction = add(power, multiply(add(whole, constant(-_ROUNDER)), constant(-1.0)))
+    a, b, c, d = map(constant, _POWER_TERMS)
+    square = multiply(fraction, fraction)
+    low = add(multiply(a, fraction), constant(1.0))
+    high = add(add(multiply(c, fraction), b), multiply(d, square))
+    return multiply(add(low, multiply(high, square)), as_exponent(whole))
+
+
+def _as_exponent(whole: np.ndarray) -> np.ndarray:
+    return (whole.view(np.int64) << _MANTISSA_BITS).view(np.float64)
 
 
 @in_python(lambda number: np.full(LANES, number, np.float64))
@@ -95,7 +100,7 @@ def store(typing: Any, array: Any, index: Any, values: Any) -> Any:
     return (types.void(array, _index_type(array), _LANES), codegen) if array.dtype == types.float64 else None
 
 
-@in_python(lambda matrix, row, columns, first: matrix[row][columns[first : first + LANES]].astype(np.float64))
+@in_python(lambda array, index: None)
 @intrinsic
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Have the CPU start to load `array[index]`. Unlike other indices, this one may be out of bounds."""
@@ -106,6 +111,7 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
     return types.void(array, _index_type(array)), codegen
 
 
+@in_python(lambda matrix, row, columns, first: matrix[row][columns[first : first + LANES]].astype(np.float64))
 @intrinsic
 def gather(typing: Any, matrix: Any, row: Any, columns: Any, first: Any) -> Any:
     """`matrix[row, columns[first : first + 4]]`, from a float32 matrix."""
@@ -138,21 +144,16 @@ def maximum(typing: Any, left: Any, right: Any) -> Any:
     return _LANES(_LANES, _LANES), codegen
 
 
-@in_python(lambda values: _exp(values, float, np.add, np.multiply))
+@in_python(lambda values: _exp(values, float, np.add, np.multiply, _as_exponent))
 @intrinsic
 def exp(typing: Any, values: Any) -> Any:
-    """`2 ** whole * 2 ** fraction`, within a share 2e-7, for values from -700 to 700."""
+    """Within a share 3e-6, for values from -700 to 700."""
 
     def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        add, subtract, multiply = (partial(step, flags=_FUSED) for step in (builder.fadd, builder.fsub, builder.fmul))
-        power = multiply(arguments[0], _VECTOR(math.log2(math.e)))
-        rounded = add(power, _VECTOR(_ROUNDER))
-        fraction = subtract(power, subtract(rounded, _VECTOR(_ROUNDER)))
-        result = _VECTOR(_POWER_OF_TWO[0])
-        for coefficient in _POWER_OF_TWO[1:]:
-            result = add(multiply(result, fraction), _VECTOR(coefficient))
-        exponent = builder.shl(builder.bitcast(rounded, _BITS), _BITS(_MANTISSA_BITS))
-        return multiply(result, builder.bitcast(exponent, _VECTOR))
+        def as_exponent(whole: Any) -> Any:
+            return builder.bitcast(builder.shl(builder.bitcast(whole, _BITS), _BITS(_MANTISSA_BITS)), _VECTOR)
+
+        return _exp(arguments[0], _VECTOR, builder.fadd, builder.fmul, as_exponent)
 
     return _LANES(_LANES), codegen
 
@@ -198,7 +199,7 @@ def _define_operator(operation: Any, instruction: str) -> None:
     operands = [(_LANES, _LANES), (_LANES, types.float64), (types.float64, _LANES)]
 
     def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return getattr(builder, instruction)(*(_as_vector(builder, each) for each in arguments), flags=_FUSED)
+        return getattr(builder, instruction)(*(_as_vector(builder, each) for each in arguments))
 
     type_callable(operation)(
         lambda context: lambda left, right: _LANES if (left, right) in operands else None

@@ -26,7 +26,7 @@ PIECES = [
 ]
 TEXTS = st.lists(st.sampled_from(PIECES) | st.characters(), max_size=30).map("".join)
 CHUNK_PARTS = [
-    *'([“"”]),:;.!?.--',
+    *'([“"”]),:;.!?.--‘$£€%',
     "'s",
     "’s",
     *"adnIJ5éΩ",
@@ -69,6 +69,12 @@ def test_the_compiled_scan_finds_the_chunks_of_the_plain_one(texts, by_character
         find_chunks_fast(texts, by_character), find_chunks(texts, by_character), strict=True
     ):
         assert list(fast) == list(plain)
+
+
+def test_the_compiled_scan_takes_more_distinct_chunks_than_its_first_table_holds():
+    texts = [" ".join(map(str, range(140_000))), "7 139999"]
+    fast = find_chunks_fast(texts, by_character=False)
+    assert fast.distinct == f"{texts[0]} " and fast.chunk_index.tolist() == [*range(140_000), 7, 139_999]
 
 
 @given(st.builds(Conventions, abbreviations=st.just(("Calif.",)), **SWITCHES), st.integers(0, 1000))
