@@ -5,11 +5,13 @@ import math
 import numpy as np
 
 from ner_core.kernels.compiler import in_place_kernel
-from ner_core.kernels.int8_matmul import ROWS_AT_ONCE, Int8Matrix, matmul
-from ner_core.kernels.matmul import aligned_zeros
+from ner_core.kernels.int8_matmul import Int8Matrix, matmul
+from ner_core.kernels.matmul import aligned_empty, aligned_zeros
 from ner_core.kernels.simd.float32x16 import LANES
 from ner_core.kernels.simd.int8_cell import BIGRAM, BLOCK, STATE, WORD, prefetch_inputs, update_cells
 from ner_core.kernels.steps import ProjectedInputs
+
+ROWS_AT_ONCE = 12  # a multiple of every instruction set's `tile_rows`
 
 
 class Int8Lstm:
@@ -23,7 +25,7 @@ class Int8Lstm:
             (weights.reshape(blocks, -1, *weights.shape[1:]), offsets.reshape(blocks, BLOCK), scales)
             for weights, offsets, scales in recurrent
         ]
-        self._no_bigram = np.zeros((1, 2, 4 * units), np.int16)
+        self._no_bigram = aligned_zeros((1, 2, 4 * units), np.int16)
         self._buffers = (
             np.empty((ROWS_AT_ONCE, 3), np.int64),
             aligned_zeros((2, ROWS_AT_ONCE, BLOCK), np.int32),
@@ -41,7 +43,7 @@ class Int8Lstm:
             bigrams, bigram_rows = self._no_bigram, np.zeros(len(word_rows), np.int64)
         width = 4 * self._units
         tables = words.reshape(-1, width), word_rows, bigrams.reshape(-1, width), bigram_rows
-        states = np.empty((2 * len(word_rows), self._units), np.uint8)
+        states = aligned_empty((2 * len(word_rows), self._units), np.uint8)
         groups = math.ceil(len(sequences) / ROWS_AT_ONCE)
         cells = aligned_zeros((2, groups, self._blocks, ROWS_AT_ONCE, LANES), np.float32)
         for direction, matrix in enumerate(self._matrices):

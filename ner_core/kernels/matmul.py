@@ -4,6 +4,8 @@ BLAS rearranges the matrix at every call. Here that is done once, into panels of
 """
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -25,12 +27,17 @@ def pack_matrix(matrices: np.ndarray) -> np.ndarray:
     return aligned_copy(matrices.reshape(*stack, depth, -1, PANEL).swapaxes(-2, -3), np.float32)
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: type[np.number]) -> np.ndarray:
-    """Zeros that start on a cache line. A vector loads slowly if it straddles two."""
+def _aligned(
+    allocate: Callable[..., np.ndarray], shape: tuple[int, ...], dtype: type[np.number]
+) -> np.ndarray:
+    """An array that starts on a cache line. A vector loads slowly if it straddles two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    buffer = np.zeros(size + CACHE_LINE, np.uint8)
+    buffer = allocate(size + CACHE_LINE, np.uint8)
     start = -buffer.ctypes.data % CACHE_LINE
     return buffer[start : start + size].view(dtype).reshape(shape)
+
+
+aligned_zeros, aligned_empty = partial(_aligned, np.zeros), partial(_aligned, np.empty)
 
 
 def aligned_copy(values: np.ndarray, dtype: type[np.number]) -> np.ndarray:

@@ -29,7 +29,7 @@ _LANE_NUMBERS = [ir.IntType(32)(lane) for lane in range(LANES)]
 
 _MANTISSA_BITS = 52
 _ROUNDER = 1.5 * 2**_MANTISSA_BITS + 1023  # added to a number, it leaves a float's exponent in the last bits
-_POWER_TERMS = [0.69312419, 0.24024099, 0.05590648, 0.00958285]  # of `2 ** x`, fitted from -0.5 to 0.5
+_POWER_TERMS = [0.69314698, 0.24022242, 0.05550734, 0.00967152, 0.00132647]  # of `2 ** x`, x up to ±0.5
 
 
 class _LanesType(types.Type):
@@ -54,10 +54,10 @@ def _exp(values: Any, constant: Any, add: Any, multiply: Any, as_exponent: Any) 
     power = multiply(values, constant(math.log2(math.e)))
     whole = add(power, constant(_ROUNDER))
     fraction = add(power, multiply(add(whole, constant(-_ROUNDER)), constant(-1.0)))
-    a, b, c, d = map(constant, _POWER_TERMS)
+    a, b, c, d, e = map(constant, _POWER_TERMS)
     square = multiply(fraction, fraction)
     low = add(multiply(a, fraction), constant(1.0))
-    high = add(add(multiply(c, fraction), b), multiply(d, square))
+    high = add(add(multiply(c, fraction), b), multiply(add(multiply(e, fraction), d), square))
     return multiply(add(low, multiply(high, square)), as_exponent(whole))
 
 
@@ -147,7 +147,7 @@ def maximum(typing: Any, left: Any, right: Any) -> Any:
 @in_python(lambda values: _exp(values, float, np.add, np.multiply, _as_exponent))
 @intrinsic
 def exp(typing: Any, values: Any) -> Any:
-    """Within a share 3e-6, for values from -700 to 700."""
+    """Within a share 1e-7, for values from -700 to 700."""
 
     def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         def as_exponent(whole: Any) -> Any:

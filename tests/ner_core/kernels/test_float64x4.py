@@ -33,4 +33,4 @@ def test_lanes_equal_numpy():
 
     assert use_every_operation(matrix, columns, values, results) == (gathered.max(), loaded.sum(), 0b1101)
     expected = [2 * gathered - loaded * gathered + 1, loaded.clip(-30), np.exp(loaded)]
-    np.testing.assert_allclose(results, expected, rtol=3e-6)
+    np.testing.assert_allclose(results, expected, rtol=1e-7)
