@@ -125,11 +125,12 @@ def document_from_columns(record: Any, fallback_id: str, options: DocumentOption
         raise RecordError(f'the record is {type_name(record)}, not an object; write it as {{"text": …}}')
     columns = options.text_columns
     text = record.get(columns[0])
-    if type(text) is str and len(columns) == 1 and not options.markup:  # the usual case, in half the time
-        text = _as_text(columns[0], text)
+    if type(text) is str and len(text) <= MAX_RECORD_BYTES and len(columns) == 1 and not options.markup:
+        # The usual case, in half the time.
+        text = valid_unicode(text)
         identifier = _id_in(record, options) or fallback_id
         kept = _kept_values(record, options, {}) if options.keep else ()
-        return Document(identifier, text, kept, markup_hint=guess_markup(text))
+        return Document(identifier, text, kept, None, (), (), guess_markup(text))
 
     texts = _texts_in(record, options)
     identifier = _id_in(record, options) or fallback_id
@@ -174,7 +175,8 @@ def _document(
 
 
 def _id_in(record: dict[str, Any], options: DocumentOptions) -> str | None:
-    identifier = to_string(look_up(record, options.id_column or DEFAULT_ID_COLUMN))
+    column = options.id_column or DEFAULT_ID_COLUMN
+    identifier = to_string(record[column] if column in record else look_up(record, column))
     if not identifier and options.id_column is not None:
         raise RecordError(f"the record has no id under {quoted(options.id_column)}; give it one")
     return identifier

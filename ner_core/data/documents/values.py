@@ -33,7 +33,9 @@ def valid_unicode(text: str) -> str:
 def to_string(value: Any) -> str | None:
     """Return an id or a kept value as a string: a number as written, a list or an object as JSON."""
     if type(value) is str:
-        return valid_unicode(value)
+        return value if value.isascii() else valid_unicode(value)
+    if type(value) is int:
+        return str(value)
     if value is None or value is MISSING:
         return None
     if isinstance(value, bool | list | dict):

@@ -1,11 +1,16 @@
 """Read the lines in a byte range of a file, in bounded memory, and count lines on demand."""
 
+import io
 import math
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import accumulate, chain
 
 from ner_core.io.files.listing import StoredFile, describe_file
 from ner_core.io.files.streams import CHUNK_BYTES, MAX_RECORD_BYTES, TextStream, open_bytes
+
+Line = tuple[int, bytes | None]  # its offset, and its content unless that is too large
 
 
 def _skip_line(source: TextStream, limit: float = math.inf) -> int:
@@ -29,13 +34,25 @@ def seek_line(source: TextStream, offset: int, end: int | None = None) -> int:
     return offset - 1 + _skip_line(source, math.inf if end is None else end - offset + 1)
 
 
-def lines_between(source: TextStream, start: int, end: int | None) -> Iterator[tuple[int, bytes | None]]:
-    """Yield (offset, content) for each line that starts in the range. Content is None if too large."""
+def lines_between(source: TextStream, start: int, end: int | None) -> Iterator[Line]:
+    """Yield each line that starts in the range."""
+    return chain.from_iterable(_runs_of_lines(source, start, end))
+
+
+def _runs_of_lines(source: TextStream, start: int, end: int | None) -> Iterator[Iterable[Line]]:
+    """Yield the whole lines in the stream's buffer together, and one that goes beyond it by itself."""
     position = seek_line(source, start, end)
-    while (end is None or position < end) and (line := source.stream.readline(MAX_RECORD_BYTES + 1)):
-        fits = len(line) <= MAX_RECORD_BYTES
-        yield position, line if fits else None
-        position += len(line) if fits or line.endswith(b"\n") else len(line) + _skip_line(source)
+    end = sys.maxsize if end is None else end
+    while position < end and (buffered := source.stream.peek()):
+        if size := buffered.rfind(b"\n", 0, min(end - position, MAX_RECORD_BYTES)) + 1:
+            lines = io.BytesIO(source.stream.read(size)).readlines()
+            yield zip(accumulate(map(len, lines), initial=position), lines, strict=False)
+            position += size
+        else:
+            line = source.stream.readline(MAX_RECORD_BYTES + 1)
+            fits = len(line) <= MAX_RECORD_BYTES
+            yield [(position, line if fits else None)]
+            position += len(line) if fits or line.endswith(b"\n") else len(line) + _skip_line(source)
 
 
 def lines_before(uri: str, offset: int) -> int:

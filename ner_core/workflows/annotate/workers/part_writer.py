@@ -43,7 +43,7 @@ class PartWriter:
 
     def reset(self) -> None:
         """Start a new, empty part."""
-        self._start_time = time.monotonic()
+        self._deadline = time.monotonic() + self._limits.part_seconds
         self.ranges: list[FileRange] = []
         self._pending: list[Entry] = []
         self._rows: list[pa.RecordBatch] = []
@@ -57,12 +57,7 @@ class PartWriter:
 
     def add(self, entry: Entry | Reject | Unread) -> None:
         """Add a document, or a rejected or unread record. A full block is tagged at once."""
-        if isinstance(entry, Unread):
-            self._unread[entry] += 1
-        elif isinstance(entry, Reject):
-            self._rejects.append(entry)
-            self._characters += len(entry.file) + len(entry.reason) + _RECORD_OVERHEAD
-        else:
+        if isinstance(entry, Entry):
             self._pending.append(entry)
             record = entry.document
             self._characters += _size(record.text) + len(record.id) + _RECORD_OVERHEAD
@@ -74,6 +69,11 @@ class PartWriter:
                 self._characters += sum(len(value or "") for value in record.kept)
             if record.typed:
                 self._characters += sum(value.nbytes for value in record.typed)
+        elif isinstance(entry, Reject):
+            self._rejects.append(entry)
+            self._characters += len(entry.file) + len(entry.reason) + _RECORD_OVERHEAD
+        else:
+            self._unread[entry] += 1
         if self._characters - self._tagged_characters >= self._limits.block_characters:
             self.tag_pending()
 
@@ -111,8 +111,7 @@ class PartWriter:
 
     def is_full(self) -> bool:
         """Whether the part is large enough, or old enough, to be written."""
-        is_old = time.monotonic() - self._start_time >= self._limits.part_seconds
-        return is_old or self._characters >= self._limits.part_characters
+        return self._characters >= self._limits.part_characters or time.monotonic() >= self._deadline
 
     def drop_file(self, source: str) -> None:
         """Discard all that was added from the file `source`."""
