@@ -29,11 +29,6 @@ def take(strings: Sequence[str], index: np.ndarray) -> list[str]:
     return list(map(strings.__getitem__, index.tolist()))
 
 
-def slices(text: str, starts: np.ndarray, ends: np.ndarray) -> list[str]:
-    """`text[start:end]` for each pair."""
-    return list(map(text.__getitem__, map(slice, starts.tolist(), ends.tolist())))
-
-
 def code_points(text: str) -> np.ndarray:
     """uint32 [characters]."""
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Callable
 from functools import cache, cached_property
-from itertools import repeat
-from operator import itemgetter
 
 import numpy as np
 
@@ -47,8 +45,6 @@ _ROLES = {
     ]
     for token in tokens
 }
-_UNLISTED = -1
-_SUPERSCRIPTS = frozenset(SUPERSCRIPTS)
 _CLOSES_AFTER_SPACE = frozenset("»›”)]")
 _ORDINAL = re.compile(r"\d{1,3}|[IVX]{2,6}")
 _MAY_TAKE_STOP = re.compile(
@@ -65,16 +61,22 @@ def _listed_roles(lists: Lexicon) -> dict[str, int]:
 
 
 def _word_roles(words: list[str], lists: Lexicon) -> np.ndarray:
-    """int8 [words]. Those of letters alone, which are most, are settled at once."""
-    roles = np.fromiter(map(_listed_roles(lists).get, words, repeat(_UNLISTED)), np.int8, len(words))
-    is_unlisted = roles == _UNLISTED
-    initials = list(map(itemgetter(0), words))
-    roles[is_unlisted] = Role.OTHER
-    roles[is_unlisted & bulk.passes(str.islower, initials)] = Role.LOWER
-    is_plain = bulk.passes(str.isalpha, words) & ~bulk.passes(_SUPERSCRIPTS.__contains__, initials)
-    others = (is_unlisted & ~is_plain).nonzero()[0]
-    roles[others] = list(map(_unlisted_role, bulk.take(words, others), repeat(lists)))
-    return roles
+    """int8 [words]. Those of letters alone, which are most, are settled by their first."""
+    listed = _listed_roles(lists)
+    roles = bytearray()
+    for word in words:
+        if word in listed:
+            roles.append(listed[word])
+        elif word.isalpha():
+            roles.append(_letter_role(word[0]))
+        else:
+            roles.append(_unlisted_role(word, lists))
+    return np.frombuffer(roles, np.int8)
+
+
+@cache
+def _letter_role(initial: str) -> int:
+    return Role.CLOSER if initial in SUPERSCRIPTS else Role.LOWER if initial.islower() else Role.OTHER
 
 
 def _unlisted_role(word: str, lists: Lexicon) -> int:
@@ -106,7 +108,7 @@ class TokenRoles:
         self.is_spaced = np.concatenate([is_spaced, [True]])  # [tokens + 1]: whether a space comes before it
         self._doc_index = np.concatenate([doc_index, _NO_DOCUMENT])  # padded for looking around
         word_roles = _word_roles(words, lists)
-        self._present = set(word_roles.tolist())  # most of the work can be skipped for one short text
+        self._present = set(word_roles.tobytes())  # most of the work can be skipped for one short text
         self.roles = word_roles[word_index]
 
     def join_split_abbreviations(self) -> None:

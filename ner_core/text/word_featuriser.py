@@ -1,7 +1,6 @@
 """Words as vocabulary ids, in the same way for every split and for tagging."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from itertools import compress
 from typing import NamedTuple
 
@@ -73,4 +72,4 @@ def _capitalisation(token: str) -> int:
 
 def _zero_all_digits(tokens: Sequence[str]) -> list[str]:
     """`zero_digits` of each token, with no Python call for each."""
-    return bulk.change_where(~bulk.passes(str.isalpha, tokens), partial(DIGIT.sub, "0"), tokens)
+    return [token if token.isalpha() else DIGIT.sub("0", token) for token in tokens]
