@@ -13,7 +13,9 @@ from ner_core.workflows.annotate.stored.fingerprints import may_be_log
 
 _FILE_OVERHEAD = 1000  # in bytes of text; it also bounds the number of files in a shard
 _MIN_SHARDS = 32  # so that the workers of a small job end at about the same time
-_MAX_SHARES_OF_A_ROW_GROUP = 16  # each reads past the rows before its own
+# Each share of a row group reads past the rows before its own, so 16 add 4% to the work, and 8 add 2%.
+_MAX_SHARES_OF_A_ROW_GROUP = 16
+_SMALL_ROW_GROUP_BYTES = 128_000_000  # which half as many workers tag in seconds
 
 
 class Limits(msgspec.Struct, frozen=True):
@@ -96,6 +98,7 @@ def _share_row_groups(ranges: list[FileRange], options: DocumentOptions, target:
     shared = []
     for file_range in ranges:
         held = groups[file_range.start : file_range.end]
-        shares = min(sum(group.size for group in held) // target, _MAX_SHARES_OF_A_ROW_GROUP)
-        shared += split_records(file_range, sum(group.rows for group in held), shares)
+        size = sum(group.size for group in held)
+        most = _MAX_SHARES_OF_A_ROW_GROUP // (2 if size < _SMALL_ROW_GROUP_BYTES else 1)
+        shared += split_records(file_range, sum(group.rows for group in held), min(size // target, most))
     return shared
