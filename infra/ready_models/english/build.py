@@ -5,7 +5,6 @@ The first stage learns whole documents as the teacher labelled them. Each later 
 
 import argparse
 import logging
-import shutil
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -24,6 +23,7 @@ from ..texts import Labelled, in_passages
 from .conventions import NAME_TYPES, with_conventions
 from .doubt import guesses
 from .examples import altered_rounds
+from .narrowing import narrowed
 from .recorded import DOCUMENTS, PASSAGES, check_texts, read_dev, read_labelled
 from .small_vectors import write_small_vectors
 from .sources import first_documents, wide_documents
@@ -37,16 +37,21 @@ _MAX_SURE_DOUBT = 0.15
 
 
 class Stage(NamedTuple):
-    """A later stage: how many rounds of altered text it draws, and how it trains on them."""
+    """A later stage: its width, how many rounds of altered text it draws, and how it trains on them."""
 
+    name: str
+    units: int
     seed: int
     rounds: int
     epochs: int
     learning_rate: float
 
 
-SECOND = Stage(seed=2, rounds=3, epochs=3, learning_rate=0.003)
-THIRD = Stage(seed=3, rounds=3, epochs=3, learning_rate=0.002)
+STAGES = [
+    Stage("wide", units=128, seed=2, rounds=3, epochs=3, learning_rate=0.003),
+    Stage("narrow", units=96, seed=3, rounds=3, epochs=3, learning_rate=0.003),
+    Stage("last", units=96, seed=4, rounds=3, epochs=4, learning_rate=0.002),
+]
 
 
 def main() -> None:
@@ -60,14 +65,16 @@ def main() -> None:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     check_texts()
 
-    first = arguments.first_stage or arguments.work / "first"
-    if not arguments.first_stage and not (first / "model.json").exists():
-        train_first_stage(_vectors(arguments.vectors_from), arguments.work, first)
-    second = arguments.work / "second"
-    if not (second / "model.json").exists():
-        train_later_stage(SECOND, first, arguments.work, second)
-    train_later_stage(THIRD, second, arguments.work, arguments.output)
-    shutil.rmtree(arguments.output / "_training", ignore_errors=True)
+    last = arguments.first_stage or arguments.work / "first"
+    if not arguments.first_stage and not (last / "model.json").exists():
+        train_first_stage(_vectors(arguments.vectors_from), arguments.work, last)
+    for stage in STAGES:
+        folder = arguments.work / stage.name
+        if not (folder / "model.json").exists():
+            train_later_stage(stage, last, arguments.work, folder)
+        last = folder
+    # Training gives up int8 for a tenth of a point on dev. For a ready model, the speed is worth more.
+    replace(Model.load(str(last)), int8=True).save(str(arguments.output))
 
 
 def train_first_stage(vectors: AnyVectors, work: Path, output: Path) -> None:
@@ -80,17 +87,15 @@ def train_first_stage(vectors: AnyVectors, work: Path, output: Path) -> None:
 
 def train_later_stage(stage: Stage, last: Path, work: Path, output: Path) -> None:
     """Go on from the model in `last`, with more text, our conventions, and altered and generated text."""
-    init = Model.load(str(last))
+    init = narrowed(Model.load(str(last)), stage.units)
     old = read_labelled(DOCUMENTS, first_documents()[0])
     old = [passage for document in old for passage in in_passages(with_conventions(document))]
     train = list(altered_rounds(old, *_wide_passages(Tagger.load(str(last))), stage.rounds, stage.seed))
     dev = list(map(with_conventions, read_dev()))
     text = init.features.featuriser.text
-    corpus = student.build_corpus(train, dev, text, work / f"corpus-{stage.seed}", _MIN_COUNT * stage.rounds)
+    corpus = student.build_corpus(train, dev, text, work / f"{stage.name}-corpus", _MIN_COUNT * stage.rounds)
     settings = {"epochs": stage.epochs, "learning_rate": stage.learning_rate, "seed": stage.seed, **_TRAINING}
     student.train(corpus, output, override(init.config, {"training": settings}, __name__), init=init)
-    # Training gives up int8 for a tenth of a point on dev. For a ready model, the speed is worth more.
-    replace(Model.load(str(output)), int8=True).save(str(output))
 
 
 def _wide_passages(last: Tagger) -> tuple[list[Labelled], list[Labelled]]:
