@@ -10,22 +10,13 @@ import numpy as np
 import resources
 from measuring import ask, interleaved, measure, print_table, seconds_of
 
+MODEL = "builtin:auto"
 FILE_BYTES = 10_000_000
-SECONDS = 50  # that tagging alone is meant to take
+SECONDS = 25  # that tagging alone is meant to take
 
 
 def annotating(store: Path, output: Path, workers: int) -> list[object]:
-    return [
-        "annotate",
-        "--model",
-        resources.model("conll"),
-        "--input",
-        store,
-        "--output",
-        output,
-        "--workers",
-        workers,
-    ]
+    return ["annotate", "--model", MODEL, "--input", store, "--output", output, "--workers", workers]
 
 
 def write_shuffled(store: Path, files: int) -> None:
@@ -40,9 +31,9 @@ def write_shuffled(store: Path, files: int) -> None:
 
 
 def speed(folder: Path) -> None:
-    store, model = folder / "store", resources.model("conll")
+    store = folder / "store"
     write_shuffled(store, 1)
-    write_shuffled(store, round(SECONDS / ask("ours", "tag_store", model, store)))
+    write_shuffled(store, round(SECONDS / ask("ours", "tag_store", MODEL, store)))
     records = []
 
     def annotate(workers: int) -> float:
@@ -52,7 +43,7 @@ def speed(folder: Path) -> None:
         return records[-1]["tagging_seconds"]
 
     trials = {
-        "`Tagger.tag` in one process": partial(ask, "ours", "tag_store", model, store),
+        "`Tagger.tag` in one process": partial(ask, "ours", "tag_store", MODEL, store),
         "`annotate --workers 1`": partial(annotate, 1),
         "`annotate --workers 2`": partial(annotate, 2),
     }

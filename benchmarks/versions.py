@@ -1,4 +1,4 @@
-"""Tagging speed with `builtin:en` on one core, as a ratio to another version of Tagmill in the same run."""
+"""The default model's speed on one core, as a ratio to `builtin:en` of another version in the same run."""
 
 import argparse
 from functools import partial
@@ -21,12 +21,12 @@ def main() -> None:
     if not (arguments.checkout / "ner_core").is_dir():
         parser.error(f"{arguments.checkout} holds no ner_core/")
     text = material("en", builtin_folder("en"))
-    checkouts = {"this": resources.ROOT, "other": arguments.checkout}
+    checkouts = {"builtin:auto": resources.ROOT, "builtin:en": arguments.checkout}
     rows: list[list[object]] = []
     for name, task in _TASKS.items():
         trials = {
-            side: partial(ask, "ours", task, "builtin:en", text.file, checkout=checkout)
-            for side, checkout in checkouts.items()
+            model: partial(ask, "ours", task, model, text.file, checkout=checkout)
+            for model, checkout in checkouts.items()
         }
         this, other = interleaved(trials, arguments.rounds).values()
         rows.append([name, f"{1e3 * this:.4g}", f"{1e3 * other:.4g}", f"{other / this:.2f}×"])
