@@ -124,7 +124,8 @@ def _is_plainly_english(line: str) -> bool:
     words = line.split()
     needed = 2 + len(line) // _SENTENCE_BYTES
     found = len(_TELLING_WORDS.intersection(words))
-    if 0 < found < needed:
+    # Shared words count only beside one of English alone, since any language may borrow `up to date`.
+    if found < needed and not _ONLY_ENGLISH_WORDS.isdisjoint(words):
         found += len(_SHARED_WORDS.intersection(words)) + len(_WIDELY_SHARED_WORDS.intersection(words)) // 2
     return found >= needed
 

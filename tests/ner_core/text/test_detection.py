@@ -50,6 +50,21 @@ def test_few_lines_of_foreign_news_pass_for_plain_english(real_data):
     assert max(shares.values()) < 0.005
 
 
+@pytest.mark.parametrize(
+    ("code", "line"),
+    [
+        ("de", "Frau Weber ist bis Montag out of office und danach wieder in Berlin erreichbar."),
+        ("de", "Der Treiber von Siemens ist leider nicht mehr up to date, bitte neu installieren."),
+        ("nl", "Het is een start up uit Eindhoven die Pieter vorig jaar heeft opgericht."),
+        ("fr", "Pierre a une montre en or et on la vend demain chez Cartier."),
+        ("it", "Domani faccio il check up in ospedale a Milano con Giulia."),
+        ("pl", "Jutro mam stand up w Krakowie i to jest dla mnie wazne."),
+    ],
+)
+def test_a_borrowed_phrase_does_not_make_a_line_english(code, line):
+    assert detect_language(line) == Language(code)
+
+
 def test_short_english_web_sentences_stay_with_the_english_model(real_data):
     lines = gzip.decompress((real_data / "uner-en-ewt/en_ewt-ud-test.iob2.gz").read_bytes()).decode()
     texts = [line.removeprefix("# text = ") for line in lines.splitlines() if line.startswith("# text = ")]
