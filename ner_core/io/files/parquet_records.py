@@ -18,7 +18,7 @@ MAGIC = b"PAR1"
 
 _DAMAGED = "is not a whole Parquet file; copy it again"
 _BATCH_BYTES = 4 << 20
-_MAX_BATCH_ROWS = 1024
+_MAX_BATCH_ROWS = 256  # bounds memory where texts repeat, since a row group's size counts each only once
 
 
 @contextmanager
