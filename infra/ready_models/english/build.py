@@ -50,7 +50,7 @@ class Stage(NamedTuple):
 STAGES = [
     Stage("wide", units=128, seed=2, rounds=3, epochs=3, learning_rate=0.003),
     Stage("narrow", units=96, seed=3, rounds=3, epochs=3, learning_rate=0.003),
-    Stage("last", units=96, seed=4, rounds=3, epochs=4, learning_rate=0.002),
+    Stage("last", units=96, seed=4, rounds=3, epochs=3, learning_rate=0.002),
 ]
 
 
