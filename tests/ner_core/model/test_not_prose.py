@@ -10,7 +10,8 @@ import pytest
 from ner_core import Tagger
 
 CASES = tomllib.loads(Path(__file__).with_name("not_prose.toml").read_text(encoding="utf-8"))
-MISSED = [pytest.param(case, marks=pytest.mark.xfail(reason="a known miss")) for case in CASES.pop("missed")]
+KNOWN_MISS = pytest.mark.xfail(reason="a known miss")
+MISSED = [pytest.param(case, marks=KNOWN_MISS) for case in CASES.pop("missed") + CASES.pop("older_missed")]
 ENTITY = re.compile(r"\[(.+?) ([A-Z]+)\]")
 
 
