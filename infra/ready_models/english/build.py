@@ -57,8 +57,9 @@ STAGES = [
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--vectors-from", type=Path, metavar="DIR", help="cut new vectors from en_core_web_lg 3.5.0")
-    add("--first-stage", type=Path, metavar="DIR", help="go on from this model, and skip the first stage")
+    either = parser.add_mutually_exclusive_group().add_argument  # only the first stage takes new vectors
+    either("--vectors-from", type=Path, metavar="DIR", help="cut new vectors from en_core_web_lg 3.5.0")
+    either("--first-stage", type=Path, metavar="DIR", help="go on from this model, and skip the first stage")
     add("--work", type=Path, default=WORK, help="keeps the corpora and the earlier stages' models")
     add("--output", type=Path, default=Path(builtin_folder("en")))
     arguments = parser.parse_args()
@@ -70,7 +71,9 @@ def main() -> None:
         train_first_stage(_vectors(arguments.vectors_from), arguments.work, last)
     for stage in STAGES:
         folder = arguments.work / stage.name
-        if not (folder / "model.json").exists():
+        if (folder / "model.json").exists():
+            logging.info("Keeping the finished stage in %s; delete it to train it again", folder)
+        else:
             train_later_stage(stage, last, arguments.work, folder)
         last = folder
     # Training gives up int8 for a tenth of a point on dev. For a ready model, the speed is worth more.
