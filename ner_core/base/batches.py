@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-BLOCK_CHARACTERS = 500_000  # of text that a model is given at once
+BLOCK_CHARACTERS = 1_000_000  # of text that a model is given at once
 
 Item = TypeVar("Item")
 

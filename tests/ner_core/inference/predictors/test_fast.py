@@ -33,7 +33,7 @@ def new_words(count, seed):
 
 @pytest.mark.parametrize("float32", [False, True])
 def test_no_python_runs_for_each_token_or_new_word(float32):
-    tagger = Tagger.load(float32=float32)
+    tagger = Tagger.load("builtin:en", float32=float32)
     tagger.tag([new_words(500, 0)])
     few, many = new_words(500, 1), new_words(5500, 2)
     assert python_lines_run(lambda: tagger.tag([many])) - python_lines_run(lambda: tagger.tag([few])) < 5000
