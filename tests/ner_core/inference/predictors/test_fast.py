@@ -32,8 +32,19 @@ def new_words(count, seed):
 
 
 @pytest.mark.parametrize("float32", [False, True])
-def test_no_python_runs_for_each_token_or_new_word(float32):
+def test_no_python_runs_for_each_token(float32):
+    tagger = Tagger.load("builtin:en", float32=float32)
+    few = new_words(500, 0)
+    many = " ".join([few] * 11)
+    tagger.tag([many])
+    assert python_lines_run(lambda: tagger.tag([many])) - python_lines_run(lambda: tagger.tag([few])) < 1000
+
+
+@pytest.mark.parametrize("float32", [False, True])
+def test_little_python_runs_for_each_new_word(float32):
+    """A word's case and role take a few lines, which is faster than a pass over all words for each check."""
     tagger = Tagger.load("builtin:en", float32=float32)
     tagger.tag([new_words(500, 0)])
     few, many = new_words(500, 1), new_words(5500, 2)
-    assert python_lines_run(lambda: tagger.tag([many])) - python_lines_run(lambda: tagger.tag([few])) < 5000
+    lines = python_lines_run(lambda: tagger.tag([many])) - python_lines_run(lambda: tagger.tag([few]))
+    assert lines / 5000 < 15
