@@ -34,15 +34,14 @@ def new_words(count, seed):
 @pytest.mark.parametrize("float32", [False, True])
 def test_no_python_runs_for_each_token(float32):
     tagger = Tagger.load("builtin:en", float32=float32)
-    few = new_words(500, 0)
-    many = " ".join([few] * 11)
-    tagger.tag([many])
+    few, many = ("The cat (a grey, well-fed animal) sat on the mat. " * count for count in (40, 440))
+    assert tagger.tag([many]) == [[]]
     assert python_lines_run(lambda: tagger.tag([many])) - python_lines_run(lambda: tagger.tag([few])) < 1000
 
 
 @pytest.mark.parametrize("float32", [False, True])
-def test_little_python_runs_for_each_new_word(float32):
-    """A word's case and role take a few lines, which is faster than a pass over all words for each check."""
+def test_little_python_runs_for_each_new_word_or_entity(float32):
+    """Each takes a few lines, in loops that are faster than a pass over them all for each step."""
     tagger = Tagger.load("builtin:en", float32=float32)
     tagger.tag([new_words(500, 0)])
     few, many = new_words(500, 1), new_words(5500, 2)
