@@ -30,7 +30,7 @@ FILE_NAME = "distillation.json"
 _ENOUGH_ENTITIES = 200
 _ENOUGH_OF_A_TYPE = 100
 _EXAMPLES = 5
-_TIMED_BLOCKS = 4
+_TIMED_BLOCKS = 2
 
 
 class ModelReport(msgspec.Struct, kw_only=True):
