@@ -30,7 +30,7 @@ def label_documents(teacher: Teacher) -> None:
     train, dev = first_documents()
     held_out = wide_documents("dev") + wide_documents("test")
     for file, documents in [(DOCUMENTS, train + dev), (PASSAGES, held_out)]:
-        done = read_spans(file)
+        done = read_spans(file) if file.exists() else {}
         if missing := {Place(each.id): each.text for each in documents if Place(each.id) not in done}:
             record(file, dict(zip(missing, teacher.label(list(missing.values())), strict=True)))
 
